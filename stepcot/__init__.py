@@ -1,0 +1,33 @@
+"""Step-level reasoning for vision-language models. The names in `__all__` are the public ones."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from stepcot.core.answers import answer_key
+    from stepcot.core.errors import StepcotError
+    from stepcot.core.images import load_image
+    from stepcot.reasoner import Reasoner
+    from stepcot.trace import Trace
+
+__all__ = ["Reasoner", "StepcotError", "Trace", "answer_key", "load_image"]
+__version__ = "0.1.0"
+
+# Imported on first use, so that `import stepcot` does not wait for torch.
+_MODULES = {
+    "Reasoner": "reasoner",
+    "StepcotError": "core.errors",
+    "Trace": "trace",
+    "answer_key": "core.answers",
+    "load_image": "core.images",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'stepcot' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"stepcot.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,56 @@
+"""The copy of an image that a trace carries."""
+
+import base64
+import binascii
+import io
+import re
+
+from PIL import Image, ImageOps
+
+from stepcot.core.errors import StepcotError
+from stepcot.core.images import load_image
+
+_LONGEST_SIDE = 2048  # What the largest grid of tiles can use.
+_LOSSLESS_BYTES = 1_000_000
+_DATA_URL = re.compile(r"data:image/(?:png|jpeg);base64,([A-Za-z0-9+/]+={0,2})")
+
+
+class Picture:
+    """An image, and the data URL that it is saved as, which is worked out once if at all."""
+
+    def __init__(self, image: Image.Image) -> None:
+        self.image = image
+        self._url: str | None = None
+
+    @classmethod
+    def from_url(cls, url: str) -> "Picture":
+        """Only an embedded image is read: never a path or an address."""
+        found = _DATA_URL.fullmatch(url)
+        try:
+            data = base64.b64decode(found[1]) if found else None
+        except binascii.Error:
+            data = None
+        if data is None:
+            raise StepcotError("The trace's image is not an embedded PNG or JPEG.")
+        picture = cls(load_image(data))
+        picture._url = url
+        return picture
+
+    @property
+    def url(self) -> str:
+        if self._url is None:
+            image = self.image
+            if max(image.size) > _LONGEST_SIDE:
+                scale = _LONGEST_SIDE / max(image.size)
+                size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
+                image = ImageOps.fit(image, size, Image.Resampling.LANCZOS)
+            self._url = _encode(image, "png")
+            if len(self._url) > _LOSSLESS_BYTES:
+                self._url = _encode(image, "jpeg")
+        return self._url
+
+
+def _encode(image: Image.Image, kind: str) -> str:
+    buffer = io.BytesIO()
+    image.save(buffer, kind, quality=92)
+    return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"

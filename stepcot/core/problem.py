@@ -1,0 +1,40 @@
+"""An image and a question about it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from PIL import Image
+
+from stepcot.core.errors import StepcotError
+from stepcot.core.images import ImageSource, load_image
+
+MAX_QUESTION_CHARS = 2000
+MAX_CHOICES = 26
+
+
+@dataclass(frozen=True)
+class Problem:
+    image: Image.Image
+    question: str
+    choices: tuple[str, ...] = ()
+
+
+def pose(image: ImageSource, question: str, choices: Sequence[str] | None = None) -> Problem:
+    """Check a user's input, cheapest part first, and load its image."""
+    if not isinstance(question, str) or not question.strip():
+        raise StepcotError("The question is empty: type what you want to know about the image.")
+    if isinstance(choices, str):
+        raise StepcotError("The choices must be a list of texts, not one text.")
+    options = tuple(well_formed(str(choice)).strip() for choice in choices or ())
+    if len(options) > MAX_CHOICES:
+        raise StepcotError(f"There are more choices than the limit of {MAX_CHOICES}.")
+    if len(question) + sum(map(len, options)) > MAX_QUESTION_CHARS:
+        raise StepcotError(
+            f"The question is longer than the limit of {MAX_QUESTION_CHARS} characters."
+        )
+    return Problem(load_image(image), well_formed(question).strip(), options)
+
+
+def well_formed(text: str) -> str:
+    """Replace lone surrogates, which neither a tokenizer nor a UTF-8 file accepts."""
+    return text.encode("utf-8", "replace").decode()

@@ -1,0 +1,69 @@
+"""A step: one typed line, such as `Perception: Japan's bar is labelled 43.`"""
+
+import re
+from dataclasses import dataclass
+
+from stepcot.core.errors import StepcotError
+from stepcot.core.problem import well_formed
+
+ANSWER = "answer"
+KINDS = (
+    "perception",
+    "localization",
+    "comparison",
+    "counting",
+    "verification",
+    "calculation",
+    "inference",
+    ANSWER,
+)
+MAX_STEP_CHARS = 1000
+MAX_CHAIN_STEPS = 64
+
+_LABEL = re.compile(
+    rf"[*_]*(?:final )?({'|'.join(KINDS)}|localisation)[*_]* ?:[*_]* ?(.*)", re.IGNORECASE
+)
+_CUES = (
+    (ANSWER, r"^(so,? )?the (final )?answer is\b"),
+    ("verification", r"\b(check|checking|verify|again|confirm|confirms)\b"),
+    ("calculation", r"[\d)%] ?[-+−×x*/÷] ?[$€£(]?\d.*="),
+    ("inference", r"^(so|therefore|thus|hence)\b"),
+    ("comparison", r"\b(than|highest|lowest|largest|smallest|most|least|same as)\b"),
+    ("counting", r"\b(count|there (is|are) \d+)\b"),
+    ("localization", r"\b(left|right|top|bottom|above|below|behind|next to)\b"),
+)
+
+
+@dataclass(frozen=True)
+class Step:
+    kind: str
+    text: str
+    computed: tuple[tuple[int, int], ...] = ()
+    """The spans of `text` that the engine's arithmetic wrote."""
+    probabilities: tuple[float, ...] = ()
+    """The policy's probability for each token of `text` that was not forced on it."""
+
+    @property
+    def line(self) -> str:
+        return f"{self.kind.capitalize()}: {self.text}"
+
+
+Path = tuple[Step, ...]
+"""The steps from the start of a chain up to some point."""
+
+
+def parse_step(line: str, kind: str | None = None) -> Step:
+    """Read a step that a person typed. Without a label it is of `kind`, or of a guessed one."""
+    if not isinstance(line, str):
+        raise StepcotError(f"A step must be text, but got {type(line).__name__}.")
+    if len(line) > MAX_STEP_CHARS:
+        raise StepcotError(f"A step is longer than the limit of {MAX_STEP_CHARS} characters.")
+    text = " ".join(well_formed(line).split())
+    if labelled := _LABEL.fullmatch(text):
+        kind, text = labelled[1].casefold().replace("localis", "localiz"), labelled[2]
+    if not text:
+        raise StepcotError("A step is empty.")
+    if kind not in KINDS:
+        cued = (name for name, cue in _CUES if re.search(cue, text, re.IGNORECASE))
+        kind = next(cued, "perception")
+    return Step(kind, text)

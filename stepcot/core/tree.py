@@ -1,0 +1,79 @@
+"""Scored steps, linked into chains."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from stepcot.core.steps import ANSWER, Path, Step
+
+
+@dataclass(frozen=True)
+class Score:
+    reward: float
+    confidence: float
+    dimensions: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Node:
+    id: int
+    parent: int | None
+    step: Step
+    score: Score
+
+
+@dataclass(frozen=True)
+class Chain:
+    """The nodes from a first step to a leaf."""
+
+    nodes: tuple[Node, ...]
+
+    @property
+    def path(self) -> Path:
+        return tuple(node.step for node in self.nodes)
+
+    @property
+    def answer(self) -> str | None:
+        last = self.nodes[-1].step
+        return last.text if last.kind == ANSWER else None
+
+    @property
+    def total_reward(self) -> float:
+        return sum(node.score.reward for node in self.nodes)
+
+    @property
+    def mean_confidence(self) -> float:
+        return sum(node.score.confidence for node in self.nodes) / len(self.nodes)
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Nodes in the order they were made, so a parent precedes its children.
+
+    Identical samples are separate nodes, and so keep their own votes.
+    """
+
+    nodes: tuple[Node, ...] = ()
+
+    def __iter__(self) -> Iterator[Node]:
+        return iter(self.nodes)
+
+    def add(self, parent: int | None, step: Step, score: Score) -> "Tree":
+        """A tree with one more node, which is its last."""
+        number = max((node.id for node in self.nodes), default=0) + 1
+        return Tree((*self.nodes, Node(number, parent, step, score)))
+
+    def chain_to(self, node_id: int) -> Chain:
+        by_id = {node.id: node for node in self.nodes}
+        nodes = [by_id[node_id]]
+        while nodes[-1].parent is not None:
+            nodes.append(by_id[nodes[-1].parent])
+        return Chain(tuple(reversed(nodes)))
+
+    def chains(self) -> list[Chain]:
+        """One chain for each leaf, in the order in which they were started."""
+        paths: dict[int | None, tuple[Node, ...]] = {None: ()}
+        for node in self.nodes:
+            paths[node.id] = (*paths[node.parent], node)
+        parents = {node.parent for node in self.nodes}
+        leaves = [paths[node.id] for node in self.nodes if node.id not in parents]
+        return [Chain(nodes) for nodes in sorted(leaves, key=lambda ns: [n.id for n in ns])]
