@@ -1,0 +1,96 @@
+"""LoRA adapters, in PEFT's folder format."""
+
+import hashlib
+import json
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor
+
+from stepcot.core.errors import StepcotError
+from stepcot.core.files import write_text
+
+CONFIG = "adapter_config.json"
+WEIGHTS = "adapter_model.safetensors"
+TARGETS = r"model\.text_model\.layers\.\d+\.(self_attn\.[qkvo]|mlp\.(gate|up|down))_proj"
+
+_SHIPPED = Path(__file__).parent.parent / "weights"
+_PREFIX = "base_model.model."
+_UNSUPPORTED = ("use_dora", "rank_pattern", "alpha_pattern")
+
+
+@dataclass(frozen=True)
+class Adapter:
+    folder: Path
+    base: str
+    rank: int
+    scale: float
+    tensors: dict[str, Tensor]
+
+    @property
+    def name(self) -> str:
+        """The folder's name, or its run's, and a digest that tells two sets of weights apart."""
+        folder = self.folder.resolve()
+        digest = hashlib.sha256((folder / WEIGHTS).read_bytes()).hexdigest()[:8]
+        return f"{(folder.parent if folder.name == 'adapter' else folder).name}@{digest}"
+
+    def merge(self, module: str, weight: Tensor) -> Tensor:
+        """The weight of the named linear layer, with this adapter's change added."""
+        down = self.tensors.get(f"{_PREFIX}{module}.lora_A.weight")
+        if down is None:
+            return weight
+        up = self.tensors[f"{_PREFIX}{module}.lora_B.weight"]
+        if (len(up), down.shape[1]) != weight.shape:
+            raise StepcotError(
+                f"The adapter in {self.folder} does not fit this model: it was made for "
+                f"{self.base}."
+            )
+        return weight + self.scale * up.float() @ down.float()
+
+
+def load_adapter(folder: Path) -> Adapter:
+    """Read an adapter folder, or the adapter of a training run's folder."""
+    if (folder / "adapter" / CONFIG).exists():
+        folder = folder / "adapter"
+    try:
+        config = json.loads((folder / CONFIG).read_text("utf-8"))
+        rank, alpha = config["r"], config["lora_alpha"]
+        tensors = load_file(folder / WEIGHTS)
+    except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
+        raise StepcotError(
+            f"{folder} is not a LoRA adapter: it needs a readable {CONFIG} and {WEIGHTS}."
+        ) from error
+    pattern = re.compile(rf"{re.escape(_PREFIX)}{TARGETS}\.lora_[AB]\.weight")
+    plain = tensors and all(map(pattern.fullmatch, tensors))
+    if not plain or any(config.get(option) for option in _UNSUPPORTED):
+        raise StepcotError(
+            f"The adapter in {folder} is not plain LoRA on the text layers, the only kind "
+            "supported."
+        )
+    scale = alpha / (math.sqrt(rank) if config.get("use_rslora") else rank)
+    return Adapter(folder, str(config.get("base_model_name_or_path")), rank, scale, tensors)
+
+
+def write_config(folder: Path, base: str, rank: int, alpha: float) -> None:
+    config = {
+        "peft_type": "LORA",
+        "base_model_name_or_path": base,
+        "r": rank,
+        "lora_alpha": alpha,
+        "target_modules": TARGETS,
+    }
+    write_text(folder / CONFIG, json.dumps(config, indent=1) + "\n")
+
+
+def find_adapter(choice: str | Path | None, model: str) -> Adapter | None:
+    """The adapter in a folder; for "auto" the one that ships for `model`, if there is one."""
+    if choice is None or choice == "none":
+        return None
+    if choice != "auto":
+        return load_adapter(Path(choice).expanduser())
+    folder = _SHIPPED / Path(model).name.lower()
+    return load_adapter(folder) if (folder / CONFIG).exists() else None

@@ -1,0 +1,174 @@
+"""The step grammar at the level of tokens: ` Kind: text` and a newline."""
+
+import random
+import re
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from stepcot.core import arithmetic
+from stepcot.core.steps import ANSWER, KINDS, Step
+from stepcot.engine.cache import TokenTree
+from stepcot.engine.decoder import Decoder
+from stepcot.engine.vocabulary import Vocabulary
+
+
+class Grammar:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self.labels = {kind: vocabulary.encode(f" {kind.capitalize()}:") for kind in KINDS}
+        endings = vocabulary.where(lambda piece: piece.splitlines() not in ([piece], []))
+        endings[vocabulary.end_of_turn] = True
+        self._endings = endings.nonzero()[:, 0]
+        # A token such as "=-" would carry a step past the point where the engine computes.
+        banned = vocabulary.control | endings | vocabulary.where(lambda piece: "=" in piece[:-1])
+        blank = vocabulary.where(lambda piece: not piece.strip())
+        digits = vocabulary.where(lambda piece: piece[:1].isdigit())
+        self._banned = {
+            "start": banned,
+            "blank": banned | blank,
+            "text": banned,
+            "result": banned | digits,
+        }
+
+    def body(self, step: Step) -> list[int]:
+        return self.vocabulary.encode(f" {step.text}")
+
+    def tokens(self, step: Step) -> list[int]:
+        return [*self.labels[step.kind], *self.body(step), self.vocabulary.newline]
+
+    def constrain(self, logits: Tensor, state: str) -> Tensor:
+        """Logits for a step's text, in which the newline stands for every way to end a line."""
+        allowed = logits.masked_fill(self._banned[state], -torch.inf)
+        if state in ("text", "result"):
+            allowed[self.vocabulary.newline] = logits[self._endings].logsumexp(0)
+        return allowed
+
+
+class Draft:
+    """One step while it is written."""
+
+    def __init__(
+        self,
+        grammar: Grammar,
+        tree: TokenTree,
+        slot: int,
+        openings: dict[str, str],
+        budgets: dict[str, int],
+        compute: bool,
+        temperature: float,
+        seed: str,
+        choices: Sequence[str] = (),
+    ) -> None:
+        """The step takes a kind from `openings`, whose text it must begin with.
+
+        If there are `choices`, an answer is one of them.
+        """
+        self.tree, self.slot = tree, slot
+        self.done = False
+        self.length = 0
+        self._grammar, self._openings, self._budgets = grammar, openings, budgets
+        self._compute, self._temperature = compute, temperature
+        self._random = random.Random(seed)
+        self._kinds = list(openings)
+        self._body: list[int] = []
+        self._text = ""
+        self._computed: list[tuple[int, int]] = []
+        self._probabilities: list[float] = []
+        # The model may capitalise a choice, or not.
+        spellings = {way for c in choices for way in (c, c[:1].upper() + c[1:]) if way.strip()}
+        bodies = [grammar.body(Step(ANSWER, " ".join(way.split()))) for way in spellings]
+        self._choices = [[*body, grammar.vocabulary.newline] for body in bodies]
+        self._settle_kind()
+
+    @property
+    def step(self) -> Step:
+        indent = len(self._text) - len(self._text.lstrip())
+        spans = tuple((start - indent, stop - indent) for start, stop in self._computed)
+        return Step(self._kinds[0], self._text.strip(), spans, tuple(self._probabilities))
+
+    def advance(self, logits: Tensor, shared: dict[object, Tensor]) -> None:
+        """Choose one token. Drafts at one slot work out their distribution once, in `shared`."""
+        if len(self._kinds) > 1:
+            labels = self._grammar.labels
+            options = sorted({labels[kind][self.length] for kind in self._kinds})
+            token = options[self._draw(logits[options], {}, "label")]
+            self._kinds = [kind for kind in self._kinds if labels[kind][self.length] == token]
+            self._append([token])
+            self._settle_kind()
+            return
+        if self._choices and self._kinds == [ANSWER]:
+            self._choose(logits)
+            return
+        state = self._state()
+        if state not in shared:
+            shared[state] = self._grammar.constrain(logits, state).log_softmax(0)
+        token = self._draw(shared[state], shared, state)
+        if token == self._grammar.vocabulary.newline:
+            self._finish()
+            return
+        self._probabilities.append(float(shared[state][token].exp()))
+        self._write([token])
+        if self._compute and (result := arithmetic.complete(self._text)):
+            self._write(self._grammar.vocabulary.encode(f" {result}"))
+            self._computed.append((len(self._text) - len(result), len(self._text)))
+        if len(self._body) >= self._budgets[self._kinds[0]] and self._text.strip():
+            self._finish()
+
+    def _choose(self, logits: Tensor) -> None:
+        done = len(self._body)
+        options = sorted({tokens[done] for tokens in self._choices if tokens[:done] == self._body})
+        pick = self._draw(logits[options], {}, "choice")
+        if options[pick] == self._grammar.vocabulary.newline:
+            self._finish()
+            return
+        self._probabilities.append(float(logits.softmax(0)[options[pick]]))
+        self._write([options[pick]])
+
+    def _state(self) -> str:
+        if not self._text.strip():
+            return "blank" if self._body else "start"
+        if self._computed and re.fullmatch("[.,]?", self._text[self._computed[-1][1] :]):
+            return "result"  # More digits would change the computed number.
+        return "text" if self._probabilities else "start"
+
+    def _draw(self, logits: Tensor, shared: dict[object, Tensor], state: str) -> int:
+        if self._temperature == 0:
+            return int(logits.numpy().argmax())
+        key = (state, self._temperature)
+        if key not in shared:
+            shared[key] = (logits / self._temperature).softmax(0).cumsum(0)
+        point = shared[key][-1] * (self._random.random() * (1 - 1e-6))
+        return int(torch.searchsorted(shared[key], point, right=True))
+
+    def _settle_kind(self) -> None:
+        if len(self._kinds) == 1:
+            self._append(self._grammar.labels[self._kinds[0]][self.length :])
+            if opening := self._openings[self._kinds[0]]:
+                self._write(self._grammar.vocabulary.encode(f" {opening}"))
+
+    def _write(self, tokens: list[int]) -> None:
+        self._append(tokens)
+        self._body += tokens
+        self._text = self._grammar.vocabulary.decode(self._body)
+
+    def _finish(self) -> None:
+        self._append([self._grammar.vocabulary.newline])
+        self.done = True
+
+    def _append(self, tokens: list[int]) -> None:
+        self.slot = self.tree.extend(self.slot, tokens)
+        self.length += len(tokens)
+
+
+def write_steps(decoder: Decoder, drafts: Sequence[Draft]) -> None:
+    """Decode all drafts as one batch, which each leaves when its line ends."""
+    while active := [draft for draft in drafts if not draft.done]:
+        groups: dict[tuple[TokenTree, int], list[Draft]] = {}
+        for draft in active:
+            groups.setdefault((draft.tree, draft.slot), []).append(draft)
+        for logits, group in zip(decoder.logits(list(groups)), groups.values(), strict=True):
+            shared: dict[object, Tensor] = {}
+            for draft in group:
+                draft.advance(logits, shared)

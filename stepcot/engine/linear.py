@@ -1,0 +1,80 @@
+"""Frozen linear layers, with packed weights on the CPU."""
+
+import functools
+import warnings
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+@functools.cache
+def packing_works() -> bool:
+    """Probe fbgemm's fp16-weight product, a legacy operator that some builds lack."""
+    weight = torch.arange(12.0).view(3, 4)
+    try:
+        result = _multiply(torch.ones(2, 4), _pack(weight, None))
+    except (AttributeError, RuntimeError):
+        return False
+    return torch.allclose(result[0], weight.sum(1))
+
+
+def _pack(weight: Tensor, bias: Tensor | None) -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return torch.ops.quantized.linear_prepack_fp16(weight.float().contiguous(), bias)
+
+
+def _multiply(x: Tensor, packed: Any) -> Tensor:
+    return torch.ops.quantized.linear_dynamic_fp16(x, packed)
+
+
+class _PackedProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, layer: "FrozenLinear") -> Tensor:
+        ctx.layer = layer
+        return _multiply(x, layer.packed)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
+        return _multiply(grad, ctx.layer.packed_transpose), None
+
+
+class FrozenLinear(nn.Module):
+    """`x @ weight.T + bias` in float32, with gradients for `x` alone.
+
+    Packed weights are stored as fp16, which halves the memory traffic that bounds decoding.
+    """
+
+    def __init__(
+        self, weight: Tensor, bias: Tensor | None, device: torch.device, pack: bool = True
+    ) -> None:
+        super().__init__()
+        self.bias = None if bias is None else bias.detach().to(device, torch.float32)
+        self.packed = None
+        if pack and device.type == "cpu" and packing_works():
+            self.packed = _pack(weight.detach(), self.bias)
+        else:
+            self.weight = weight.detach().to(device, torch.float32)
+
+    @functools.cached_property
+    def packed_transpose(self) -> Any:
+        weight, _ = torch.ops.quantized.linear_unpack_fp16(self.packed)
+        return _pack(weight.T, None)
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.packed is None:
+            return F.linear(x, self.weight, self.bias)
+        if x.requires_grad:
+            return _PackedProduct.apply(x, self)
+        return _multiply(x, self.packed)
+
+
+def freeze_linears(module: nn.Module, device: torch.device, pack: bool = True) -> None:
+    """Replace each `nn.Linear` below `module` that is not being trained."""
+    for name, child in module.named_children():
+        if isinstance(child, nn.Linear) and not child.weight.requires_grad:
+            setattr(module, name, FrozenLinear(child.weight, child.bias, device, pack))
+        else:
+            freeze_linears(child, device, pack)

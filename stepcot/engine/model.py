@@ -1,0 +1,69 @@
+"""A vision-language model, ready to run."""
+
+from dataclasses import dataclass
+
+from PIL import Image
+from torch import Tensor
+
+from stepcot.core.errors import StepcotError
+from stepcot.engine.adapter import Adapter
+from stepcot.engine.cache import ROOT, TokenTree
+from stepcot.engine.checkpoint import choose_device, find_checkpoint
+from stepcot.engine.decoder import Decoder
+from stepcot.engine.vision import Vision, Visual
+from stepcot.engine.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """An image and a text in a token tree. Replies hang below the slot `end`."""
+
+    tree: TokenTree
+    end: int
+    visual: Visual
+
+    def hidden(self, decoder: Decoder, slot: int) -> Tensor:
+        """The last layer's state at a slot, [width]."""
+        decoder.run([self.tree])
+        return self.tree.hidden[slot].clone()
+
+
+class Model:
+    """The parts that every adapter of one base model shares."""
+
+    def __init__(self, name: str, device: str | None = None, pack: bool = True) -> None:
+        self.device = choose_device(device)
+        self.checkpoint = find_checkpoint(name)
+        self.pack = pack
+        network, processor = self.checkpoint.network(), self.checkpoint.processor()
+        self.vision = Vision(network, processor, self.checkpoint.revision, self.device, pack)
+        self.vocabulary = Vocabulary(processor, network.lm_head.out_features)
+
+    def decoder(self, adapter: Adapter | None = None) -> Decoder:
+        if adapter:
+            self.check_adapter(adapter)
+        return Decoder(self.checkpoint.network(), adapter, self.device, self.pack)
+
+    def check_adapter(self, adapter: Adapter) -> None:
+        name = self.checkpoint.name
+        if adapter.base != name and _is_hub_name(adapter.base) and _is_hub_name(name):
+            raise StepcotError(
+                f"The adapter in {adapter.folder} was made for {adapter.base}, not for {name}: "
+                "choose that model, or train an adapter for this one."
+            )
+
+    def prompt(
+        self, image: Image.Image, text: str, tiles: int, tree: TokenTree | None = None
+    ) -> Prompt:
+        """Encode the image and lay out the prompt. A `tree` that is given must hold this image."""
+        visual = self.vision.see(image, tiles)
+        tokens = self.vocabulary.prompt(visual, text)
+        tree = tree or TokenTree()
+        end = tree.extend(ROOT, tokens)
+        slots = [slot for slot, token in enumerate(tokens) if token == self.vocabulary.image]
+        tree.features = dict(zip(slots, visual.features, strict=True))
+        return Prompt(tree, end, visual)
+
+
+def _is_hub_name(name: str) -> bool:
+    return name.count("/") == 1 and not name.startswith(("/", ".", "~"))
