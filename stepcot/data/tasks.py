@@ -1,0 +1,186 @@
+"""Seeded tasks: an image, its facts, and questions with gold chains."""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from PIL import Image
+
+from stepcot.data import words
+from stepcot.data.facts import Facts, Grid, Scene
+from stepcot.data.images.charts import make_chart
+from stepcot.data.images.scenes import make_scene
+from stepcot.data.images.tables import make_table
+from stepcot.data.questions import checks, lookups, money, schoolbook, shapes, sums
+from stepcot.data.questions.voice import Question, Voice
+
+SPLITS = ("train", "tune", "test")
+TWO_STEP = (
+    "sum",
+    "difference",
+    "ratio",
+    "product",
+    "mean of two or three",
+    "change",
+    "comparison",
+    "price times quantity",
+)
+"""The types of question that read values, or count, and then combine what was found."""
+
+_FAMILIES = {"chart": make_chart, "table": make_table, "scene": make_scene}
+_ROTA = (
+    "chart",
+    "table",
+    "chart",
+    "table",
+    "scene",
+    "table",
+    "chart",
+    "table",
+    "chart",
+    "table",
+    "chart",
+    "scene",
+)
+_VERIFIED = 0.07
+
+Menu = dict[Callable[[Any, Voice], Question | None], float]
+_CHART: Menu = {
+    lookups.value: 17,
+    lookups.pointed_value: 8,
+    lookups.extreme_label: 10,
+    lookups.label_of_value: 3,
+    lookups.label_of_place: 1.5,
+    lookups.colour: 5,
+    lookups.how_many_parts: 4,
+    lookups.is_extreme: 1.5,
+    lookups.trend: 2,
+    lookups.absent: 1.5,
+    lookups.describe: 1,
+    sums.total: 9,
+    sums.difference: 11,
+    sums.ratio: 4.5,
+    sums.mean_of_named: 3,
+    sums.change: 3,
+    sums.statistic: 8,
+    sums.line_total: 1.5,
+    sums.which_of_two: 2,
+    sums.is_greater: 6,
+    sums.count_where: 3,
+}
+_TABLE: Menu = {
+    lookups.value: 12,
+    lookups.pointed_value: 2,
+    lookups.extreme_label: 10,
+    lookups.label_of_value: 2,
+    lookups.label_of_place: 1,
+    lookups.how_many_parts: 1,
+    lookups.absent: 1,
+    lookups.describe: 1,
+    sums.total: 8,
+    sums.difference: 14,
+    sums.ratio: 2,
+    sums.mean_of_named: 1,
+    sums.change: 16,
+    sums.statistic: 26,
+    sums.line_total: 8,
+    sums.which_of_two: 2,
+    sums.is_greater: 2,
+    sums.count_where: 3,
+}
+_PRICES: Menu = {
+    money.price: 4,
+    money.basket: 6,
+    money.quantities: 7,
+    money.dearer: 4,
+    money.purse: 7,
+    money.dearest: 1,
+    money.discount: 0.4,
+    lookups.describe: 0.5,
+}
+_MENUS: dict[str, Menu] = {
+    "table": _TABLE,
+    "prices": _PRICES,
+    "receipt": _PRICES | {money.price: 10, lookups.describe: 2},
+    "rates": {money.price: 1, money.quantities: 8, money.dearer: 1},
+    "stem": {schoolbook.stem_extreme: 3, schoolbook.stem_count: 7, lookups.describe: 0.1},
+    "frequency": {schoolbook.frequency: 1},
+    "schedule": {schoolbook.time_of: 6, schoolbook.time_between: 4, lookups.describe: 0.2},
+    "function": {schoolbook.is_function: 1, schoolbook.is_linear: 1},
+    "pattern": {schoolbook.pattern: 1},
+    "market": {schoolbook.market: 4, lookups.value: 1},
+    "two-way": {schoolbook.probability: 3, lookups.value: 1, sums.line_total: 1},
+}
+_SCENE: Menu = {
+    shapes.count: 7,
+    shapes.two_counts: 14,
+    shapes.statement: 3,
+    shapes.attribute: 3,
+    shapes.outermost: 2,
+    shapes.relation: 3,
+    shapes.describe: 0.4,
+}
+_STORY = (
+    "{<p>|<p>'s class|A teacher|The manager|A club|Some friends|A researcher|The owner of a small "
+    "shop|"
+    "{For a school project|As part of a survey|Out of curiosity|To plan for next year}, <p>} "
+    "{counted|recorded|kept track of|wrote down|compared|looked at|is studying|made a table of} "
+    "{the number of <m>|how many <m> there were|the <m>} "
+    "{for each <n>|per <n>|over the past <k> <ns>|last {week|year|season}|in <k> different <ns>|}."
+    "|Look at the {table|data|following {table|figures}}. {Then answer the question.|}"
+    "|~Here are some notes that <p> took on <m>."
+)
+
+
+@dataclass(frozen=True)
+class Task:
+    id: str
+    family: str
+    image: Image.Image
+    facts: Facts
+    held_out: bool
+
+    def questions(self, count: int, seed: object = 0) -> list[Question]:
+        """Up to `count` questions with different chains. Each seed asks others."""
+        voice = Voice(random.Random(f"{self.id}/questions/{seed}"), self.held_out)
+        facts = self.facts
+        menu = _SCENE if isinstance(facts, Scene) else _MENUS.get(facts.form, _CHART)
+        found: dict[object, Question] = {}
+        for ask in voice.rng.choices(list(menu), list(menu.values()), k=6 * count):
+            try:
+                asked = ask(facts, voice) if len(found) < count else None
+            except ZeroDivisionError:
+                continue
+            if asked:
+                found.setdefault(asked.chain, asked)
+        return [self._dress(asked, voice) for asked in found.values()]
+
+    def _dress(self, asked: Question, voice: Voice) -> Question:
+        text, facts = asked.text, self.facts
+        told = isinstance(facts, Grid) and facts.form not in (
+            "prices",
+            "rates",
+            "receipt",
+            "pattern",
+        )
+        if isinstance(facts, Grid) and told and voice.chance(0.05 if facts.chart else 0.65):
+            story = voice.say(
+                _STORY,
+                p=voice.rng.choice(words.PEOPLE),
+                m=facts.measure,
+                n=facts.noun,
+                ns=words.plural(facts.noun),
+                k=len(set(facts.rows)),
+            )
+            text = f"{story.replace(' .', '.')} {text}"
+        text = voice.roughen(text.replace(" ?", "?").replace(" .", "."))
+        asked = replace(asked, text=text)
+        return checks.verify(asked, voice) if voice.chance(_VERIFIED) else asked
+
+
+def make_task(split: str, index: int) -> Task:
+    """Splits share no image, and `test` has styles and wordings of its own."""
+    name, family = f"{split}-{index}", _ROTA[index % len(_ROTA)]
+    image, facts = _FAMILIES[family](random.Random(name), split == "test")
+    return Task(name, family, image, facts, split == "test")

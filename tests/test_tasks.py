@@ -1,0 +1,106 @@
+import random
+import re
+from collections import Counter
+
+import pytest
+
+from stepcot.core.steps import KINDS, Step, parse_step
+from stepcot.data.checker import check_step
+from stepcot.data.export import export_tasks
+from stepcot.data.facts import Grid, Scene, Thing
+from stepcot.data.items import read_items
+from stepcot.data.questions.voice import Voice, question
+from stepcot.data.tasks import TWO_STEP, make_task
+from stepcot.policies.local import TRAINED
+
+GRID = Grid(
+    "grouped",
+    ("Japan", "Peru", "South Africa"),
+    (("43", "7"), ("12", "9.5"), ("20", "1")),
+    ("Men", "Women"),
+    colours={"Men": "blue", "Women": "red"},
+)
+SCENE = Scene(
+    (
+        Thing("circle", "red", "small", 0.1, 0.1),
+        Thing("circle", "blue", "large", 0.5, 0.5),
+        Thing("square", "red", "large", 0.9, 0.6),
+    )
+)
+
+
+@pytest.fixture(scope="module")
+def asked():
+    tasks = [make_task(split, index) for split in ("train", "test") for index in range(48)]
+    return [(task, one) for task in tasks for one in task.questions(20)]
+
+
+def test_a_task_is_a_function_of_its_split_and_number():
+    a, b, other = make_task("train", 0), make_task("train", 0), make_task("tune", 0)
+    assert (a.image.tobytes(), a.questions(5)) == (b.image.tobytes(), b.questions(5))
+    assert a.facts != other.facts
+    assert a.questions(5, seed=1) != a.questions(5)
+
+
+def test_every_gold_step_is_true_and_every_slip_is_false(asked):
+    for task, one in asked:
+        verdicts = [check_step(task.facts, one, step) for step in one.chain]
+        assert verdicts == [i not in one.slips for i in range(len(one.chain))], one
+        assert len(one.chain) <= TRAINED.max_steps + 1
+        assert not re.search("[{}<>~]", one.text)
+        assert not one.choices or one.answer in one.choices
+    assert {step.kind for _, one in asked for step in one.chain} == set(KINDS)
+    assert any(one.slips for _, one in asked)
+
+
+def test_a_changed_number_is_caught(asked):
+    rng, verdicts = random.Random(0), Counter()
+    for task, one in asked:
+        step = rng.choice(one.chain)
+        bound = re.search("less than|No value", step.text)  # It may hold for a larger number too.
+        last = re.search(r"(?<![\d,])\d+(?=(\.\d+)?\.?$)", step.text)
+        if last and not bound and not one.slips:
+            text = f"{step.text[: last.start()]}{int(last[0]) + 1001}{step.text[last.end() :]}"
+            verdicts[check_step(task.facts, one, Step(step.kind, text))] += 1
+    assert verdicts[False] > 800
+    assert set(verdicts) == {False}
+
+
+@pytest.mark.parametrize(
+    ("facts", "line", "verdict"),
+    [
+        (GRID, "Men for Japan is 43.", True),
+        (GRID, "Japan's bar for Women is labelled 7.", True),
+        (GRID, "Women for Japan is 43.", False),
+        (GRID, "Chile is 43.", False),
+        (GRID, "The highest value for red is 9.5.", True),
+        (GRID, "The lowest one for Men is Japan.", False),
+        (GRID, "The values for Peru are 12, 9.5.", True),
+        (GRID, "Values above 15: count(43) = 1", False),
+        (GRID, "Reading again, Men for Peru is 12, not 17.", True),
+        (GRID, "12 is more than 43.", False),
+        (GRID, "Answer: thirty-one", True),
+        (GRID, "What a lovely chart.", None),
+        (SCENE, "There are two red objects.", True),
+        (SCENE, "The number of large circles is 2.", False),
+        (SCENE, "The red circle is at the top left.", True),
+        (SCENE, "The red square is left of the blue circle.", False),
+    ],
+)
+def test_the_checker(facts, line, verdict):
+    assert check_step(facts, question("", "", [], 31), parse_step(line)) is verdict
+
+
+def test_held_out_wordings_belong_to_the_test_split_alone():
+    def said(held_out):
+        return {Voice(random.Random(i), held_out).say("{a|b|~c} <x>", x="{y}") for i in range(30)}
+
+    assert (said(False), said(True)) == ({"a {y}", "b {y}"}, {"c {y}"})
+
+
+def test_exported_tasks_read_back(tmp_path):
+    count = export_tasks(tmp_path / "set", "test", images=5, questions=2, two_step=True)
+    items, bad = read_items(tmp_path / "set")
+    assert (len(items), bad) == (count, [])
+    assert {item.type.partition(": ")[2] for item in items} <= set(TWO_STEP)
+    assert items[0].problem().image.tobytes() == make_task("test", 0).image.tobytes()
