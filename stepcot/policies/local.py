@@ -1,0 +1,149 @@
+"""The policy that runs a model in this process."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from torch import Tensor
+
+from stepcot.core.problem import Problem
+from stepcot.core.protocols import Proposal, Request
+from stepcot.core.steps import ANSWER, KINDS, Path
+from stepcot.engine.adapter import Adapter
+from stepcot.engine.grammar import Draft, Grammar, write_steps
+from stepcot.engine.model import Model, Prompt
+
+
+@dataclass(frozen=True)
+class Style:
+    """How steps are asked for, and how long they may run."""
+
+    instruction: str
+    openings: dict[str, str]
+    repeat_kinds: bool
+    max_steps: int  # Before the answer.
+    step_tokens: int
+    answer_tokens: int
+
+
+TRAINED = Style("", dict.fromkeys(KINDS, ""), True, max_steps=8, step_tokens=112, answer_tokens=48)
+
+# An untuned model given only a label writes its answer there, so each line is opened for it.
+PROMPTED = Style(
+    "\nReason in short steps, one on each line, then give a brief answer.",
+    {
+        "perception": "The image shows",
+        "localization": "The relevant part is",
+        "comparison": "Compared with",
+        "counting": "The number of",
+        "verification": "Looking again,",
+        "calculation": "We compute",
+        "inference": "This means that",
+        ANSWER: "",
+    },
+    repeat_kinds=False,
+    max_steps=3,
+    step_tokens=32,
+    answer_tokens=16,
+)
+
+
+def question_text(question: str, choices: Sequence[str]) -> str:
+    """The question as the policy reads it, in training and in use."""
+    if not choices or {choice.lower() for choice in choices} == {"yes", "no"}:
+        return question
+    return f"{question}\nOptions: {' | '.join(choices)}"
+
+
+@dataclass(frozen=True)
+class Context:
+    """One problem's cache, with the slot at which each known path ends."""
+
+    prompt: Prompt
+    choices: tuple[str, ...]
+    ends: dict[tuple[str, ...], int] = field(default_factory=dict)
+
+
+class LocalPolicy:
+    """Writes trained steps with an adapter, and prompted steps without one."""
+
+    def __init__(self, model: Model, adapter: Adapter | None, tiles: int, arithmetic: bool) -> None:
+        self.model = model
+        self.decoder = model.decoder(adapter)
+        self.tiles = tiles
+        self.arithmetic = arithmetic
+        self.style = TRAINED if adapter else PROMPTED
+        self._grammar = Grammar(model.vocabulary)
+
+    def without_arithmetic(self) -> "LocalPolicy":
+        """The same weights, left to do their own sums."""
+        twin = copy.copy(self)
+        twin.arithmetic = False
+        return twin
+
+    def start(self, problem: Problem) -> Context:
+        text = question_text(problem.question, problem.choices) + self.style.instruction
+        return Context(self.model.prompt(problem.image, text, self.tiles), problem.choices)
+
+    def propose(self, requests: Sequence[Request]) -> list[Proposal]:
+        style = self.style
+        budgets = dict.fromkeys(KINDS, style.step_tokens) | {ANSWER: style.answer_tokens}
+        drafts = [
+            Draft(
+                self._grammar,
+                request.context.prompt.tree,
+                self._end(request.context, request.path),
+                {kind: style.openings[kind] for kind in self._next_kinds(request.path)},
+                budgets,
+                self.arithmetic,
+                request.temperature,
+                request.seed,
+                request.context.choices,
+            )
+            for request in requests
+        ]
+        write_steps(self.decoder, drafts)
+        for request, draft in zip(requests, drafts, strict=True):
+            # The sampled tokens stay the context, even where their text would tokenise otherwise.
+            request.context.ends.setdefault(_lines((*request.path, draft.step)), draft.slot)
+        return [Proposal(draft.step, draft.length) for draft in drafts]
+
+    def read(self, context: Context, path: Path) -> Path:
+        tree, grammar = context.prompt.tree, self._grammar
+        self._end(context, path)
+        steps = []
+        for depth, step in enumerate(path):
+            slots = [tree.extend(self._end(context, path[:depth]), grammar.labels[step.kind])]
+            body = grammar.body(step)
+            for token in body[:-1]:
+                slots.append(tree.extend(slots[-1], [token]))
+            chances = self.decoder.logits([(tree, slot) for slot in slots]).softmax(-1)
+            probabilities = tuple(chances[range(len(body)), body].tolist())
+            steps.append(replace(step, probabilities=probabilities))
+        return tuple(steps)
+
+    def hidden(self, context: Context, path: Path) -> Tensor:
+        """The last layer's state at the end of `path`, [width], for scorers that learn from it."""
+        return context.prompt.hidden(self.decoder, self._end(context, path))
+
+    def _end(self, context: Context, path: Path) -> int:
+        if not path:
+            return context.prompt.end
+        key = _lines(path)
+        if key not in context.ends:
+            start = self._end(context, path[:-1])
+            context.ends[key] = context.prompt.tree.extend(start, self._grammar.tokens(path[-1]))
+        return context.ends[key]
+
+    def _next_kinds(self, path: Path) -> list[str]:
+        lines = _lines(path)
+        if len(path) >= self.style.max_steps or len(set(lines)) < len(lines):
+            return [ANSWER]  # Out of budget, or going round in a circle.
+        if self.style.repeat_kinds:
+            return [kind for kind in KINDS if path or kind != ANSWER]
+        used = {step.kind for step in path}
+        return [kind for kind in KINDS if kind not in used] if path else ["perception"]
+
+
+def _lines(path: Path) -> tuple[str, ...]:
+    return tuple(step.line for step in path)

@@ -1,0 +1,107 @@
+"""The untuned model answering in its own way: the baselines of every claim."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+import torch
+
+from stepcot.core.answers import short_answer
+from stepcot.core.problem import Problem
+from stepcot.engine.cache import TokenTree
+from stepcot.engine.model import Model
+
+_REPLY_TOKENS = 768
+_ANSWER_TOKENS = 24
+_SENTENCE_TOKENS = 40
+_BRIEF_WORDS = 12
+_LOOP_TOKENS = 24
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    answer: str
+    tokens: int
+
+
+class Untuned:
+    """Greedy replies, left to run until the model ends its turn or repeats itself in a loop."""
+
+    def __init__(self, model: Model, tiles: int) -> None:
+        self._model, self._tiles = model, tiles
+        self._decoder = model.decoder()
+        self._banned = model.vocabulary.control.clone()
+        self._banned[model.vocabulary.end_of_turn] = False
+
+    def direct(self, problems: Sequence[Problem]) -> list[Reply]:
+        """Ask for a brief answer."""
+        return self.ask(problems, [brief_prompt(problem) for problem in problems])
+
+    def free(self, problems: Sequence[Problem]) -> list[Reply]:
+        """Let the model work in its own way, then take its final answer."""
+        return self.ask(problems, [_with_choices(problem) for problem in problems])
+
+    def observe(self, problem: Problem) -> str:
+        """One sentence on what the image shows."""
+        prompt = self._model.prompt(
+            problem.image, "Write a short caption for the image.", self._tiles
+        )
+        (body,) = self._greedy([(prompt.tree, prompt.end)], _SENTENCE_TOKENS)
+        text = " ".join(self._model.vocabulary.decode(body).split())
+        return re.split(r"(?<=[a-z]{2}[.!?]) ", text)[0] or "The image is unclear."
+
+    def ask(self, problems: Sequence[Problem], texts: Sequence[str]) -> list[Reply]:
+        """A reply to each text. A long one that states no answer is asked for its final answer."""
+        vocabulary = self._model.vocabulary
+        trees = {id(problem.image): TokenTree() for problem in problems}  # An image is read once.
+        prompts = [
+            self._model.prompt(problem.image, text, self._tiles, trees[id(problem.image)])
+            for problem, text in zip(problems, texts, strict=True)
+        ]
+        places = [(prompt.tree, prompt.end) for prompt in prompts]
+        bodies = self._greedy(places, _REPLY_TOKENS)
+        replies = [vocabulary.decode(body).strip() for body in bodies]
+        answers = [short_answer(reply) for reply in replies]
+        long = [i for i, answer in enumerate(answers) if len(answer.split()) > _BRIEF_WORDS]
+        cue = vocabulary.encode("\nThe answer is")
+        cued = [(places[i][0], places[i][0].extend(places[i][1], bodies[i] + cue)) for i in long]
+        for i, ending in zip(long, self._greedy(cued, _ANSWER_TOKENS), strict=True):
+            answers[i] = short_answer(f"Answer: {re.sub('^ ?:', '', vocabulary.decode(ending))}")
+            bodies[i] += ending
+        return [Reply(*reply) for reply in zip(replies, answers, map(len, bodies), strict=True)]
+
+    def _greedy(self, starts: list[tuple[TokenTree, int]], limit: int) -> list[list[int]]:
+        bodies: list[list[int]] = [[] for _ in starts]
+        active = dict(enumerate(starts))
+        while active:
+            logits = self._decoder.logits(list(active.values()))
+            tokens = logits.masked_fill(self._banned, -torch.inf).numpy().argmax(-1).tolist()
+            for index, token in zip(list(active), tokens, strict=True):
+                tree, slot = active.pop(index)
+                if token != self._model.vocabulary.end_of_turn:
+                    bodies[index].append(token)
+                    if len(bodies[index]) < limit and not _loops(bodies[index]):
+                        active[index] = tree, tree.extend(slot, [token])
+        return bodies
+
+
+def brief_prompt(problem: Problem) -> str:
+    lettered = _with_choices(problem)
+    if lettered != problem.question:
+        return f"{lettered}\nAnswer with the letter."
+    return f"{problem.question}\nGive a very brief answer."
+
+
+def _with_choices(problem: Problem) -> str:
+    if {choice.lower() for choice in problem.choices} in (set(), {"yes", "no"}):
+        return problem.question
+    lines = [f"{ascii_uppercase[i]}. {choice}" for i, choice in enumerate(problem.choices)]
+    return "\n".join([problem.question, "Choices:", *lines])
+
+
+def _loops(tokens: list[int]) -> bool:
+    """Whether the reply ends in one long passage, three times over."""
+    periods = range(_LOOP_TOKENS, len(tokens) // 3 + 1)
+    return any(tokens[-p:] == tokens[-2 * p : -p] == tokens[-3 * p : -2 * p] for p in periods)

@@ -1,0 +1,68 @@
+"""Choosing an answer from finished chains. No model is involved."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from stepcot.core.answers import answer_key, choice_index, short_answer
+from stepcot.core.tree import Chain
+
+RULES = {"weighted": "reward-weighted vote", "majority": "majority vote", "best": "best of N"}
+CHAIN_SCORES: dict[str, Callable[[list[float]], float]] = {
+    "min": min,
+    "mean": fmean,
+    "product": math.prod,
+    "last": lambda rewards: rewards[-1],
+    "mix": lambda rewards: 0.2 * fmean(rewards[:-1] or rewards) + 0.8 * rewards[-1],
+}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One distinct answer, and the chains that gave it, best first."""
+
+    key: str
+    answer: str
+    chains: tuple[Chain, ...]
+    weight: float  # The sum of the chains' scores.
+    best: float
+
+    @property
+    def votes(self) -> int:
+        return len(self.chains)
+
+
+def score_chain(chain: Chain, chain_score: str) -> float:
+    return CHAIN_SCORES[chain_score]([node.score.reward for node in chain.nodes])
+
+
+def readable(text: str, choices: Sequence[str]) -> str:
+    """The short answer as a user would read it: the choice's own text, for a choice."""
+    index = choice_index(text, choices) if choices else None
+    return short_answer(text) if index is None else choices[index]
+
+
+def tally(
+    chains: Sequence[Chain], rule: str, chain_score: str, choices: Sequence[str] = ()
+) -> list[Candidate]:
+    """The distinct answers, winner first. A chain without an answer abstains.
+
+    A tie goes to the answer that came first, so a majority vote owes nothing to the scorer.
+    """
+    groups: dict[str, list[Chain]] = {}
+    for chain in chains:
+        if (key := answer_key(chain.answer, choices)) is not None:
+            groups.setdefault(key, []).append(chain)
+    candidates = []
+    for key, group in groups.items():
+        group.sort(key=lambda chain: -score_chain(chain, chain_score))
+        scores = [score_chain(chain, chain_score) for chain in group]
+        answer = readable(group[0].answer or "", choices)
+        candidates.append(Candidate(key, answer, tuple(group), sum(scores), scores[0]))
+    strength: dict[str, Callable[[Candidate], tuple[float, ...]]] = {
+        "majority": lambda c: (c.votes,),
+        "best": lambda c: (c.best,),
+        "weighted": lambda c: (c.weight, c.votes),
+    }
+    return sorted(candidates, key=strength[rule], reverse=True)

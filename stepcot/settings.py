@@ -1,0 +1,51 @@
+"""The choices that shape an answer, with their defaults and limits. Importing this is cheap."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from stepcot.core.errors import StepcotError
+from stepcot.search.select import CHAIN_SCORES, RULES
+
+MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
+MAX_CHAINS = 128
+MAX_TILES = 17
+MAX_TEMPERATURE = 2.0
+
+BASELINES = ("direct", "free")
+METHODS = (*BASELINES, "no-arithmetic", "greedy", "majority", "best", "weighted", "default")
+
+
+@dataclass(frozen=True)
+class Sampling:
+    n: int = 8
+    seed: int = 0
+    temperature: float = 0.7
+    strategy: str = "sample"
+    select: str = "weighted"
+    chain_score: str = "min"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "n", whole("The number of chains", self.n, 1, MAX_CHAINS))
+        object.__setattr__(self, "seed", whole("The seed", self.seed, -(2**63), 2**64))
+        heat: object = self.temperature
+        if not isinstance(heat, Real) or not 0 <= float(heat) <= MAX_TEMPERATURE:
+            raise StepcotError(f"The temperature must be a number from 0 to {MAX_TEMPERATURE:g}.")
+        object.__setattr__(self, "temperature", float(heat))
+        one_of("strategy", self.strategy, ("sample",))
+        one_of("rule", self.select, RULES)
+        one_of("chain score", self.chain_score, CHAIN_SCORES)
+
+
+def whole(what: str, value: object, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        limits = f" from {low} to {high}" if low >= 0 else ""
+        raise StepcotError(f"{what} must be a whole number{limits}, not {repr(value)[:30]}.")
+    return int(value)
+
+
+def one_of(what: str, value: object, known: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in known:
+        raise StepcotError(
+            f"There is no {what} {repr(value)[:40]}: choose from {', '.join(known)}."
+        )

@@ -1,0 +1,13 @@
+"""Colours. They mark the kind of a step, never its quality."""
+
+KIND_COLOURS = {
+    "perception": "#3498db",
+    "localization": "#2ecc71",
+    "comparison": "#e74c3c",
+    "counting": "#f39c12",
+    "verification": "#9b59b6",
+    "calculation": "#d6479e",
+    "inference": "#a1785c",
+    "answer": "#27ae60",
+}
+NEUTRAL = "#7d8794"  # Reads on a light page and on a dark one.
