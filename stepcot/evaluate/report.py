@@ -1,0 +1,83 @@
+"""The HTML report of an evaluation. Each mistake links to a page with its chains."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from stepcot.evaluate.summary import accuracy_table, percent
+from stepcot.runs import Row, Run
+from stepcot.trace import Trace
+from stepcot.view.cards import escape, frame, page
+
+_CSS = (
+    ".stepcot table{border-collapse:collapse;overflow-wrap:break-word;width:100%}"
+    "td,th{padding:4px 14px 4px 0;border-bottom:1px solid var(--line);vertical-align:top}"
+    "section{overflow-x:auto}"
+)
+
+
+def write_report(run: Run, summary: Row, rows: Sequence[Row]) -> None:
+    title = f"Evaluation of {summary['data']}"
+    settings = ", ".join(f"{k} {v}" for k, v in run.header["settings"].items() if k != "methods")
+    parts = [
+        f"<h1>{escape(title)}</h1><p>{summary['questions']} questions, {summary['graded']} graded.",
+        f"<br><small>{escape(settings)}</small></p>",
+    ]
+    if summary["graded"]:
+        parts += [_table("Accuracy", accuracy_table(summary)), *_breakdowns(summary)]
+    costs = [
+        [part, f"{c['tokens']:.0f}", f"{c['seconds']:.2f}"] for part, c in summary["costs"].items()
+    ]
+    parts.append(
+        _table("Cost of a question, batched, without encoding", [["", "tokens", "seconds"], *costs])
+    )
+    skipped = [[row["row"], row["reason"]] for row in summary["skipped"]]
+    parts += [_table("Skipped rows", [["row", "reason"], *skipped]), _mistakes(run, rows)]
+    run.write("report.html", page(title, frame(*parts), _CSS))
+
+
+def _breakdowns(summary: Row) -> list[str]:
+    gains = [[pair, percent(found, signed=True)] for pair, found in summary["differences"].items()]
+    curve = [[n, *map(percent, rules.values())] for n, rules in summary["curve"].items()]
+    types = [
+        [name, group["n"], *group["right"].values()] for name, group in summary["types"].items()
+    ]
+    methods = next(iter(summary["types"].values()))["right"]
+    return [
+        _table("Paired differences", [["methods", "points (95% interval)"], *gains]),
+        _table("Accuracy by number of chains", [["N", *summary["curve"].get("1", ())], *curve]),
+        _table("Right answers by type of question", [["type", "n", *methods], *types]),
+    ]
+
+
+def _mistakes(run: Run, rows: Sequence[Row]) -> str:
+    """The mistakes of the last method, which is `default` if that was run."""
+    method, lines = list(rows[0]["answers"])[-1], []
+    for row in rows:
+        if row.get("right", {}).get(method, True):
+            continue
+        link = ""
+        if "trace" in row:
+            name = f"mistakes/{PurePosixPath(row['trace']).stem}.html"
+            Trace.load(run.folder / row["trace"]).save(run.folder / name)
+            link = f'<a href="{escape(name)}">chains</a>'
+        cells = [
+            row["id"],
+            row["question"],
+            " or ".join(row["truth"]),
+            row["answers"][method] or "",
+        ]
+        lines.append(_line(cells, "td") + f"<td>{link}</td>")
+    return _section(f"Mistakes of {method}", ["id", "question", "true answer", "answer", ""], lines)
+
+
+def _table(title: str, table: Sequence[Sequence[object]]) -> str:
+    return _section(title, table[0], [_line(cells, "td") for cells in table[1:]])
+
+
+def _section(title: str, header: Sequence[object], lines: Sequence[str]) -> str:
+    body = "".join(f"<tr>{line}</tr>" for line in [_line(header, "th"), *lines])
+    return f"<section><h2>{escape(title)}</h2><table>{body}</table></section>" if lines else ""
+
+
+def _line(cells: Sequence[object], tag: str) -> str:
+    return "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells)

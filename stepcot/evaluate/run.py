@@ -1,0 +1,127 @@
+"""An evaluation: answering a data set into a run folder, in a way that survives a kill."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from tqdm.auto import tqdm
+
+from stepcot.core.errors import StepcotError
+from stepcot.core.grading import is_right
+from stepcot.core.problem import Problem
+from stepcot.data.items import BadRow, Item, fingerprint, read_items
+from stepcot.engine.vision import feature_folder
+from stepcot.evaluate.methods import Answers, Methods, choose
+from stepcot.evaluate.report import write_report
+from stepcot.evaluate.summary import summarise
+from stepcot.reasoner import Reasoner
+from stepcot.runs import METRICS, PREDICTIONS, SUMMARY, Row, Run, check_folder, open_run
+from stepcot.search.select import RULES
+from stepcot.settings import Sampling
+from stepcot.trace import outcome_of
+
+_BATCH = 12  # Questions at one tile and 8 chains; enough to fill the cores while decoding.
+
+
+def evaluate(
+    data: Path,
+    out: Path,
+    load: Callable[[], Reasoner],
+    sampling: Sampling,
+    methods: Sequence[str],
+    tolerance: float = 0.0,
+    limit: int | None = None,
+) -> Row:
+    """Answer the first `limit` usable rows, going on from any that `out` has, and summarise."""
+    check_folder(out, resume=True)
+    items, bad = read_items(data)
+    reasoner = load()
+    model, tiles = reasoner._policy.model, reasoner._policy.tiles
+    model.vision.folder = feature_folder()
+    settings = reasoner._settings | asdict(sampling) | {"methods": methods, "tolerance": tolerance}
+    run = open_run(out, "eval", settings, model.checkpoint.revision, str(model.device), resume=True)
+    rows = _finished(run, items)
+    for row in bad:
+        print(row, file=sys.stderr)
+    answerer, size = (
+        Methods(reasoner, sampling, methods),
+        max(1, _BATCH * 8 // max(8, sampling.n) // tiles),
+    )
+    waiting = [item for item in items if item.id not in rows][::-1]
+    goal = min(limit or len(items), len(items))
+    with tqdm(desc="Answering", total=goal, initial=min(len(rows), goal), unit="question") as bar:
+        while batch := _next_batch(waiting, min(size, goal - len(rows)), bad):
+            results = answerer.answer([problem for _, problem in batch])
+            new = []
+            for (item, _), result in zip(batch, results, strict=True):
+                new.append(_row(run, len(rows) + 1, item, result, sampling, tolerance))
+                rows[item.id] = new[-1]
+            run.append(PREDICTIONS, new)
+            bar.update(len(batch))
+    if not rows:
+        raise StepcotError(f"No row of {data} could be used.")
+    ordered = [rows[item.id] for item in items if item.id in rows]
+    run.rewrite(PREDICTIONS, ordered)
+    run.rewrite(METRICS, [{"id": row["id"], "right": row.get("right")} for row in ordered])
+    skipped = [asdict(row) for row in sorted(bad, key=lambda row: row.row)]
+    summary = {"data": data.name} | summarise(ordered, methods) | {"skipped": skipped}
+    run.write(SUMMARY, summary)
+    write_report(run, summary, ordered)
+    run.update(status="finished")
+    return summary
+
+
+def _finished(run: Run, items: Sequence[Item]) -> dict[str, Row]:
+    """The rows that an earlier start answered. A mended file may add rows, but not change them."""
+    rows = {row["id"]: row for row in run.rows(PREDICTIONS)}
+    digests = {item.id: fingerprint([item]) for item in items}
+    for name, row in rows.items():
+        if digests.get(name) != row["digest"]:
+            raise StepcotError(
+                f"The run in {run.folder} was made from other data (its row {name!r} differs): "
+                "choose another folder."
+            )
+    run.rewrite(PREDICTIONS, rows.values())
+    return rows
+
+
+def _next_batch(waiting: list[Item], size: int, bad: list[BadRow]) -> list[tuple[Item, Problem]]:
+    batch: list[tuple[Item, Problem]] = []
+    while waiting and len(batch) < size:
+        item = waiting.pop()
+        try:
+            batch.append((item, item.problem()))
+        except StepcotError as error:
+            bad.append(BadRow(item.row, str(error)))
+            tqdm.write(str(bad[-1]), sys.stderr)
+    return batch
+
+
+def _row(
+    run: Run, number: int, item: Item, result: Answers, sampling: Sampling, tolerance: float
+) -> Row:
+    def right(answer: str | None) -> bool:
+        return is_right(answer, item.answers, item.choices, tolerance)
+
+    row: Row = {"id": item.id, "answers": result.by_method, "question": item.question}
+    row |= {"type": item.type, "image": item.image_key, "digest": fingerprint([item])}
+    row |= {"replies": result.replies, "costs": result.costs}
+    if result.trace:
+        row["trace"] = f"traces/{number:05}.json"
+        result.trace.save(run.folder / row["trace"])
+    if not item.answers:
+        return row
+    row["truth"] = list(item.answers)
+    row["right"] = {method: right(answer) for method, answer in result.by_method.items()}
+    chains = outcome_of(result.trace).voters if result.trace else []
+    if len(chains) == sampling.n:
+        sizes = sorted({sampling.n, *(2**k for k in range(sampling.n.bit_length()))})
+        row["curve"] = {
+            str(n): {
+                rule: right(choose(chains[:n], rule, sampling, item.choices)) for rule in RULES
+            }
+            | {"oracle": any(right(chain.answer) for chain in chains[:n])}
+            for n in sizes
+        }
+    return row

@@ -1,0 +1,69 @@
+"""Chains for rows that come without steps, written by the model itself."""
+
+import functools
+from collections.abc import Sequence
+
+from tqdm.auto import tqdm
+
+from stepcot.core.grading import is_right
+from stepcot.core.steps import ANSWER, Path, Step, parse_step
+from stepcot.data.items import Item
+from stepcot.data.questions.voice import Question
+from stepcot.engine.adapter import Adapter
+from stepcot.engine.model import Model
+from stepcot.policies.local import LocalPolicy
+from stepcot.policies.untuned import Untuned
+from stepcot.runs import Run
+from stepcot.scorers.confidence import ConfidenceScorer
+from stepcot.search.sample import Search, sample
+from stepcot.search.select import score_chain
+
+_FILE = "drafts.jsonl"
+_SAMPLES = 8
+
+
+def draft_chains(
+    run: Run, items: Sequence[Item], model: Model, start: Adapter | None, tiles: int
+) -> list[Question]:
+    """A chain for each item. Those that are drafted are kept in the run, to read and to resume.
+
+    An item's own steps come first. Next is the best sample of the `start` adapter that ends in the
+    item's answer. Last is the untuned model's observation, followed by the item's answer or, if it
+    has none, by the untuned model's own, which keeps what the model knows.
+    """
+    untuned = functools.cache(lambda: Untuned(model, tiles))
+    policy = functools.cache(lambda: LocalPolicy(model, start, tiles, arithmetic=True))
+
+    def draft(item: Item) -> Path:
+        problem = item.problem()
+        if start and item.answers and not item.steps:
+            search = Search(policy().start(problem), ConfidenceScorer())
+            list(sample(policy(), [search], _SAMPLES, seed=0, temperature=1.0))
+            right = [
+                c for c in search.tree.chains() if is_right(c.answer, item.answers, item.choices)
+            ]
+            if right:
+                return max(right, key=lambda chain: score_chain(chain, "min")).path
+        steps = item.steps or (Step("perception", untuned().observe(problem)),)
+        answer = item.answers[0] if item.answers else untuned().direct([problem])[0].answer
+        return (*steps, _answer(answer or "Unknown"))
+
+    rows = run.rows(_FILE)
+    lacking = [item for item in items if not _given(item)]
+    if len(rows) < len(lacking):
+        run.rewrite(_FILE, rows)
+        for item in tqdm(lacking[len(rows) :], "Drafting chains", unit="row"):
+            rows.append({"id": item.id, "steps": [step.line for step in draft(item)]})
+            run.append(_FILE, rows[-1:])
+    drafted = (tuple(map(parse_step, row["steps"])) for row in rows)
+    return [Question(i.type, i.question, _given(i) or next(drafted), i.choices) for i in items]
+
+
+def _given(item: Item) -> Path:
+    if item.steps and item.steps[-1].kind == ANSWER:
+        return item.steps
+    return (*item.steps, _answer(item.answers[0])) if item.steps and item.answers else ()
+
+
+def _answer(text: str) -> Step:
+    return Step(ANSWER, " ".join(text.split()))

@@ -1,0 +1,78 @@
+"""The training loop that every phase shares."""
+
+import time
+from collections.abc import Callable
+
+import torch
+from accelerate import Accelerator
+from torch import Tensor, nn
+from tqdm.auto import tqdm
+
+from stepcot.core.errors import StepcotError
+from stepcot.core.files import replacing
+from stepcot.runs import METRICS, Run
+
+_WARM_UP = 0.04
+_CHECKPOINT_SECONDS = 60.0
+
+Loss = Callable[[int], tuple[Tensor, dict[str, float]]]
+"""The loss of one update, by its number, and what to log beside it.
+
+It must depend on that number and on the weights alone: that is what makes a resume exact.
+"""
+
+
+def optimise(
+    run: Run, module: nn.Module, loss: Loss, updates: int, rate: float, export: Callable[[], None]
+) -> None:
+    """Make `updates` AdamW updates, going on from the run's checkpoint if it has one.
+
+    The rate warms up, then falls linearly. `export` writes usable weights at each checkpoint.
+    """
+    weights = {name: weight for name, weight in module.named_parameters() if weight.requires_grad}
+    accelerator = Accelerator(device_placement=False)
+    optimiser = accelerator.prepare(
+        torch.optim.AdamW(weights.values(), rate, betas=(0.9, 0.98), weight_decay=0, fused=True)
+    )
+    done = 0
+    if run.checkpoint.exists():
+        state = torch.load(run.checkpoint, "cpu", weights_only=True)
+        for name, weight in weights.items():
+            weight.data.copy_(state["weights"][name])
+        optimiser.load_state_dict(state["optimiser"])
+        torch.set_rng_state(state["random"])
+        done = state["done"]
+    run.rewrite(METRICS, run.rows(METRICS)[:done])
+
+    def save(done: int) -> None:
+        state = {"weights": {name: weight.data for name, weight in weights.items()}, "done": done}
+        state |= {"optimiser": optimiser.state_dict(), "random": torch.get_rng_state()}
+        export()
+        with replacing(run.checkpoint) as partial:
+            torch.save(state, partial)
+
+    saved = time.monotonic()
+    with tqdm(
+        range(done, updates), "Training", updates, initial=done, unit="update", smoothing=0.02
+    ) as bar:
+        for update in bar:
+            started = time.monotonic()
+            now = rate * min((update + 1) / (_WARM_UP * updates), 1 - update / updates)
+            for group in optimiser.param_groups:
+                group["lr"] = now
+            value, extra = loss(update)
+            if not value.isfinite():
+                raise StepcotError(f"The loss is not finite at update {update + 1}: lower --rate.")
+            accelerator.backward(value)
+            norm = accelerator.clip_grad_norm_(weights.values(), 1.0)
+            optimiser.step()
+            optimiser.zero_grad()
+            row = {"loss": value.item(), "gradient_norm": float(norm), "rate": now} | extra
+            row["seconds"] = time.monotonic() - started
+            rounded = {name: float(f"{number:.5g}") for name, number in row.items()}
+            run.append(METRICS, [{"update": update + 1} | rounded])
+            bar.set_postfix(loss=f"{row['loss']:.3f}", refresh=False)
+            if time.monotonic() - saved >= _CHECKPOINT_SECONDS or update + 1 == updates:
+                save(update + 1)
+                saved = time.monotonic()
+    run.update(status="finished")

@@ -1,0 +1,63 @@
+"""Several chains behind one image, as one token tree with a weight for each target."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from PIL import Image
+from torch import Tensor
+
+from stepcot.core.steps import Step
+from stepcot.data.questions.voice import Question
+from stepcot.engine.cache import TokenTree
+from stepcot.engine.grammar import Grammar
+from stepcot.engine.model import Model
+from stepcot.engine.trainable import Trainable
+from stepcot.policies.local import question_text
+
+# The engine writes results, so they matter only when its arithmetic is turned off.
+_COMPUTED_WEIGHT = 0.2
+
+
+@dataclass(frozen=True)
+class Pack:
+    tree: TokenTree
+    slots: tuple[int, ...]  # The state at each of these predicts the token beside it.
+    targets: tuple[int, ...]
+    weights: tuple[float, ...]
+
+
+def pack(
+    model: Model, grammar: Grammar, image: Image.Image, questions: Sequence[Question], tiles: int
+) -> Pack:
+    tree, entries = TokenTree(), []
+    for question in questions:
+        slot = model.prompt(image, question_text(question.text, question.choices), tiles, tree).end
+        for index, step in enumerate(question.chain):
+            for token, weight in zip(grammar.tokens(step), _weights(grammar, step), strict=True):
+                if index not in question.slips:  # A slip is there to be corrected, not learned.
+                    entries.append((slot, token, weight))
+                slot = tree.extend(slot, [token])
+    return Pack(tree, *zip(*entries, strict=True))
+
+
+def pack_loss(network: Trainable, packed: Pack) -> Tensor:
+    """The weighted mean cross-entropy. The head is applied only where there is a target."""
+    logits = network.head(network(packed.tree)[list(packed.slots)])
+    losses = F.cross_entropy(
+        logits, torch.tensor(packed.targets, device=logits.device), reduction="none"
+    )
+    weights = logits.new_tensor(packed.weights)
+    return losses @ weights / weights.sum()
+
+
+def _weights(grammar: Grammar, step: Step) -> list[float]:
+    weights = [1.0] * len(grammar.tokens(step))
+    for start, stop in step.computed:
+        first, last = (
+            len(grammar.tokens(Step(step.kind, step.text[:end].rstrip()))) - 1
+            for end in (start, stop)
+        )
+        weights[first:last] = [_COMPUTED_WEIGHT] * (last - first)
+    return weights

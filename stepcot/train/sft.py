@@ -1,0 +1,114 @@
+"""Step tuning: supervised training of a LoRA adapter on chains of steps."""
+
+import random
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+
+import torch
+from PIL import Image
+from torch import Tensor
+
+from stepcot.core.errors import StepcotError
+from stepcot.core.images import load_image
+from stepcot.data.items import Item, fingerprint, read_items
+from stepcot.data.questions.voice import Question
+from stepcot.data.tasks import make_task
+from stepcot.engine.adapter import find_adapter
+from stepcot.engine.grammar import Grammar
+from stepcot.engine.model import Model
+from stepcot.engine.trainable import Trainable
+from stepcot.engine.vision import feature_folder
+from stepcot.runs import check_folder, open_run
+from stepcot.train.drafts import draft_chains
+from stepcot.train.loop import optimise
+from stepcot.train.packing import pack, pack_loss
+
+Lesson = Callable[[], tuple[Image.Image, Sequence[Question]]]
+"""One update's image and questions, made when they are needed."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    model: str
+    adapter: str  # What to start from: a folder, "auto" for the shipped adapter, or "none".
+    images: int  # Generated ones.
+    questions: int  # The most that are asked of one image in one pass.
+    passes: int
+    rank: int
+    rate: float
+    tiles: int
+    seed: int
+
+
+def train_sft(
+    recipe: Recipe,
+    out: Path,
+    data: Sequence[Path] = (),
+    resume: bool = False,
+    device: str | None = None,
+) -> None:
+    """Train on generated tasks and on the rows of `data`, and write the adapter into `out`."""
+    check_folder(out, resume)
+    items = _read(data)
+    if not items and not recipe.images:
+        raise StepcotError("There is nothing to train on: give --data, or --images above 0.")
+    start = find_adapter(recipe.adapter, recipe.model)
+    model = Model(recipe.model, device)
+    model.vision.folder = feature_folder()
+    settings = asdict(recipe) | {"data": fingerprint(items) if items else None}
+    run = open_run(out, "sft", settings, model.checkpoint.revision, str(model.device), resume)
+    own: dict[Path | bytes, list[Question]] = {}
+    for item, question in zip(
+        items, draft_chains(run, items, model, start, recipe.tiles), strict=True
+    ):
+        own.setdefault(item.image, []).append(question)
+    lessons = _schedule(recipe, own)
+    torch.manual_seed(recipe.seed)
+    network, grammar = Trainable(model, recipe.rank, start), Grammar(model.vocabulary)
+
+    def loss(update: int) -> tuple[Tensor, dict[str, float]]:
+        packed = pack(model, grammar, *lessons[update](), recipe.tiles)
+        return pack_loss(network, packed), {"tokens": len(packed.tree.tokens)}
+
+    optimise(run, network, loss, len(lessons), recipe.rate, lambda: network.save(run.adapter))
+
+
+def _read(data: Sequence[Path]) -> list[Item]:
+    usable = []
+    for path in data:
+        items, bad = read_items(path)
+        for row in bad:
+            print(f"{path.name}: {row}", file=sys.stderr)
+        for item in items:
+            try:
+                item.problem()
+                usable.append(item)
+            except StepcotError as error:
+                print(f"{path.name}: Row {item.row} is skipped. {error}", file=sys.stderr)
+    return usable
+
+
+def _schedule(recipe: Recipe, own: dict[Path | bytes, list[Question]]) -> list[Lesson]:
+    """Every pass sees all rows of `own`, and asks fresh questions of each generated image."""
+
+    def generated(index: int, seed: str) -> tuple[Image.Image, Sequence[Question]]:
+        task = make_task("train", index)
+        return task.image, task.questions(recipe.questions, seed)
+
+    def given(image: Path | bytes, asked: list[Question]) -> tuple[Image.Image, Sequence[Question]]:
+        return load_image(image), asked
+
+    lessons: list[Lesson] = []
+    for number in range(recipe.passes):
+        seed = f"{recipe.seed}/{number}"
+        one: list[Lesson] = [partial(generated, index, seed) for index in range(recipe.images)]
+        for image, asked in own.items():
+            starts = range(0, len(asked), recipe.questions)
+            one += [
+                partial(given, image, asked[start : start + recipe.questions]) for start in starts
+            ]
+        lessons += random.Random(seed).sample(one, len(one))
+    return lessons
