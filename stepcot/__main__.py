@@ -1,0 +1,3 @@
+from stepcot.cli import main
+
+raise SystemExit(main())

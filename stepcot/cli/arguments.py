@@ -1,0 +1,134 @@
+"""The commands' arguments."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from stepcot import __version__
+from stepcot.cli import commands
+from stepcot.search.select import CHAIN_SCORES, RULES
+from stepcot.settings import MAX_CHAINS, MAX_TILES, METHODS, MODEL, Sampling
+
+
+def parser() -> argparse.ArgumentParser:
+    root = argparse.ArgumentParser(
+        "stepcot",
+        description="Step-level reasoning for vision-language models.",
+        allow_abbrev=False,
+    )
+    root.add_argument("--version", action="version", version=__version__)
+    top = root.add_subparsers(required=True, metavar="COMMAND")
+
+    add = _command(top, "app", commands.app, "Start the explorer in a browser.")
+    add("--host", default="127.0.0.1", help="the address to listen on (%(default)s)")
+    add("--port", type=_between(1, 65535), help="the port (the first free one from 7860)")
+    _reasoner_options(add)
+
+    add = _command(top, "ask", commands.ask, "Answer one question about an image.")
+    add("image", metavar="IMAGE")
+    add("question", metavar="QUESTION")
+    add("--choice", action="append", help="a permitted answer; give one for each")
+    add("--json", action="store_true", help="print the trace, and nothing else")
+    add("--html", type=Path, metavar="FILE", help="also save the trace as a page")
+    _sampling_options(add)
+    _reasoner_options(add)
+
+    add = _command(
+        top, "eval", commands.evaluate, "Measure methods on a data set. Run it again to resume."
+    )
+    add("data", type=Path, metavar="DATA", help="JSON Lines, JSON, CSV, TSV or an image folder")
+    add("--out", type=Path, required=True, metavar="RUN", help="the run folder")
+    add("--limit", type=_between(1, 10**9), metavar="K", help="use only the first K rows")
+    add("--methods", nargs="+", metavar="NAME", help=f"all, or some of {', '.join(METHODS)}")
+    add(
+        "--tolerance",
+        type=_between(0.0, 1.0),
+        default=0.0,
+        help="relative, for numbers; ChartQA uses 0.05",
+    )
+    add("--resume", action="store_true", help="has no effect: an evaluation always resumes")
+    _sampling_options(add)
+    _reasoner_options(add)
+
+    phases = top.add_parser("train", help="Train a phase.").add_subparsers(
+        required=True, metavar="PHASE"
+    )
+    _sft_options(_command(phases, "sft", commands.train_sft, "Tune an adapter to reason in steps."))
+    _data_commands(
+        top.add_parser("data", help="Make data.").add_subparsers(required=True, metavar="SOURCE")
+    )
+    return root
+
+
+Add = Callable[..., Any]
+
+
+def _command(group: Any, name: str, run: Callable[[argparse.Namespace], None], text: str) -> Add:
+    command = group.add_parser(name, help=text, description=text, allow_abbrev=False)
+    command.set_defaults(run=run)
+    return command.add_argument
+
+
+def _between(low: float, high: float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        value = type(low)(text)
+        if not low <= value <= high:
+            raise argparse.ArgumentTypeError(f"it must be from {low} to {high}")
+        return value
+
+    return number
+
+
+def _model_options(add: Add) -> None:
+    add("--model", default=MODEL, help="a hub name or a folder (%(default)s)")
+    add("--tiles", type=_between(1, MAX_TILES), default=1, help="the most tiles of an image (1)")
+    add("--device", help="a torch device (CUDA, MPS or the CPU, whichever is there)")
+
+
+def _reasoner_options(add: Add) -> None:
+    _model_options(add)
+    add("--adapter", default="auto", help="a folder, auto for the shipped one, or none (auto)")
+    add("--no-arithmetic", action="store_true", help="leave the sums to the model")
+
+
+def _sampling_options(add: Add) -> None:
+    add("--n", type=int, default=Sampling.n, help=f"chains, up to {MAX_CHAINS} (%(default)s)")
+    add("--seed", type=int, default=Sampling.seed, help="(%(default)s)")
+    add("--temperature", type=float, default=Sampling.temperature, help="(%(default)s)")
+    add("--select", choices=RULES, default=Sampling.select, help="the rule (%(default)s)")
+    add("--chain-score", choices=CHAIN_SCORES, default=Sampling.chain_score, help="(%(default)s)")
+
+
+def _sft_options(add: Add) -> None:
+    add("--out", type=Path, required=True, metavar="RUN", help="the run folder")
+    add("--data", type=Path, action="append", default=[], help="your own rows; may be repeated")
+    add("--resume", action="store_true", help="go on from the run's checkpoint")
+    add("--images", type=_between(0, 10**6), help="generated images (400, or 0 with --data)")
+    add("--questions", type=_between(1, 64), default=7, help="the most for an image in a pass (7)")
+    add("--passes", type=_between(1, 1000), default=1, help="over the images (1)")
+    add("--adapter", help="what to start from (none, or the shipped one when --images is 0)")
+    add("--rank", type=_between(1, 256), default=16, help="of a fresh adapter (16)")
+    add(
+        "--rate", type=_between(0.0, 1.0), default=6e-4, help="the peak learning rate (%(default)s)"
+    )
+    add("--seed", type=_between(0, 2**32), default=0, help="(0)")
+    _model_options(add)
+
+
+def _data_commands(group: Any) -> None:
+    add = _command(
+        group, "generate", commands.generate, "Write generated charts, tables and scenes."
+    )
+    add("--out", type=Path, required=True, metavar="DIR")
+    add("--split", choices=("train", "tune", "test"), default="test", help="(%(default)s)")
+    add("--images", type=_between(1, 10**6), default=96, help="(%(default)s)")
+    add("--questions", type=_between(1, 60), default=2, help="for each image (%(default)s)")
+    add("--two-step", action="store_true", help="only questions that combine what they read")
+
+    add = _command(group, "photos", commands.photos, "Write training rows for photos with boxes.")
+    add("boxes", type=Path, metavar="BOXES", help="JSON Lines of image, width, height and boxes")
+    add("--out", type=Path, required=True, metavar="FILE")
+    add("--questions", type=_between(2, 60), default=4, help="for each photo (%(default)s)")
+    add("--seed", type=int, default=0, help="(0)")
+    add("--model", default=MODEL, help="the untuned model that answers (%(default)s)")

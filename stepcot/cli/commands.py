@@ -1,0 +1,117 @@
+"""What each command does. Heavy modules are imported only once the input has been checked."""
+
+import json
+import os
+import sys
+from argparse import Namespace
+from dataclasses import asdict
+from functools import partial
+from typing import TYPE_CHECKING
+
+from stepcot.core.errors import StepcotError
+from stepcot.core.problem import pose
+from stepcot.settings import METHODS, Sampling, one_of
+from stepcot.trace import outcome_of
+from stepcot.view import terminal
+
+if TYPE_CHECKING:
+    from stepcot.reasoner import Reasoner
+
+_GENERATED_IMAGES = 400
+
+
+def app(arguments: Namespace) -> None:
+    from stepcot.ui.web import serve
+
+    serve(partial(_reasoner, arguments), arguments.host, arguments.port)
+
+
+def ask(arguments: Namespace) -> None:
+    sampling = _sampling(arguments)
+    problem = pose(arguments.image, arguments.question, arguments.choice)
+    if arguments.html and arguments.html.suffix.lower() not in (".html", ".htm"):
+        raise StepcotError("The name given to --html must end in .html.")
+    trace = _reasoner(arguments).solve(
+        problem.image, problem.question, choices=problem.choices, **asdict(sampling)
+    )
+    if arguments.json:
+        print(json.dumps(trace.to_dict()))
+    else:
+        colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        print(terminal.render(outcome_of(trace), trace._note, colour))
+    if arguments.html:
+        trace.save(arguments.html)
+
+
+def evaluate(arguments: Namespace) -> None:
+    sampling, methods = _sampling(arguments), _methods(arguments.methods)
+    from stepcot.evaluate import run
+    from stepcot.evaluate.summary import accuracy_table
+
+    load, out = partial(_reasoner, arguments), arguments.out
+    summary = run.evaluate(
+        arguments.data, out, load, sampling, methods, arguments.tolerance, arguments.limit
+    )
+    print(
+        f"{summary['questions']} questions, {summary['graded']} graded, {len(summary['skipped'])} "
+        "rows skipped."
+    )
+    for method, accuracy, gain in accuracy_table(summary) if summary["graded"] else ():
+        print(f"{method:<15}{accuracy:<29}{gain}".rstrip())
+    print(f"Report: {out / 'report.html'}")
+
+
+def train_sft(arguments: Namespace) -> None:
+    from stepcot.train import sft
+
+    images = arguments.images
+    if images is None:
+        images = 0 if arguments.data else _GENERATED_IMAGES
+    shared = ("model", "questions", "passes", "rank", "rate", "tiles", "seed")
+    recipe = sft.Recipe(
+        adapter=arguments.adapter or ("none" if images else "auto"),
+        images=images,
+        **{name: getattr(arguments, name) for name in shared},
+    )
+    sft.train_sft(recipe, arguments.out, arguments.data, arguments.resume, arguments.device)
+    print(f"Done. Use the adapter with --adapter {arguments.out}")
+
+
+def generate(arguments: Namespace) -> None:
+    from stepcot.data.export import export_tasks
+
+    a = arguments
+    count = export_tasks(a.out, a.split, a.images, a.questions, a.two_step)
+    print(f"Wrote {count} rows to {a.out / 'items.jsonl'}")
+
+
+def photos(arguments: Namespace) -> None:
+    if arguments.out.exists():
+        raise StepcotError(f"{arguments.out} exists already: choose another name.")
+    from stepcot.train.photos import write_photo_rows
+
+    a = arguments
+    print(f"Wrote {write_photo_rows(a.boxes, a.out, a.model, a.questions, a.seed)} rows to {a.out}")
+
+
+def _reasoner(arguments: Namespace) -> "Reasoner":
+    from stepcot.reasoner import Reasoner
+
+    a = arguments
+    return Reasoner(
+        a.model, a.adapter, tiles=a.tiles, device=a.device, arithmetic=not a.no_arithmetic
+    )
+
+
+def _sampling(arguments: Namespace) -> Sampling:
+    a = arguments
+    return Sampling(a.n, a.seed, a.temperature, select=a.select, chain_score=a.chain_score)
+
+
+def _methods(given: list[str] | None) -> list[str]:
+    if given is None:
+        return [method for method in METHODS if method != "no-arithmetic"]
+    names = " ".join(given).replace(",", " ").split() or [""]
+    for name in names:
+        one_of("method", name, (*METHODS, "all"))
+    return [method for method in METHODS if method in names or "all" in names]

@@ -1,0 +1,41 @@
+"""Guards on what a browser or an API client may hand to the app."""
+
+from typing import Any
+
+import gradio as gr
+from gradio.utils import get_upload_folder, is_in_or_equal
+from gradio_client.utils import is_http_url_like
+
+
+def image_input(**options: Any) -> gr.Image:
+    """An image box that passes the uploaded file on untouched, for `load_image` to judge.
+
+    Gradio's own reading flattens transparency and deep greys, and raises on a non-image.
+    """
+    box = gr.Image(type="filepath", image_mode=None, format="png", **options)
+    setattr(box, "preprocess", _uploaded_path)  # noqa: B010
+    return box
+
+
+def refuse_urls(blocks: gr.Blocks) -> None:
+    """Gradio downloads any URL that is sent as a file, to any component. Stop it first."""
+    for block in blocks.blocks.values():
+        setattr(block, "async_move_resource_to_block_cache", _local_only(block))  # noqa: B010
+
+
+def _uploaded_path(payload: Any) -> str | None:
+    # Gradio has checked a path against its upload folder only if it came marked as a file.
+    if payload is None or not payload.path or is_http_url_like(payload.path):
+        return None
+    return payload.path if is_in_or_equal(payload.path, get_upload_folder()) else None
+
+
+def _local_only(block: Any) -> Any:
+    move = block.async_move_resource_to_block_cache
+
+    async def guarded(path: Any) -> Any:
+        if is_http_url_like(str(path)):
+            raise gr.Error("stepcot fetches no URLs: upload the image.", print_exception=False)
+        return await move(path)
+
+    return guarded

@@ -1,0 +1,172 @@
+"""`python app.py`, with the real model, in a real browser."""
+
+import http.server
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+from matplotlib.cbook import get_sample_data
+from matplotlib.figure import Figure
+from playwright.sync_api import Error, expect, sync_playwright
+
+from stepcot import StepcotError
+from stepcot.ui.handlers import Explorer
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+expect.set_options(timeout=120_000)
+
+
+@pytest.fixture(scope="module")
+def url():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [sys.executable, Path(__file__).parent.parent / "app.py", "--port", str(port)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app:
+        try:
+            yield next(line.split()[-1] for line in app.stdout if "running at" in line)
+        finally:
+            app.kill()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None)
+    with sync_playwright() as playwright:
+        try:
+            yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        except Error:
+            if path:
+                raise
+            pytest.skip("Install Chromium, or run `playwright install chromium`.")
+
+
+@pytest.fixture
+def page(browser, url):
+    page, outside = browser.new_page(), []
+    page.route(
+        lambda to: not to.startswith(url), lambda r: (outside.append(r.request.url), r.abort())
+    )
+    page.goto(url)
+    yield page
+    page.close()
+    assert outside == []
+
+
+@pytest.fixture(scope="module")
+def bars(tmp_path_factory):
+    """A chart that owes nothing to stepcot's own generators."""
+    figure = Figure((5, 4))
+    axes = figure.add_subplot()
+    axes.bar_label(axes.bar(["Japan", "Peru", "Chile"], [43, 12, 27]))
+    figure.savefig(file := tmp_path_factory.mktemp("images") / "bars.png")
+    return file
+
+
+def upload(page, file):
+    page.locator("#image input[type=file]").set_input_files(file)
+    expect(page.locator("#image img")).to_be_attached()
+
+
+def ask(page, question):
+    page.locator("#question textarea, #question input").fill(question)
+    page.locator("#ask").click()
+
+
+@pytest.mark.real
+def test_a_chart_gets_scored_steps_and_the_right_answer(page, bars, browser, url):
+    upload(page, bars)
+    ask(page, "How much more than Peru has Japan?")
+    expect(page.locator(".stepcot-answer")).to_have_text("31")
+    winner = page.locator(".stepcot-winner")
+    for text in ("Japan is 43", "Peru is 12", "computed", "reward", "confidence"):
+        expect(winner).to_contain_text(text)
+    expect(winner.locator(".stepcot-step").first).to_have_css(
+        "border-left-color", "rgb(52, 152, 219)"
+    )
+    expect(page.locator("#chart .scatterlayer .point").first).to_be_visible()
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.wait_for_function("document.documentElement.scrollWidth <= 375")
+    visitor = browser.new_page()
+    visitor.goto(url)
+    expect(visitor.locator("#cards")).to_contain_text("pick an example")
+    visitor.close()
+
+
+@pytest.mark.real
+def test_bad_input_gets_a_sentence_and_then_a_photo_gets_an_answer(page, tmp_path):
+    alert = page.locator(".stepcot-error")
+    ask(page, "What?")
+    expect(alert).to_contain_text("There is no image")
+    (tmp_path / "notes.png").write_text("not an image")
+    upload(page, tmp_path / "notes.png")
+    ask(page, "What?")
+    expect(alert).to_contain_text("not an image")
+    page.locator("#image").get_by_label("Remove Image").click()
+    upload(page, get_sample_data("grace_hopper.jpg", asfileobj=False))
+    ask(page, " ")
+    expect(alert).to_contain_text("question is empty")
+    ask(page, "How many people are there? <image> ${1+1}")
+    expect(page.locator(".stepcot-answer")).to_have_text("1")
+
+
+@pytest.mark.real
+def test_stop_ends_a_question_and_the_next_one_works(page, bars):
+    upload(page, bars)
+    page.get_by_text("Settings").first.click()
+    page.locator("#chains input[type=number]").fill("32")
+    page.locator("#temperature input[type=number]").fill("2")
+    ask(page, "Describe the image.")
+    expect(page.locator("#cards")).to_contain_text("…")
+    page.locator("#stop").click()
+    expect(page.locator("#cards")).to_contain_text("Stopped.")
+    assert page.locator(".stepcot-answer").count() == 0
+    page.locator("#chains input[type=number]").fill("1")
+    ask(page, "What is the value of Chile?")
+    expect(page.locator(".stepcot-answer")).to_have_text("27")
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_url_is_refused_and_not_fetched(page, url, place):
+    hits = []
+
+    class Listener(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            hits.append(self.path)
+            self.send_error(404)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Listener) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        inputs = [None, "What?", 1, "best", "min", 0.5, 0]
+        address = f"http://127.0.0.1:{server.server_port}/a.png"
+        inputs[place] = {"path": address, "meta": {"_type": "gradio.FileData"}}
+        call = f"{url}gradio_api/call/ask"
+        event = page.request.post(call, data={"data": inputs}).json()["event_id"]
+        reply = page.request.get(f"{call}/{event}").text()
+        server.shutdown()
+    assert "fetches no URLs" in reply
+    assert hits == []
+
+
+def test_the_app_carries_on_after_the_model_failed_to_load(reasoner, bars):
+    attempts = []
+
+    def load():
+        attempts.append(1)
+        if len(attempts) == 1:
+            raise StepcotError("The model could not be downloaded.")
+        return reasoner
+
+    def last_page(n):
+        return list(explorer.ask(str(bars), "Why?", n, "best", "min", 0.5, None))[-1][0]
+
+    explorer = Explorer(load)
+    assert "from 1 to 32" in last_page(33)
+    assert "could not be downloaded" in last_page(1)
+    assert "stepcot-answer" in last_page(1)
