@@ -106,8 +106,12 @@ class Trace:
             ) from error
 
     def _cards(self) -> str:
-        problem = cards.problem(self.question, self.choices, self._picture and self._picture.url)
-        return cards.frame(problem, cards.cards(outcome_of(self), self._note, "Unfinished."))
+        problem = cards.problem(
+            self.question, self.choices, self._picture.url if self._picture else None
+        )
+        outcome = outcome_of(self)
+        lead = cards.lead(outcome, self._note, "Unfinished.")
+        return cards.frame(problem, lead, cards.others(outcome))
 
     def _repr_html_(self) -> str:
         return f"<style>{cards.CSS}</style>{self._cards()}"

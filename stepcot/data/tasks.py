@@ -28,7 +28,11 @@ TWO_STEP = (
 )
 """The types of question that read values, or count, and then combine what was found."""
 
-_FAMILIES = {"chart": make_chart, "table": make_table, "scene": make_scene}
+_FAMILIES: dict[str, Callable[[random.Random, bool], tuple[Image.Image, Facts]]] = {
+    "chart": make_chart,
+    "table": make_table,
+    "scene": make_scene,
+}
 _ROTA = (
     "chart",
     "table",

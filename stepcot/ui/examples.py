@@ -6,25 +6,24 @@ from pathlib import Path
 from stepcot.core.images import load_image
 from stepcot.data.tasks import make_task
 
-_GENERATED = ((2, "difference"), (1, "money left"), (4, "sum"), (0, "extreme's label"))
-_PHOTOS = (("cheetah1.jpg", "What is this?"), ("bus.png", "What colour is the bus?"))
+_GENERATED = {
+    116: "How much higher is HR than Research?",
+    115: "Ada has $20. How much is left if she buys a white vase and a small candle?",
+    114: "What do Cows and Dogs add up to?",
+    107: "How many more squares than triangles are there?",
+}
+_PHOTOS = {"cheetah1.jpg": "What is this?", "bus.png": "What colour is the bus?"}
 
 
-def write_examples(folder: Path) -> list[list[str]]:
-    """Save the images in `folder`, and return rows of an image's path and its question."""
-    rows = []
-    for index, wanted in _GENERATED:
-        task = make_task("tune", index)
-        asked = task.questions(60)
-        tidy = [
-            q for q in asked if q.text[0].isupper() and q.text[-2].isalnum() and q.text[-1] == "?"
-        ]
-        question = next((q for q in tidy if q.type == wanted and not q.choices), asked[0])
-        rows.append((f"{task.id}.png", task.image, question.text))
-    for name, text in _PHOTOS:
+def write_examples(folder: Path) -> dict[Path, str]:
+    """Save the images in `folder`, and return each one's question."""
+    examples = {}
+    for index, question in _GENERATED.items():
+        make_task("tune", index).image.save(file := folder / f"generated-{index}.png")
+        examples[file] = question
+    for name, question in _PHOTOS.items():
         photo = files("gradio") / "media_assets" / "images" / name
         if photo.is_file():
-            rows.append((name, load_image(photo.read_bytes()), text))
-    for name, image, _ in rows:
-        image.save(folder / name)
-    return [[str(folder / name), text] for name, _, text in rows]
+            load_image(photo.read_bytes()).save(file := folder / name)
+            examples[file] = question
+    return examples

@@ -42,8 +42,8 @@ class Explorer:
         chain_score: str,
         temperature: float,
         seed: int | None,
-    ) -> Iterator[tuple[str, Figure | None]]:
-        """The cards as they grow, and at the end the chart."""
+    ) -> Iterator[tuple[str, str, Figure | None]]:
+        """The leading chain and the others as they grow, and at the end the chart."""
         try:
             if image is None:
                 raise StepcotError("There is no image: upload one, or pick an example.")
@@ -52,16 +52,17 @@ class Explorer:
             Sampling(n, seed or 0, temperature, **options)
             problem = pose(image, question)
             waiting = "Looking at the image…" if self._reasoner else "Loading the model…"
-            yield cards.frame(cards.message(waiting)), None
+            yield cards.frame(cards.message(waiting)), "", None
             events = self._ready().stream(
                 problem.image, problem.question, n, seed or 0, temperature=temperature, **options
             )
             while event := self._next(events):
                 outcome = outcome_of(event.trace)
                 chart = score_chart(outcome) if outcome.done else None
-                yield cards.frame(cards.cards(outcome, event.trace._note)), chart
+                lead = cards.lead(outcome, event.trace._note)
+                yield cards.frame(lead), cards.frame(cards.others(outcome)), chart
         except StepcotError as error:
-            yield cards.frame(cards.message(str(error), error=True)), None
+            yield cards.frame(cards.message(str(error), error=True)), "", None
 
     def _ready(self) -> "Reasoner":
         with self._lock:

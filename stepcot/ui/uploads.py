@@ -24,10 +24,9 @@ def refuse_urls(blocks: gr.Blocks) -> None:
 
 
 def _uploaded_path(payload: Any) -> str | None:
-    # Gradio has checked a path against its upload folder only if it came marked as a file.
-    if payload is None or not payload.path or is_http_url_like(payload.path):
-        return None
-    return payload.path if is_in_or_equal(payload.path, get_upload_folder()) else None
+    # Gradio checks a path against its upload folder only if it came marked as a file.
+    uploaded = payload and payload.path and is_in_or_equal(payload.path, get_upload_folder())
+    return payload.path if uploaded else None
 
 
 def _local_only(block: Any) -> Any:

@@ -30,14 +30,16 @@ _LIMITS = (
     f"{MAX_QUESTION_CHARS} characters for a question, {MAX_CHAINS} chains.</small>"
 )
 _WELCOME = "Upload or paste an image, or pick an example, and press Ask."
-_CSS = ".gradio-container{max-width:1400px!important;margin:auto}#cards .html-container{padding:0}"
+_CSS = (
+    ".gradio-container{max-width:1400px!important;margin:auto}.html-container{padding:0!important}"
+)
 _MARK_STOPPED = """() => setTimeout(() => {
   const status = document.querySelector('#cards .stepcot-message[role=status]');
   if (status && status.textContent.endsWith('…')) status.textContent = 'Stopped.';
 }, 300)"""
 
 
-def build(explorer: Explorer, examples: list[list[str]]) -> gr.Blocks:
+def build(explorer: Explorer, examples: dict[Path, str]) -> gr.Blocks:
     with gr.Blocks(title="stepcot", analytics_enabled=False, delete_cache=(600, 3600)) as blocks:
         gr.HTML(_HEADING)
         with gr.Row():
@@ -53,23 +55,24 @@ def build(explorer: Explorer, examples: list[list[str]]) -> gr.Blocks:
                 with gr.Row():
                     ask = gr.Button("Ask", variant="primary", scale=3, min_width=90, elem_id="ask")
                     stop = gr.Button("Stop", scale=1, min_width=70, elem_id="stop")
+                _examples(examples, image, question)
                 settings = _settings()
             with gr.Column(scale=3, min_width=300):
                 result = gr.HTML(
                     cards.frame(cards.message(_WELCOME)), elem_id="cards", apply_default_css=False
                 )
                 chart = gr.Plot(show_label=False, visible=False, container=False, elem_id="chart")
-        gr.Examples(examples, [image, question], cache_examples=False, elem_id="examples")
+        others = gr.HTML(elem_id="others", apply_default_css=False)
 
-        def answer(*inputs: Any) -> Iterator[tuple[str, Any]]:
-            for html, figure in explorer.ask(*inputs):
-                yield html, gr.update(value=figure, visible=figure is not None)
+        def answer(*inputs: Any) -> Iterator[tuple[str, str, Any]]:
+            for lead, rest, figure in explorer.ask(*inputs):
+                yield lead, rest, gr.update(value=figure, visible=figure is not None)
 
         asking = gr.on(
             [ask.click, question.submit],
             answer,
             [image, question, *settings],
-            [result, chart],
+            [result, others, chart],
             show_progress="hidden",
             concurrency_id="model",
             concurrency_limit=1,
@@ -78,6 +81,19 @@ def build(explorer: Explorer, examples: list[list[str]]) -> gr.Blocks:
         stop.click(None, js=_MARK_STOPPED, cancels=[asking])
     refuse_urls(blocks)
     return blocks.queue(max_size=16, api_open=False)
+
+
+def _examples(examples: dict[Path, str], image: gr.Image, question: gr.Textbox) -> None:
+    questions = {file.name: text for file, text in examples.items()}
+    gr.Examples(
+        [[str(file)] for file in examples],
+        image,
+        question,
+        lambda path: questions.get(Path(path or "").name, ""),
+        cache_examples=False,
+        run_on_click=True,
+        elem_id="examples",
+    )
 
 
 def _settings() -> list[Any]:
@@ -126,7 +142,7 @@ def serve(load: Callable[[], "Reasoner"], host: str, port: int | None) -> None:
                 theme=theme,
                 css=cards.CSS + _CSS,
                 max_file_size=MAX_BYTES,
-                footer_links=["settings"],
+                footer_links=[],
                 run_history=False,
                 enable_monitoring=False,
                 ssr_mode=False,

@@ -48,13 +48,16 @@ def problem(question: str, choices: tuple[str, ...], image_url: str | None) -> s
     return f'<div class="stepcot-problem">{image}<p>{escape(question)}{options}</p></div>'
 
 
-def cards(outcome: Outcome, note: str, status: str = "Reasoning…") -> str:
-    """The verdict, or `status` while there is none, then the chains, then what scores mean."""
+def lead(outcome: Outcome, note: str, status: str = "Reasoning…") -> str:
+    """The verdict, or `status` while there is none; the leading chain; and what scores mean."""
     top = _verdict(outcome) if outcome.done else message(status)
-    chains = "".join(_chain(group) for group in outcome.groups())
-    return (
-        f'{top}<div class="stepcot-chains">{chains}</div><p class="stepcot-note">{escape(note)}</p>'
-    )
+    chain = "".join(map(_chain, outcome.groups()[:1]))
+    return f'{top}{chain}<p class="stepcot-note">{escape(note)}</p>'
+
+
+def others(outcome: Outcome) -> str:
+    """The chains that differ from the leading one."""
+    return f'<div class="stepcot-chains">{"".join(map(_chain, outcome.groups()[1:]))}</div>'
 
 
 def _verdict(outcome: Outcome) -> str:

@@ -35,16 +35,15 @@ def score_chart(outcome: Outcome) -> Figure:
                 row=1,
                 col=column,
             )
-    figure.update_xaxes(
-        title="Step (solid line: winner)", dtick=1, showgrid=False, linecolor=_FAINT
-    )
+    figure.update_xaxes(title="Step", dtick=1, showgrid=False, linecolor=_FAINT)
     figure.update_yaxes(range=[-0.06, 1.08], gridcolor=_FAINT, zeroline=False)
     return figure.update_layout(
         template="none",
-        height=260,
+        height=250,
         showlegend=False,
+        title={"text": "Solid: the winner. Dotted: other chains.", "font_size": 12, "y": 0.01},
         font={"color": NEUTRAL},
-        margin={"l": 36, "r": 10, "t": 30, "b": 44},
+        margin={"l": 36, "r": 10, "t": 30, "b": 60},
         paper_bgcolor="rgba(0,0,0,0)",
         plot_bgcolor="rgba(0,0,0,0)",
     )
