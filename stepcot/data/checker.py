@@ -24,7 +24,9 @@ def check_step(facts: Facts, question: Question, step: Step) -> bool | None:
     if step.kind == ANSWER:
         return is_right(step.text, [question.answer], question.choices)
     text = step.text.casefold().strip().removesuffix(".")
-    text = re.sub(r"^(reading|looking|checking) again, |, not \S+$|^so,? ", "", text)
+    text = re.sub(
+        r"^(reading|looking|checking) again, |, not \S+$|^(that is \w+ zero, )?so,? ", "", text
+    )
     claims = scenes.CLAIMS if isinstance(facts, Scene) else grids.CLAIMS
     verdicts = [arithmetic.check(step.text), _judge([*numbers.CLAIMS, *claims], facts, text)]
     return None if verdicts == [None, None] else False not in verdicts

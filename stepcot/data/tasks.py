@@ -33,25 +33,14 @@ _FAMILIES: dict[str, Callable[[random.Random, bool], tuple[Image.Image, Facts]]]
     "table": make_table,
     "scene": make_scene,
 }
-_ROTA = (
-    "chart",
-    "table",
-    "chart",
-    "table",
-    "scene",
-    "table",
-    "chart",
-    "table",
-    "chart",
-    "table",
-    "chart",
-    "scene",
-)
-_VERIFIED = 0.07
+_ROTA = "ctctstctctcs"  # The families' initials, in the order in which they take turns.
+_VERIFIED = 0.05
 
 Menu = dict[Callable[[Any, Voice], Question | None], float]
 _CHART: Menu = {
-    lookups.value: 17,
+    lookups.value: 14,
+    lookups.read_out: 14,
+    sums.line_gap: 2,
     lookups.pointed_value: 8,
     lookups.extreme_label: 10,
     lookups.label_of_value: 3,
@@ -74,7 +63,9 @@ _CHART: Menu = {
     sums.count_where: 3,
 }
 _TABLE: Menu = {
-    lookups.value: 12,
+    lookups.value: 9,
+    lookups.read_out: 6,
+    sums.line_gap: 2,
     lookups.pointed_value: 2,
     lookups.extreme_label: 10,
     lookups.label_of_value: 2,
@@ -98,7 +89,7 @@ _PRICES: Menu = {
     money.basket: 6,
     money.quantities: 7,
     money.dearer: 4,
-    money.purse: 7,
+    money.purse: 9,
     money.dearest: 1,
     money.discount: 0.4,
     lookups.describe: 0.5,
@@ -117,7 +108,8 @@ _MENUS: dict[str, Menu] = {
     "two-way": {schoolbook.probability: 3, lookups.value: 1, sums.line_total: 1},
 }
 _SCENE: Menu = {
-    shapes.count: 7,
+    shapes.count: 4,
+    shapes.census: 6,
     shapes.two_counts: 14,
     shapes.statement: 3,
     shapes.attribute: 3,
@@ -185,6 +177,7 @@ class Task:
 
 def make_task(split: str, index: int) -> Task:
     """Splits share no image, and `test` has styles and wordings of its own."""
-    name, family = f"{split}-{index}", _ROTA[index % len(_ROTA)]
+    name = f"{split}-{index}"
+    family = next(family for family in _FAMILIES if family[0] == _ROTA[index % len(_ROTA)])
     image, facts = _FAMILIES[family](random.Random(name), split == "test")
     return Task(name, family, image, facts, split == "test")

@@ -21,7 +21,7 @@ from stepcot.search.select import RULES
 from stepcot.settings import Sampling
 from stepcot.trace import outcome_of
 
-_BATCH = 12  # Questions at one tile and 8 chains; enough to fill the cores while decoding.
+_BATCH = 24  # Questions at one tile and 8 chains; enough to fill the cores while decoding.
 
 
 def evaluate(

@@ -7,7 +7,7 @@ from string import ascii_uppercase
 
 import torch
 
-from stepcot.core.answers import short_answer
+from stepcot.core.answers import answer_key, key_value, short_answer
 from stepcot.core.problem import Problem
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.model import Model
@@ -15,7 +15,7 @@ from stepcot.engine.model import Model
 _REPLY_TOKENS = 768
 _ANSWER_TOKENS = 24
 _SENTENCE_TOKENS = 40
-_BRIEF_WORDS = 12
+_BRIEF_WORDS = 5
 _LOOP_TOKENS = 24
 
 
@@ -64,7 +64,7 @@ class Untuned:
         bodies = self._greedy(places, _REPLY_TOKENS)
         replies = [vocabulary.decode(body).strip() for body in bodies]
         answers = [short_answer(reply) for reply in replies]
-        long = [i for i, answer in enumerate(answers) if len(answer.split()) > _BRIEF_WORDS]
+        long = [i for i, answer in enumerate(answers) if _rambles(answer, problems[i].choices)]
         cue = vocabulary.encode("\nThe answer is")
         cued = [(places[i][0], places[i][0].extend(places[i][1], bodies[i] + cue)) for i in long]
         for i, ending in zip(long, self._greedy(cued, _ANSWER_TOKENS), strict=True):
@@ -99,6 +99,15 @@ def _with_choices(problem: Problem) -> str:
         return problem.question
     lines = [f"{ascii_uppercase[i]}. {choice}" for i, choice in enumerate(problem.choices)]
     return "\n".join([problem.question, "Choices:", *lines])
+
+
+def _rambles(answer: str, choices: Sequence[str]) -> bool:
+    """Whether this is a passage from which no number, verdict or choice can be read."""
+    key = answer_key(answer, choices)
+    if choices:
+        return key is None
+    clear = key_value(key) is not None or key in ("yes", "no")
+    return not clear and len((key or "").split()) > _BRIEF_WORDS
 
 
 def _loops(tokens: list[int]) -> bool:

@@ -80,9 +80,13 @@ def _kept(grid: Grid, condition: str, text: str = "") -> bool:
     return any(stated == sorted(map(amount, kept)) for kept in columns)
 
 
+def _leaves(grid: Grid, condition: str, text: str) -> bool:
+    return _listed(text, [cell[-1] for cell in filter(test_of(condition), grid.column(0))])
+
+
 def _stems(grid: Grid, text: str) -> bool:
     return all(
-        leaves == (" ".join(cell[-1] for row, cell in _line(grid, None) if row == stem) or "none")
+        leaves == (", ".join(cell[-1] for row, cell in _line(grid, None) if row == stem) or "none")
         for stem, leaves in re.findall(r"stem (\d+) has ([^;]+)", text)
     )
 
@@ -136,6 +140,7 @@ CLAIMS = (
     (r"(.+) stands for (.+)", lambda grid, colour, name: _colour(grid, name, colour)),
     (r"(.+) belongs to (.+)", _belongs),
     (rf"values ({CONDITION}): count\((.+)\) = \d+", _kept),
+    (rf"leaves of values ({CONDITION}): count\((.+)\) = \d+", _leaves),
     (rf"no value is ({CONDITION})", _kept),
     (
         rf"the rows ({CONDITION}) are (.+)",

@@ -4,7 +4,7 @@ from stepcot.data import words
 from stepcot.data.facts import Grid, amount
 from stepcot.data.questions import readings
 from stepcot.data.questions.readings import HIGH, LOW
-from stepcot.data.questions.voice import Question, Voice, calculate, question, step, verdict
+from stepcot.data.questions.voice import Question, Voice, calculate, join, question, step, verdict
 
 _HERE = "{|||| in the {chart|graph}| shown| here}"
 
@@ -41,6 +41,16 @@ def value(grid: Grid, voice: Voice) -> Question:
     return question("look-up", text, cell.steps, cell.value, choices)
 
 
+def read_out(grid: Grid, voice: Voice) -> Question:
+    """Several look-ups at once: the most practice in reading for the fewest tokens."""
+    parts = readings.cells(grid, voice, voice.rng.choice([3, 4, 4, 5]))
+    text = voice.say(
+        "{Read|List|Give|~Quote} {the values of|} <a>.", a=join([part.phrase for part in parts])
+    )
+    steps = [part.steps[0] for part in parts]
+    return question("look-up", text, steps, ", ".join(part.value for part in parts))
+
+
 def pointed_value(grid: Grid, voice: Voice) -> Question:
     found = readings.single(grid, voice)
     text = voice.say(
@@ -73,6 +83,7 @@ def extreme_label(grid: Grid, voice: Voice) -> Question | None:
         f"|~Where do we find the {word} <m> <s>?"
     )
     if high and not rank and grid.chart:
+        template += f"|Which {noun} has the {{longest|tallest}} bar <s>?" * (grid.form == "bar")
         template += f"|What {{is|was}} the {{leading|most popular|largest}} {noun} <s>?"
         template += "|When did the <m> <s> peak?" * (
             names is grid.rows and grid.noun in words.ORDERED
@@ -130,7 +141,19 @@ def label_of_place(grid: Grid, voice: Voice) -> Question | None:
 def colour(grid: Grid, voice: Voice) -> Question:
     name, shown = voice.rng.choice(list(grid.colours.items()))
     drawn = "line" if grid.form == "line" else readings.mark(grid, voice)
-    if not name or voice.chance(0.3):
+    if name in grid.rows and voice.chance(0.3):
+        values, high = grid.column(0), voice.chance(0.6)
+        name = grid.rows[values.index((max if high else min)(values, key=amount))]
+        word = HIGH if high else LOW
+        text = voice.say(
+            f"{{Which|What}} color {{has|represents|shows}} the {word} {{value|<k>}}?", k=drawn
+        )
+        steps = [
+            step("comparison", f"The {'highest' if high else 'lowest'} one is {name}"),
+            step("perception", f"{name} is drawn in {grid.colours[name]}"),
+        ]
+        return question("colour", text, steps, grid.colours[name].capitalize())
+    if not name or voice.chance(0.4):
         text = voice.say(
             "What {color|colour} {is|represents|is used for} <a>?|What is the color of <a>?"
             "|Which color {shows|indicates} <a>?|~<a> is drawn in what shade?",
@@ -160,6 +183,7 @@ def how_many_parts(grid: Grid, voice: Voice) -> Question:
             if grid.chart
             else "series"
         )
+        things = f"{{{things}|countries}}" if names[0] in words.COUNTRIES else things
     elif grid.single and grid.chart:
         things = f"{{{things}|{readings.mark(grid, voice)}s}}"
         things = f"{{{things}|colors}}" if grid.rows[0] in grid.colours else things

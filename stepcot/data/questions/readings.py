@@ -85,6 +85,8 @@ def extreme(grid: Grid, voice: Voice, column: int, high: bool, rank: int = 0) ->
         m=grid.measure if grid.chart else "number",
         s=asked,
     )
+    if mark(grid, voice) == "bar" and not rank and voice.chance(0.2):
+        phrase = voice.say(f"the {'{longest|tallest}' if high else 'shortest'} bar <s>", s=asked)
     if grid.chart or rank:
         claim = f"The {'second ' * rank}{'highest' if high else 'lowest'} value{suffix} is {value}"
         return Reading(phrase, (step("comparison", claim),), (value,))
@@ -155,6 +157,11 @@ def group(grid: Grid, voice: Voice) -> Reading:
     things = voice.say("values|<k>s|<n>|numbers", k=mark(grid, voice), n=words.plural(grid.noun))
     if len(values) <= MAX_LISTED and voice.chance(0.6 if grid.chart else 0.92):
         phrase = voice.say("{all|all the|the|the} <t> <s>", t=things, s=asked)
+        if not grid.single and voice.chance(0.4):
+            phrase, suffix = (
+                voice.say("<c> {|data}", c=grid.columns[column]),
+                f" for {grid.columns[column]}",
+            )
         return Reading(phrase, (listing(grid, column, suffix),), tuple(values))
     count = rng.randint(2, min(4, len(values) - 1))
     which = rng.choice(["highest", "lowest"] + ["first", "last"] * (grid.form != "pie"))
@@ -180,5 +187,6 @@ def group(grid: Grid, voice: Voice) -> Reading:
 def compare(left: str, right: str) -> list[Step]:
     """Steps that settle which of two numbers is greater, by the sign of their difference."""
     gap = amount(left) - amount(right)
-    relation = "more than" if gap > 0 else "less than" if gap < 0 else "equal to"
-    return [calculate(f"{left} - {right}")[0], step("comparison", f"{left} is {relation} {right}")]
+    sign, relation = ("above", "more than") if gap > 0 else ("below", "less than")
+    claim = f"That is {sign} zero, so {left} is {relation}" if gap else f"{left} is equal to"
+    return [calculate(f"{left} - {right}")[0], step("comparison", f"{claim} {right}")]

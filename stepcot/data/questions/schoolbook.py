@@ -15,7 +15,7 @@ def _stems(grid: Grid, first: int, last: int) -> Step:
             for row, cells in zip(grid.rows, grid.cells, strict=True)
             if row == str(stem)
         ]
-        parts.append(f"stem {stem} has {' '.join(leaves) or 'none'}")
+        parts.append(f"stem {stem} has {', '.join(leaves) or 'none'}")
     return step("perception", "; ".join(parts))
 
 
@@ -40,29 +40,28 @@ def stem_count(grid: Grid, voice: Voice) -> Question:
     low = max(low // 10 * 10, 1) if voice.chance(0.3) else low
     high = low + voice.rng.randint(5, 30)
     high = high // 10 * 10 + 10 if low % 10 == 0 else high
-    asked, stated, span = voice.rng.choice(
-        [
-            *[
-                (
-                    f"at least {low} {{<m>|}} {{but|and}} {{fewer|less}} than {high}",
-                    f"at least {low} and below {high}",
-                    range(low, high),
-                )
-            ]
-            * 2,
-            *[(f"exactly {low}", f"equal to {low}", range(low, low + 1))] * 2,
-            (f"at least {low}", f"at least {low}", range(low, 100)),
-            (f"{{fewer|less}} than {low}", f"below {low}", range(low)),
-        ]
-    )
+    least, below = f"at least {low}", "{fewer|less} than"
+    conditions = [
+        (
+            f"{least} {{<m>|}} {{but|and}} {below} {high}",
+            f"{least} and below {high}",
+            range(low, high),
+        ),
+        (f"exactly {low}", f"equal to {low}", range(low, low + 1)),
+        (least, least, range(low, 100)),
+        (f"{below} {low}", f"below {low}", range(low)),
+    ]
+    asked, stated, span = voice.rng.choices(conditions, [2, 2, 1, 1])[0]
     text = voice.say(
         f"{{How many|~Count which}} <n> {{had|have}} {asked} <m>?",
         n=words.plural(grid.noun),
         m=grid.measure,
     )
-    kept = [str(value) for value in values if value in span]
+    kept = [str(value % 10) for value in values if value in span]
     stems = _stems(grid, span[0] // 10, max(span[-1] // 10, int(grid.rows[0])))
-    return question("stem and leaf", text, [stems, sums.count_step(stated, kept)], len(kept))
+    return question(
+        "stem and leaf", text, [stems, sums.count_step(stated, kept, "Leaves of values")], len(kept)
+    )
 
 
 def frequency(grid: Grid, voice: Voice) -> Question | None:

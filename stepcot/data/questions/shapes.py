@@ -100,6 +100,15 @@ def two_counts(scene: Scene, voice: Voice) -> Question | None:
     )
 
 
+def census(scene: Scene, voice: Voice) -> Question:
+    """Several counts at once."""
+    sort = voice.rng.choice(["shape", "colour", "both"])
+    descriptions = dict.fromkeys(_description(scene, voice, sort) for _ in range(6))
+    counts = [_count(scene, description) for description in descriptions]
+    text = voice.say("{Count|~Tally} each of these: <d>.", d=join(list(descriptions)))
+    return question("count", text, [s for s, _ in counts], ", ".join(str(n) for _, n in counts))
+
+
 def statement(scene: Scene, voice: Voice) -> Question:
     description = _description(scene, voice)
     if voice.chance(0.4):

@@ -132,7 +132,8 @@ def change(grid: Grid, voice: Voice) -> Question | None:
         s="" if grid.single else f"for {grid.columns[column]}",
     )
     worked, result = calculate(expression)
-    steps = [readings.read(grid, start, column), readings.read(grid, stop, column), worked]
+    order = (start, stop) if expression.startswith("|") else (stop, start)
+    steps = [*(readings.read(grid, row, column) for row in order), worked]
     return question("change", text, steps, result)
 
 
@@ -164,7 +165,7 @@ def line_total(grid: Grid, voice: Voice) -> Question | None:
         return None
     row = voice.rng.randrange(len(grid.rows))
     text = voice.say(
-        "How many <m> {did <r> <do>|are there {at|in|for} <r>} {in all|in total|altogether}?"
+        "How many <m> {did <r> <do>|are there {at|in|for} <r>} {in all|in total|altogether||}?"
         "|What is the total {<m>|} {for|in|of} <r>?|~Across all series, how much has <r>?",
         r=grid.rows[row],
         **_activity(grid),
@@ -173,6 +174,22 @@ def line_total(grid: Grid, voice: Voice) -> Question | None:
     added, result = calculate(f"sum({values})")
     found = step("perception", f"The values for {grid.rows[row]} are {values}")
     return question("sum of a list", text, [found, added], result)
+
+
+def line_gap(grid: Grid, voice: Voice) -> Question | None:
+    """The difference within a row of two, asked without naming them."""
+    if len(grid.columns) != 2:
+        return None
+    row = voice.rng.randrange(len(grid.rows))
+    text = voice.say(
+        f"{_WHAT} the {{difference|gap}} {{between the {{two|}} {{values|groups|<k>s}}|}} "
+        f"{{in|for}} <r>?",
+        r=grid.rows[row],
+        k=readings.mark(grid, voice),
+    )
+    gap, result = calculate(f"|{' - '.join(grid.cells[row])}|")
+    steps = [readings.read(grid, row, 0), readings.read(grid, row, 1), gap]
+    return question("difference", text, steps, result)
 
 
 def which_of_two(grid: Grid, voice: Voice) -> Question | None:
@@ -197,9 +214,13 @@ def is_greater(grid: Grid, voice: Voice) -> Question | None:
     luck, kind = voice.rng.random(), "yes or no"
     a, b = readings.pair(grid, voice)
     if luck < 0.3:
-        x, y, b = readings.cells(grid, voice, 3)
-        added, result = calculate(f"{x.value} + {y.value}")
-        a = Reading(f"the sum of {x.phrase} and {y.phrase}", (*_steps([x, y]), added), (result,))
+        *parts, b = readings.cells(grid, voice, voice.rng.choice([3, 3, 4]))
+        values, word = [part.value for part in parts], voice.say("sum|sum|sum value|average")
+        worked, result = calculate(
+            f"mean({', '.join(values)})" if word == "average" else " + ".join(values)
+        )
+        phrase = f"the {word} of {join([part.phrase for part in parts])}"
+        a = Reading(phrase, (*_steps(parts), worked), (result,))
     elif luck < 0.45 and (picked := _statistic(grid, voice, ["mean", "median", "sum"])):
         a, b = picked[1], readings.single(grid, voice)
     else:
@@ -242,10 +263,10 @@ def condition(voice: Voice, limit: str) -> tuple[str, str, Callable[[Fraction], 
     return f"{voice.say(asked)} {limit}", f"{stated} {limit}", test
 
 
-def count_step(stated: str, values: Sequence[str]) -> Step:
+def count_step(stated: str, values: Sequence[str], what: str = "Values") -> Step:
     if not values:
         return step("counting", f"No value is {stated}")
-    return calculate(f"count({', '.join(values)})", "counting", f"Values {stated}: ")[0]
+    return calculate(f"count({', '.join(values)})", "counting", f"{what} {stated}: ")[0]
 
 
 def count_where(grid: Grid, voice: Voice) -> Question:
