@@ -52,13 +52,14 @@ class Reasoner:
         self,
         model: str | os.PathLike[str] = MODEL,
         adapter: str | os.PathLike[str] | None = "auto",
-        scorer: str = "auto",
+        scorer: str | None = "auto",
         tiles: int = 1,
         witnesses: Sequence[str] | None = None,
         device: str | None = None,
         server: str | None = None,
         arithmetic: bool = True,
     ) -> None:
+        scorer = scorer or "auto"
         one_of("scorer", scorer, _SCORERS)
         tiles = whole("The number of tiles", tiles, 1, MAX_TILES)
         if witnesses:

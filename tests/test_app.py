@@ -17,7 +17,7 @@ from stepcot import StepcotError
 from stepcot.ui.handlers import Explorer
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")

@@ -93,6 +93,10 @@ def test_intervals_widen_when_questions_share_an_image():
     assert shared["high"] - shared["low"] == pytest.approx(2 * 1.96 * 0.5 / 40**0.5, abs=0.03)
 
 
+def test_a_perfect_score_on_few_rows_is_not_certain():
+    assert estimate([1] * 10, list("abcdefghij")) == {"mean": 1, "low": 0.6915, "high": 1}
+
+
 def test_a_version_1_run_opens_whole(tmp_path):
     run = Run(shutil.copytree(SAMPLES / "run-v1", tmp_path / "run"))
     rows, summary = run.rows(PREDICTIONS), run.read(SUMMARY)

@@ -11,8 +11,11 @@ from stepcot.settings import BASELINES
 _RESAMPLES = 2000
 
 
-def estimate(values: Sequence[float], images: Sequence[str]) -> Row:
-    """The mean, with a 95% bootstrap interval. Questions on one image are resampled together."""
+def estimate(values: Sequence[float], images: Sequence[str], floor: int = 0) -> Row:
+    """The mean of values from `floor` to 1, with a 95% bootstrap interval.
+
+    Questions on one image are resampled together.
+    """
     numbers = {image: number for number, image in enumerate(dict.fromkeys(images))}
     cluster = [numbers[image] for image in images]
     sums, counts = np.bincount(cluster, np.array(values, float)), np.bincount(cluster)
@@ -21,6 +24,9 @@ def estimate(values: Sequence[float], images: Sequence[str]) -> Row:
     low, high = np.quantile(
         [sums[draw].sum() / counts[draw].sum() for draw in draws], [0.025, 0.975]
     )
+    if low == high:  # All images agree, so resampling shows no doubt: use the exact binomial bound.
+        doubt = 1 - 0.025 ** (1 / len(sums))
+        low, high = max(floor, low - doubt), min(1, high + doubt)
     return {"mean": round(fmean(values), 4), "low": round(low, 4), "high": round(high, 4)}
 
 
@@ -48,7 +54,7 @@ def summarise(rows: Sequence[Row], methods: Sequence[str]) -> Row:
     summary |= {"images": len(set(images)), "baseline": baseline}
     summary["accuracy"] = {method: estimate(found, images) for method, found in marks.items()}
     summary["differences"] = {
-        f"{a} - {b}": estimate([x - y for x, y in zip(marks[a], marks[b], strict=True)], images)
+        f"{a} - {b}": estimate([x - y for x, y in zip(marks[a], marks[b], strict=True)], images, -1)
         for a, b in pairs
         if a in marks and b in marks
     }

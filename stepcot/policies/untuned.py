@@ -91,7 +91,7 @@ def brief_prompt(problem: Problem) -> str:
     lettered = _with_choices(problem)
     if lettered != problem.question:
         return f"{lettered}\nAnswer with the letter."
-    return f"{problem.question}\nGive a very brief answer."
+    return f"{problem.question}\nAnswer briefly."
 
 
 def _with_choices(problem: Problem) -> str:

@@ -33,10 +33,11 @@ _WELCOME = "Upload or paste an image, or pick an example, and press Ask."
 _CSS = (
     ".gradio-container{max-width:1400px!important;margin:auto}.html-container{padding:0!important}"
 )
-_MARK_STOPPED = """() => setTimeout(() => {
-  const status = document.querySelector('#cards .stepcot-message[role=status]');
-  if (status && status.textContent.endsWith('…')) status.textContent = 'Stopped.';
-}, 300)"""
+# It waits a moment, so that an update that was already on its way does not land after it.
+_MARK_STOPPED = """async (html) => {
+  await new Promise((resolve) => setTimeout(resolve, 300));
+  return html.replace(/(role="status">)[^<]*…/, "$1Stopped.");
+}"""
 
 
 def build(explorer: Explorer, examples: dict[Path, str]) -> gr.Blocks:
@@ -77,8 +78,9 @@ def build(explorer: Explorer, examples: dict[Path, str]) -> gr.Blocks:
             concurrency_id="model",
             concurrency_limit=1,
             api_name="ask",
+            trigger_mode="multiple",  # The default ignores the first press after a Stop.
         )
-        stop.click(None, js=_MARK_STOPPED, cancels=[asking])
+        stop.click(None, result, result, js=_MARK_STOPPED, cancels=[asking])
     refuse_urls(blocks)
     return blocks.queue(max_size=16, api_open=False)
 
