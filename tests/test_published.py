@@ -1,0 +1,22 @@
+"""The headline figures are those of the kept runs, and those runs used the shipped adapter."""
+
+from pathlib import Path
+
+import pytest
+
+from stepcot.engine.adapter import find_adapter
+from stepcot.evaluate.summary import percent
+from stepcot.runs import SUMMARY, Run
+from stepcot.settings import MODEL
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.mark.parametrize("name", ["generated", "chartqa", "tabmwp", "daquar", "coco", "nlvr"])
+def test_a_headline_figure_comes_from_its_run(name):
+    run = Run(ROOT / "assets" / "results" / name)
+    summary = run.read(SUMMARY)
+    assert run.header["settings"]["adapter"] == find_adapter("auto", MODEL).name
+    before, after = (percent(summary["accuracy"][m]) for m in (summary["baseline"], "default"))
+    for page in ("README.md", "docs/results.md"):
+        assert f"| {summary['graded']} | {before} | {after} |" in (ROOT / page).read_text("utf-8")
