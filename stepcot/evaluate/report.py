@@ -51,7 +51,7 @@ def _breakdowns(summary: Row) -> list[str]:
 
 def _mistakes(run: Run, rows: Sequence[Row]) -> str:
     """The mistakes of the last method, which is `default` if that was run."""
-    method, lines = list(rows[0]["answers"])[-1], []
+    method, lines = run.header["settings"]["methods"][-1], []
     for row in rows:
         if row.get("right", {}).get(method, True):
             continue
