@@ -36,13 +36,22 @@ def test_every_method_answers_and_a_bad_row_does_not_end_the_run(run, reasoner, 
     assert all(set(row["answers"]) == set(METHODS) for row in rows)
     assert (summary["questions"], summary["graded"], summary["skipped"][0]["row"]) == (5, 4, 1)
     assert "right" not in rows[-1]
-    assert rows[2]["answers"]["default"] in ("so", "not")
+    assert set(rows[2]["answers"].values()) <= {"so", "not"}
     solved = reasoner.solve(data.parent / "red.png", "Which colour?", n=2)
     assert rows[0]["answers"]["default"] == solved.answer
     report = (done.folder / "report.html").read_text()
+    assert "Mistakes of default" in report
     assert 'href="mistakes/00001.html"' in report
     assert "How &lt;b&gt;many" in report
     assert Trace.load(done.folder / "mistakes" / "00001.html").answer == solved.answer
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [("You counted 2 leaves. 2 teams have exactly 59 swimmers.", "2"), ("So.\nAnswer: 7", "7")],
+)
+def test_a_baseline_is_credited_with_its_conclusion(reply, answer):
+    assert untuned.stated_answer(reply) == answer
 
 
 def test_a_killed_run_resumes_to_the_same_answers(run):

@@ -1,5 +1,6 @@
 """The untuned model answering in its own way: the baselines of every claim."""
 
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -63,14 +64,26 @@ class Untuned:
         places = [(prompt.tree, prompt.end) for prompt in prompts]
         bodies = self._greedy(places, _REPLY_TOKENS)
         replies = [vocabulary.decode(body).strip() for body in bodies]
-        answers = [short_answer(reply) for reply in replies]
+        answers = [stated_answer(reply) for reply in replies]
         long = [i for i, answer in enumerate(answers) if _rambles(answer, problems[i].choices)]
         cue = vocabulary.encode("\nThe answer is")
         cued = [(places[i][0], places[i][0].extend(places[i][1], bodies[i] + cue)) for i in long]
-        for i, ending in zip(long, self._greedy(cued, _ANSWER_TOKENS), strict=True):
+        for i, place, ending in zip(long, cued, self._greedy(cued, _ANSWER_TOKENS), strict=True):
             answers[i] = short_answer(f"Answer: {re.sub('^ ?:', '', vocabulary.decode(ending))}")
             bodies[i] += ending
+            if (choices := problems[i].choices) and answer_key(answers[i], choices) is None:
+                answers[i] = max(choices, key=functools.partial(self._likelihood, *place))
         return [Reply(*reply) for reply in zip(replies, answers, map(len, bodies), strict=True)]
+
+    def _likelihood(self, tree: TokenTree, slot: int, choice: str) -> float:
+        """The log-probability that `choice` follows the slot, as it is or capitalised."""
+        totals = []
+        for spelling in {choice, choice.capitalize()}:
+            tokens = self._model.vocabulary.encode(f" {spelling}")
+            places = [(tree, tree.extend(slot, tokens[:end])) for end in range(len(tokens))]
+            logs = self._decoder.logits(places).log_softmax(-1)
+            totals.append(logs[range(len(tokens)), tokens].sum())
+        return float(torch.stack(totals).logsumexp(0))
 
     def _greedy(self, starts: list[tuple[TokenTree, int]], limit: int) -> list[list[int]]:
         bodies: list[list[int]] = [[] for _ in starts]
@@ -85,6 +98,13 @@ class Untuned:
                     if len(bodies[index]) < limit and not _loops(bodies[index]):
                         active[index] = tree, tree.extend(slot, [token])
         return bodies
+
+
+def stated_answer(reply: str) -> str:
+    """The short answer; or the count that a worked solution ends on, as in "… 2 teams have 59."."""
+    answer = short_answer(reply)
+    conclusion = re.search(r"[a-z]\. (\d+) [a-z]+ [^.]*$", answer)
+    return conclusion[1] if conclusion else answer
 
 
 def brief_prompt(problem: Problem) -> str:
