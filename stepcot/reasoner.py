@@ -3,7 +3,7 @@
 import os
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.images import ImageSource
 from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem, pose
+from stepcot.core.protocols import Scorer
 from stepcot.core.steps import ANSWER, MAX_CHAIN_STEPS, Step, parse_step
 from stepcot.core.tree import Tree
 from stepcot.engine.adapter import find_adapter
@@ -22,7 +23,10 @@ from stepcot.search.sample import Search, sample
 from stepcot.settings import MAX_TILES, MODEL, Sampling, one_of, whole
 from stepcot.trace import Trace, node_dict
 
-_SCORERS = {"auto": ConfidenceScorer, "confidence": ConfidenceScorer}
+_SCORERS: dict[str, Callable[[], Scorer]] = {
+    "auto": ConfidenceScorer,
+    "confidence": ConfidenceScorer,
+}
 
 
 @dataclass(frozen=True)

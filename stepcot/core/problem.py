@@ -35,6 +35,11 @@ def pose(image: ImageSource, question: str, choices: Sequence[str] | None = None
     return Problem(load_image(image), well_formed(question).strip(), options)
 
 
+def needs_listing(choices: Sequence[str]) -> bool:
+    """Whether a prompt must list these choices. Yes and no go without saying."""
+    return {choice.lower() for choice in choices} not in (set(), {"yes", "no"})
+
+
 def well_formed(text: str) -> str:
     """Replace lone surrogates, which neither a tokenizer nor a UTF-8 file accepts."""
     return text.encode("utf-8", "replace").decode()

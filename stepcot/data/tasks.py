@@ -15,7 +15,6 @@ from stepcot.data.images.tables import make_table
 from stepcot.data.questions import checks, lookups, money, schoolbook, shapes, sums
 from stepcot.data.questions.voice import Question, Voice
 
-SPLITS = ("train", "tune", "test")
 TWO_STEP = (
     "sum",
     "difference",

@@ -66,6 +66,7 @@ _ACTIVITIES = _list("""books/read/read, tickets/sold/sell, miles/walked/walk, po
     parcels/shipped/ship, apples/picked/pick, games/won/win, visitors/had/have, coins/owned/own,
     bracelets/made/make, pages/printed/print, birds/saw/see, bikes/repaired/repair""")
 ACTIVITIES = [tuple(words.split("/")) for words in _ACTIVITIES]  # The things, "did" and "do".
+VERBS = {things: (done, do) for things, done, do in ACTIVITIES}
 GOODS = _list("""lamp, mug, scarf, notebook, backpack, candle, kite, helmet, vase, blanket, stool,
     puzzle, watch, jacket, hat, pen, mirror, basket, drum, tent, teapot, bookcase, rug, camera,
     ring, poster, skateboard, umbrella, clock, pillow, printer, wallet, toaster, bowl, bracelet,

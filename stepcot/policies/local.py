@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from torch import Tensor
 
-from stepcot.core.problem import Problem
+from stepcot.core.problem import Problem, needs_listing
 from stepcot.core.protocols import Proposal, Request
 from stepcot.core.steps import ANSWER, KINDS, Path
 from stepcot.engine.adapter import Adapter
@@ -50,7 +50,7 @@ PROMPTED = Style(
 
 def question_text(question: str, choices: Sequence[str]) -> str:
     """The question as the policy reads it, in training and in use."""
-    if not choices or {choice.lower() for choice in choices} == {"yes", "no"}:
+    if not needs_listing(choices):
         return question
     return f"{question}\nOptions: {' | '.join(choices)}"
 

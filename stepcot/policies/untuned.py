@@ -9,7 +9,7 @@ from string import ascii_uppercase
 import torch
 
 from stepcot.core.answers import answer_key, key_value, short_answer
-from stepcot.core.problem import Problem
+from stepcot.core.problem import Problem, needs_listing
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.model import Model
 
@@ -108,14 +108,13 @@ def stated_answer(reply: str) -> str:
 
 
 def brief_prompt(problem: Problem) -> str:
-    lettered = _with_choices(problem)
-    if lettered != problem.question:
-        return f"{lettered}\nAnswer with the letter."
+    if needs_listing(problem.choices):
+        return f"{_with_choices(problem)}\nAnswer with the letter."
     return f"{problem.question}\nAnswer briefly."
 
 
 def _with_choices(problem: Problem) -> str:
-    if {choice.lower() for choice in problem.choices} in (set(), {"yes", "no"}):
+    if not needs_listing(problem.choices):
         return problem.question
     lines = [f"{ascii_uppercase[i]}. {choice}" for i, choice in enumerate(problem.choices)]
     return "\n".join([problem.question, "Choices:", *lines])

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.images import load_image
-from stepcot.data.items import Item, fingerprint, read_items
+from stepcot.data.items import BadRow, Item, fingerprint, read_items
 from stepcot.data.questions.voice import Question
 from stepcot.data.tasks import make_task
 from stepcot.engine.adapter import find_adapter
@@ -87,7 +87,7 @@ def _read(data: Sequence[Path]) -> list[Item]:
                 item.problem()
                 usable.append(item)
             except StepcotError as error:
-                print(f"{path.name}: Row {item.row} is skipped. {error}", file=sys.stderr)
+                print(f"{path.name}: {BadRow(item.row, str(error))}", file=sys.stderr)
     return usable
 
 

@@ -3,6 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from plotly.graph_objects import Figure
@@ -48,14 +49,11 @@ class Explorer:
             if image is None:
                 raise StepcotError("There is no image: upload one, or pick an example.")
             n = whole("The number of chains", n, 1, MAX_CHAINS)
-            options: dict[str, Any] = {"select": select, "chain_score": chain_score}
-            Sampling(n, seed or 0, temperature, **options)
+            sampling = Sampling(n, seed or 0, temperature, select=select, chain_score=chain_score)
             problem = pose(image, question)
             waiting = "Looking at the image…" if self._reasoner else "Loading the model…"
             yield cards.frame(cards.message(waiting)), "", None
-            events = self._ready().stream(
-                problem.image, problem.question, n, seed or 0, temperature=temperature, **options
-            )
+            events = self._ready().stream(problem.image, problem.question, **asdict(sampling))
             while event := self._next(events):
                 outcome = outcome_of(event.trace)
                 chart = score_chart(outcome) if outcome.done else None

@@ -66,7 +66,7 @@ def stem_count(grid: Grid, voice: Voice) -> Question:
 
 def frequency(grid: Grid, voice: Voice) -> Question | None:
     asked, stated, test = sums.condition(voice, voice.rng.choice(grid.rows))
-    done = {things: verb for things, verb, _ in words.ACTIVITIES}[grid.measure]
+    done, _ = words.VERBS[grid.measure]
     who = "{people|students|members|children|players}"
     if voice.chance(0.2):
         text = voice.say(

@@ -21,8 +21,7 @@ def _steps(parts: Sequence[Reading]) -> list[Step]:
 
 
 def _activity(grid: Grid) -> dict[str, str]:
-    verbs = {things: (done, do) for things, done, do in words.ACTIVITIES}
-    done, do = verbs.get(grid.measure, ("had", "have"))
+    done, do = words.VERBS.get(grid.measure, ("had", "have"))
     return {"m": grid.measure, "done": done, "do": do}
 
 
