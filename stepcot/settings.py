@@ -12,6 +12,7 @@ MAX_CHAINS = 128
 MAX_TILES = 17
 MAX_TEMPERATURE = 2.0
 
+WITNESSES = ("arithmetic", "ocr", "shapes")
 BASELINES = ("direct", "free")
 METHODS = (*BASELINES, "no-arithmetic", "greedy", "majority", "best", "weighted", "default")
 
@@ -23,7 +24,7 @@ class Sampling:
     temperature: float = 0.7
     strategy: str = "sample"
     select: str = "weighted"
-    chain_score: str = "min"
+    chain_score: str = "product"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "n", whole("The number of chains", self.n, 1, MAX_CHAINS))

@@ -1,8 +1,10 @@
 import json
 import os
+from dataclasses import replace
 
 import pytest
 import torch
+from matplotlib.figure import Figure
 from PIL import Image
 from transformers import Idefics3Config, Idefics3ForConditionalGeneration
 
@@ -10,6 +12,8 @@ from stepcot import Reasoner
 from stepcot.data.tasks import make_task
 from stepcot.engine.checkpoint import find_checkpoint
 from stepcot.engine.model import Model
+from stepcot.engine.trainable import Trainable
+from stepcot.policies import local
 from stepcot.settings import MODEL
 
 
@@ -46,13 +50,38 @@ def model(tiny):
 
 
 @pytest.fixture(scope="session")
+def adapter(model, tmp_path_factory):
+    """The folder of an untrained adapter for the tiny model."""
+    torch.manual_seed(0)
+    Trainable(model, 2, None).save(folder := tmp_path_factory.mktemp("adapter"))
+    return str(folder)
+
+
+@pytest.fixture
+def short_chains(monkeypatch):
+    """A random model fills every budget, so these are small."""
+    short = replace(local.TRAINED, max_steps=2, step_tokens=4, answer_tokens=2)
+    monkeypatch.setattr(local, "TRAINED", short)
+
+
+@pytest.fixture(scope="session")
 def reasoner(tiny):
-    return Reasoner(tiny, device="cpu")
+    return Reasoner(tiny, scorer="confidence", device="cpu")
 
 
 @pytest.fixture(scope="session")
 def chart():
     return make_task("tune", 0).image
+
+
+@pytest.fixture(scope="session")
+def bars(tmp_path_factory):
+    """A chart that owes nothing to stepcot's own generators."""
+    figure = Figure((5, 4))
+    axes = figure.add_subplot()
+    axes.bar_label(axes.bar(["Japan", "Peru", "Chile"], [43, 12, 27]))
+    figure.savefig(file := tmp_path_factory.mktemp("images") / "bars.png")
+    return file
 
 
 @pytest.fixture

@@ -24,13 +24,20 @@ _LABEL = re.compile(
     rf"[*_]*(?:final )?({'|'.join(KINDS)}|localisation)[*_]* ?:[*_]* ?(.*)", re.IGNORECASE
 )
 _CUES = (
-    (ANSWER, r"^(so,? )?the (final )?answer is\b"),
-    ("verification", r"\b(check|checking|verify|again|confirm|confirms)\b"),
-    ("calculation", r"[\d)%] ?[-+−×x*/÷] ?[$€£(]?\d.*="),
-    ("inference", r"^(so|therefore|thus|hence)\b"),
-    ("comparison", r"\b(than|highest|lowest|largest|smallest|most|least|same as)\b"),
-    ("counting", r"\b(count|there (is|are) \d+)\b"),
-    ("localization", r"\b(left|right|top|bottom|above|below|behind|next to)\b"),
+    (ANSWER, r"^((so|thus|therefore|hence),? )?the (final )?answer is\b|^(yes|no|[-$\d.,%]+)\.?$"),
+    ("verification", r"\b(check|checking|verify|again|confirm|confirms|working back)\b"),
+    ("counting", r"\bcount\(|^no value is\b"),
+    ("comparison", r"^(max|min)\("),
+    ("calculation", r"([\d)%] ?[-+−×x*/÷] ?[-$€£(]?\d.*|\d%?\) ?)=|\d (plus|minus|times|divided) "),
+    ("comparison", r"^that is \w+ zero"),
+    ("inference", r"^(so|therefore|thus|hence|from \d)\b"),
+    ("comparison", r"\b(than|highest|lowest|largest|smallest|most|least|same as|equal to)\b"),
+    ("counting", r"\b(count|there (is|are) \d+|the number of)\b"),
+    (
+        "localization",
+        r"\b(left|right|top|bottom|above|below|behind|next to|stands for|belongs to)\b",
+    ),
+    ("localization", r"^the (first|last|middle) one\b"),
 )
 
 
@@ -63,7 +70,8 @@ def parse_step(line: str, kind: str | None = None) -> Step:
         kind, text = labelled[1].casefold().replace("localis", "localiz"), labelled[2]
     if not text:
         raise StepcotError("A step is empty.")
-    if kind not in KINDS:
-        cued = (name for name, cue in _CUES if re.search(cue, text, re.IGNORECASE))
-        kind = next(cued, "perception")
-    return Step(kind, text)
+    return Step(kind if kind in KINDS else guess_kind(text), text)
+
+
+def guess_kind(text: str) -> str:
+    return next((name for name, cue in _CUES if re.search(cue, text, re.IGNORECASE)), "perception")

@@ -5,12 +5,20 @@ from dataclasses import dataclass, field
 
 from stepcot.core.steps import ANSWER, Path, Step
 
+QUALITIES = ("correctness", "relevance", "coherence", "informativeness")
+DIMENSIONS = (*QUALITIES, "confidence")
+
+Region = tuple[float, float, float, float]
+"""Left, top, right and bottom, as shares of the image's width and height."""
+
 
 @dataclass(frozen=True)
 class Score:
     reward: float
     confidence: float
     dimensions: Mapping[str, float] = field(default_factory=dict)
+    evidence: Mapping[str, tuple[Region, ...]] = field(default_factory=dict)
+    """The parts of the image that each witness relied on."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,11 @@ class Chain:
     def answer(self) -> str | None:
         last = self.nodes[-1].step
         return last.text if last.kind == ANSWER else None
+
+    @property
+    def first_doubtful(self) -> Node | None:
+        """The first step that is more likely to be bad than good."""
+        return next((node for node in self.nodes if node.score.reward < 0.5), None)
 
     @property
     def total_reward(self) -> float:

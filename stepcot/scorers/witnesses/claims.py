@@ -1,0 +1,223 @@
+"""What the printed text says for or against each claim of a step."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from rapidfuzz import fuzz
+
+from stepcot.scorers.witnesses.colours import fits
+from stepcot.scorers.witnesses.layout import Layout
+from stepcot.scorers.witnesses.mentions import Mention
+from stepcot.scorers.witnesses.pieces import Piece
+from stepcot.scorers.witnesses.words import HIGH, LESS, LOW, MORE, bounds, values, without_sums
+
+_RANK = re.compile(
+    rf"\b(?P<second>second |2nd )?(?:(?P<high>{HIGH})|(?P<low>{LOW})|(?P<first>first|leftmost)"
+    r"|(?P<last>last|rightmost)|(?P<middle>middle))\b"
+)
+_SCOPING = re.compile(r"\b(for|in|among|of|within) (the )?$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One claim against the image."""
+
+    form: str
+    agreement: float | None  # The share that the image bears out; None if it cannot be settled.
+    pieces: Sequence[Piece] = ()  # What it rests on.
+    details: dict[str, float] = field(default_factory=dict)
+
+
+def judge(sentence: str, find: Callable[[str], list[Mention]], layout: Layout) -> list[Verdict]:
+    """A verdict on each claim that the sentence makes about the image."""
+    counted = re.fullmatch(r"(.+): count\(.*\) = (\d+)\.?|(No value is .+)", sentence)
+    if counted and (test := bounds(counted[1] or counted[3])):
+        return [_filtered(test, int(counted[2] or 0), layout)]
+    text = without_sums(sentence)
+    if text != sentence and not values(text):
+        return []
+    mentions = find(text)
+    rest = "".join(letter.lower()[0] for letter in text)
+    for mention in mentions:
+        rest = rest[: mention.start] + "#" * (mention.stop - mention.start) + rest[mention.stop :]
+    if re.search(r"\b(not|no|never|at least|at most)\b|n't", rest):
+        return []
+    rank = _RANK.search(rest)
+    names = [m for m in mentions if m.value is None]
+    stated = [m for m in mentions if m.value is not None]
+    if len(stated) == 1 and re.search(r"#+ (labels|series|bars|categories|rows|slices)\b", rest):
+        return [_count(stated[0], layout)]
+    if stated and re.search(r"\b(than|equal to|above|below|from #+ to) ", rest):
+        return []
+    if stated and re.search(r"\blabels\b", rest):
+        return [_numbered(stated, layout)]
+    if stated:
+        groups = list(_groups(text, mentions))
+        return [
+            _values(group, rank if len(groups) == 1 else None, rest, layout) for group in groups
+        ]
+    if not names:
+        unprinted = Verdict("label", 0.0 if len(layout.names) > 3 else None)
+        return [unprinted] if rank and re.search(r"\bone\b", rest) else []
+    if rank:
+        return [_ranked(text, names, rank, layout)]
+    if len(names) == 2 and sum(m.colour for m in names) == 1:
+        name, colour = sorted(names, key=lambda m: m.colour)
+        return [_colour(name, colour, layout)]
+    if len(names) == 2 and (more := re.search(rf"\b(?:({MORE})|{LESS})\b", rest)):
+        return [_compared(names, bool(more[1]), layout)]
+    return [_listed(text, names, layout)] if text.count(",") else []
+
+
+def _groups(text: str, mentions: Sequence[Mention]) -> Iterator[list[Mention]]:
+    """The mentions of each claim in a sentence such as "For Men: Japan is 43, Peru is 12"."""
+    shared = [m for m in mentions if m.value is None and m.stop <= text.find(": ")]
+    own = [m for m in mentions if m not in shared]
+    groups = [own[:1]]
+    for before, mention in zip(own, own[1:], strict=False):
+        turns = (mention.value is None) != (before.value is None)
+        if turns and (mention.value is None) == (own[0].value is None):
+            groups.append([])
+        groups[-1].append(mention)
+    if len(groups) > 1 and len({m.value is None for m in groups[-1]}) == 1:
+        groups[-2:] = [groups[-2] + groups[-1]]
+    return (shared + group for group in groups)
+
+
+def _scope(names: Sequence[Mention], layout: Layout) -> list[Piece] | None:
+    """The numbers that fit all the names; None if there are names, and none is of any use."""
+    found = None if names else set(layout.series)
+    for name in names:
+        own = {n for label in name.labels for n in layout.numbers_of(label)}
+        own = set(layout.painted(name.text)) if name.colour else own
+        if own and (found is None or found & own):
+            found = own if found is None else found & own
+    if not found:
+        return None
+    return sorted(found, key=lambda n: (n.y, n.x) if layout.runs_down else (n.x, n.y))
+
+
+def _pick(scope: list[Piece], rank: re.Match[str], count: int) -> list[Piece]:
+    if rank["middle"]:
+        return [scope[len(scope) // 2]]
+    if rank["high"] or rank["low"]:
+        scope = sorted(scope, key=lambda n: n.magnitude)
+    ordered = scope[::-1] if rank["high"] or rank["last"] else scope
+    return ordered[bool(rank["second"]) :][:count]
+
+
+def _values(group: list[Mention], rank: re.Match[str] | None, rest: str, layout: Layout) -> Verdict:
+    names = [m for m in group if m.value is None]
+    stated = [m.value for m in group if m.value is not None]
+    digits = "".join(re.sub(r"\D", "", m.text) for m in group if not m.colour)
+    lines = ("".join(re.sub(r"\D", "", n.text) for n in row) for row in layout.rows)
+    details = {
+        "printed": sum(any(n.says(v) for n in layout.data) for v in stated) / len(stated),
+        "on the scale": float(all(any(t.value == v for t in layout.ticks) for v in stated)),
+        "whole line": float(len(digits) > 1 and digits in lines),
+        "named": min((m.likeness * bool(m.labels or m.colour) for m in names), default=0.0),
+    }
+    whole = len(stated) > 1 or rank or re.search(r"\bvalues\b", rest)
+    form = "extreme" if rank else "list" if whole else "reading"
+    scope = _scope(names, layout) if names or whole else None
+    labels = [label for name in names for label in name.labels[:1]]
+    if scope is None:
+        return Verdict(
+            form, None, [n for n in layout.data if n.value in stated][:1] + labels, details
+        )
+    expected = _pick(scope, rank, len(stated)) if rank else scope
+    seen = [n.value or 0.0 for n in expected]
+    matching: list[Piece] = []
+    for value in stated:
+        matching += [n for n in expected if n.says(value) and n not in matching][:1]
+    hits = len(matching)
+    errors = [min((abs(v - s) / max(abs(s), 1e-9) for s in seen), default=1.0) for v in stated]
+    joined = "".join(re.sub(r"\D", "", n.text) for n in expected)
+    said = "".join(re.sub(r"\D", "", m.text) for m in group if m.value is not None)
+    details |= {
+        "complete": hits / max(len(seen), 1),
+        "same length": float(len(seen) == len(stated)),
+        "within 5%": float(max(errors) <= 0.05),
+        "closeness": 1 / (1 + 10 * max(errors)),
+        "same digits": fuzz.ratio(said, joined) / 100,
+        "in scope": sum(any(n.says(v) for n in scope) for v in stated) / len(stated),
+    }
+    wanted = max(len(stated), len(expected) if form == "list" else 1)
+    agreement = 1.0 if len(stated) > 1 and said == joined else hits / wanted
+    return Verdict(
+        form, agreement, (matching if agreement == 1 and matching else expected) + labels, details
+    )
+
+
+def _ranked(text: str, names: list[Mention], rank: re.Match[str], layout: Layout) -> Verdict:
+    """A claim such as "The highest one for Men is Japan"."""
+    subject = next((m for m in names[::-1] if not _SCOPING.search(text[: m.start])), None)
+    if subject is None or not subject.labels:
+        return Verdict("label", None)
+    label, details = subject.labels[0], {"named": subject.likeness}
+    if not (rank["high"] or rank["low"]):
+        axis = [p for p in layout.axis(label) if layout.numbers_of(p)] or layout.axis(label)
+        expected = _pick(axis, rank, 1)
+        agrees = any(label.key in p.key for p in expected)
+        return Verdict("label", float(agrees) if len(axis) > 1 else None, expected, details)
+    scope = _scope([m for m in names if m is not subject], layout)
+    own = [n for place in subject.labels for n in layout.numbers_of(place)]
+    if scope is None or not (expected := _pick(scope, rank, 1)):
+        return Verdict("label", None, [label], details)
+    agrees = any(n.says(expected[0].value or 0) for n in own if n in scope)
+    return Verdict(
+        "label", float(agrees), [*expected, label], details | {"in scope": float(bool(own))}
+    )
+
+
+def _colour(name: Mention, colour: Mention, layout: Layout) -> Verdict:
+    shown = next(filter(None, map(layout.colour_of, name.labels)), None)
+    agreement = float(fits(shown, colour.text)) if shown else None
+    return Verdict("colour", agreement, name.labels[:1], {"named": name.likeness})
+
+
+def _compared(names: list[Mention], more: bool, layout: Layout) -> Verdict:
+    first, second = (_scope([name], layout) or [] for name in names)
+    if len(first) != 1 or len(second) != 1:
+        return Verdict("label", None)
+    gap = first[0].magnitude - second[0].magnitude
+    details = {"named": min(name.likeness for name in names), "in scope": 1.0}
+    return Verdict("label", float(gap > 0 if more else gap < 0), first + second, details)
+
+
+def _listed(text: str, names: list[Mention], layout: Layout) -> Verdict:
+    labels = [name.labels[0] for name in names if name.labels]
+    if len(labels) < 2:
+        return Verdict("labels", None)
+    axis = layout.axis(labels[-1])
+    keys, items = {label.key for label in labels}, text.count(",") + 1
+    details = {
+        "complete": min(1.0, len(keys) / len(axis)),
+        "same length": float(items == len(axis)),
+    }
+    return Verdict("labels", min(1.0, len(keys) / items), labels, details)
+
+
+def _numbered(stated: list[Mention], layout: Layout) -> Verdict:
+    heads = [row[0] for row in layout.rows]
+    found = [head for head in heads if any(head.value == m.value for m in stated)]
+    details = {"same length": float(len(stated) == len(heads))}
+    return Verdict("labels", min(1.0, len(found) / len(stated)) if heads else None, found, details)
+
+
+def _filtered(test: Callable[[float], bool], count: int, layout: Layout) -> Verdict:
+    """How many values pass a test. The step does not say in which series, so any may do."""
+    names = [name for name in layout.names if name.value is None]
+    groups = [layout.series, *(g for name in names if len(g := layout.numbers_of(name)) > 2)]
+    passing = [[n for n in group if test(n.value or 0)] for group in groups]
+    kept = min(passing, key=lambda group: abs(len(group) - count))
+    details = {"complete": float(len(passing[0]) == count)}
+    return Verdict("count", float(len(kept) == count) if layout.data else None, kept, details)
+
+
+def _count(stated: Mention, layout: Layout) -> Verdict:
+    axes = [[p for p in layout.axis(name) if layout.numbers_of(p)] for name in layout.names]
+    groups = [layout.data, list(layout.legend), *(axis for axis in axes if len(axis) > 1)]
+    matching = [group for group in groups if len(group) == stated.value]
+    return Verdict("labels", float(bool(matching)) if layout.data else None, (matching or [[]])[0])

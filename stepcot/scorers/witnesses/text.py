@@ -1,0 +1,90 @@
+"""The witness that checks a step against the text and the marks of a chart or a table."""
+
+import math
+import re
+from functools import cache, partial
+
+from stepcot.core.problem import Problem
+from stepcot.core.steps import ANSWER, Path, Step
+from stepcot.scorers.witnesses.claims import judge
+from stepcot.scorers.witnesses.finding import Finding, Testimony, region
+from stepcot.scorers.witnesses.layout import Layout
+from stepcot.scorers.witnesses.mentions import find_mentions
+from stepcot.scorers.witnesses.ocr import Ocr
+from stepcot.scorers.witnesses.words import content, in_digits, values, without_sums
+
+_MAX_REGIONS = 24
+_MAX_SENTENCES = 8
+_DETAILS = (
+    *("printed", "on the scale", "whole line", "named", "complete", "same length"),
+    *("within 5%", "closeness", "same digits", "in scope"),
+)
+_FORMS = ("reading", "list", "extreme", "label", "labels", "colour", "count")
+FEATURES = (
+    *("read", "any text", "amount of data", "measured", "unknown words", "numbers printed"),
+    *("asked labels", "labels not asked", "asked labels named", "asked labels left"),
+    *("unsettled", "agrees", "disagrees", "agreement", *_DETAILS, *_FORMS),
+)
+
+
+class TextWitness:
+    def __init__(self) -> None:
+        self.ocr = Ocr()
+
+    def start(self, problem: Problem) -> Testimony:
+        layout = Layout(problem.image, self.ocr.read(problem.image))
+        # The last sentence is the question proper; those before it set the scene.
+        question = re.split(r"(?<=[a-z]{2}\.) (?=[A-Z])", problem.question)[-1]
+
+        @cache
+        def labels(text: str) -> set[str]:
+            named = (m.labels[0] for m in find_mentions(layout, text) if m.labels)
+            return {label.key for label in named if layout.numbers_of(label)}
+
+        check = cache(partial(_check, layout))
+
+        def testify(path: Path) -> Finding:
+            found, own = check(Step(path[-1].kind, path[-1].text)), labels(path[-1].text)
+            asked, covered = labels(question), set().union(*(labels(step.text) for step in path))
+            features = {
+                "asked labels": min(len(asked), 4) / 2,
+                "labels not asked": min(len(own - labels(problem.question)), 3),
+                "asked labels named": min(len(own & asked), 3),
+                "asked labels left": min(len(asked - covered), 3),
+            }
+            return Finding({**found.features, **features}, found.regions)
+
+        return testify
+
+
+def _check(layout: Layout, step: Step) -> Finding:
+    text = re.sub(r", not \S+$", "", in_digits(step.text))
+    words, numbers = content(without_sums(text)), values(text.rpartition("=")[0] or text)
+    printed = {piece.value for piece in (*layout.data, *layout.ticks)}
+    features = {
+        "read": 1.0,
+        "any text": float(bool(layout.names or layout.data)),
+        "amount of data": math.log1p(len(layout.data)) / 3,
+        "measured": float(any(piece.slack for piece in layout.data)),
+        "unknown words": len(words - layout.vocabulary) / max(len(words), 1),
+        "numbers printed": sum(number in printed for number in numbers) / max(len(numbers), 1),
+    }
+    if step.kind == ANSWER or not features["any text"]:
+        return Finding(features)
+    sentences = re.split(r"(?<=[a-z\d%]{2}\.) (?=[A-Z])(?![AP]\.M)", text)[:_MAX_SENTENCES]
+    verdicts = [
+        v for part in sentences for v in judge(part, partial(find_mentions, layout), layout)
+    ]
+    if not verdicts:
+        return Finding(features)
+    # The weakest claim speaks for the step.
+    worst = min(verdicts, key=lambda v: 0.9 if v.agreement is None else v.agreement)
+    features |= {worst.form: 1.0}
+    features |= {name: min(v.details.get(name, 0.0) for v in verdicts) for name in _DETAILS}
+    if worst.agreement is None:
+        features["unsettled"] = 1.0
+    else:
+        features |= {"agrees" if worst.agreement == 1 else "disagrees": 1.0}
+        features["agreement"] = worst.agreement
+    boxes = dict.fromkeys(piece.box for verdict in verdicts for piece in verdict.pieces)
+    return Finding(features, tuple(region(box, layout.size) for box in boxes)[:_MAX_REGIONS])
