@@ -1,0 +1,95 @@
+"""Labels for the policy's own steps, from a task's checker and from where its chains ended."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from stepcot.core.grading import is_right
+from stepcot.core.steps import ANSWER, Path, Step
+from stepcot.data.checker import check_step
+from stepcot.data.facts import Facts
+from stepcot.data.lessons.lesson import GOOD, NEAR_MISS, Example
+from stepcot.data.lessons.plans import fits_plan, is_near_miss, is_survey, numbers
+from stepcot.data.questions.voice import Question
+
+Rollout = tuple[int, Path]
+"""How many steps were given, and the whole chain."""
+
+
+def label_samples(
+    rollouts: Sequence[Rollout],
+    answers: Sequence[str],
+    choices: Sequence[str],
+    truth: tuple[Facts, Question] | None,
+    word: Callable[[Step], Step],
+) -> Iterator[Example]:
+    """An example for each distinct step.
+
+    Its confidence is the share of the chains that went on from it to a right answer. Without the
+    `truth` of a generated task, that share also stands in for correctness: a step is right if any
+    chain from it was, and wrong if none was although some from the step before were.
+    """
+    outcomes: dict[Path, list[bool]] = {}
+    for given, chain in rollouts:
+        for depth in range(given, len(chain) + 1):
+            outcomes.setdefault(chain[:depth], []).append(
+                is_right(chain[-1].text, answers, choices)
+            )
+    for path, results in outcomes.items():
+        if not path:
+            continue
+        step = path[-1]
+        labels = {"confidence": sum(results) / len(results)}
+        labels["informativeness"] = float(step not in path[:-1])
+        if truth:
+            labels |= _checked(path, any(results), *truth)
+        elif any(results):
+            labels = {**GOOD, **labels}
+        elif any(outcomes[path[:-1]]):
+            labels["correctness"] = 0
+        if step.kind == ANSWER:
+            labels["correctness"] = float(results[0])
+        yield Example(tuple(map(word, path)), labels, "sample", len(results))
+
+
+def _checked(path: Path, succeeded: bool, facts: Facts, question: Question) -> dict[str, float]:
+    *before, step = path
+    true = check_step(facts, question, step)
+    labels = {} if true is None else {"correctness": float(true)}
+    if true is False and step.kind != ANSWER and is_near_miss(step, question.chain):
+        labels["correctness"] = NEAR_MISS
+    sound = all(check_step(facts, question, one) for one in before)
+    known = " ".join([question.text, "1 2 100", *(one.text for one in before)])
+    operands = step.text.rpartition("=")[0].rpartition(":")[2]
+    if re.search(r"\d is (more than|less than|equal to) ", step.text):
+        operands = step.text
+    if step.kind == ANSWER:
+        planned = all(fits_plan(good, (*before, step)) for good in question.chain[:-1])
+        labels["relevance"] = 1
+        # After the steps of the good chain, all true, only the right answer follows.
+        if (
+            sound
+            and (true or planned)
+            or _numbers(step.text)
+            and _numbers(step.text) <= _numbers(before[-1].text)
+        ):
+            labels["coherence"] = float(bool(true) or not (sound and planned))
+        return labels
+    if _numbers(operands) - _numbers(known):
+        labels["coherence"] = 0
+    elif true is not None and not any(
+        fits_plan(step, (one, step)) for one in before if "=" not in one.text
+    ):
+        labels["coherence"] = 1
+    results = {good.text.rpartition("=")[2].strip(" .") for good in question.chain}
+    astray = "=" in step.text and sound and not succeeded and labels.get("coherence") == 1
+    if astray and step.text.rpartition("=")[2].strip(" .") not in results:
+        labels["relevance"] = 0
+    elif fits_plan(step, question.chain) or (succeeded and sound and true):
+        labels["relevance"] = 1
+    elif true and not succeeded and ("=" in step.text or not is_survey(question.chain)):
+        labels["relevance"] = 0
+    return labels
+
+
+def _numbers(text: str) -> set[float]:
+    return set(numbers(text))
