@@ -26,3 +26,8 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as partial:
         partial.write_text(text, "utf-8", "replace")
+
+
+def cache_folder(name: str) -> Path:
+    """Where training and evaluation keep what they work out from images, between runs."""
+    return Path(os.environ.get("STEPCOT_CACHE") or Path.home() / ".cache" / "stepcot") / name

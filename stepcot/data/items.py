@@ -8,16 +8,20 @@ import hashlib
 import json
 import math
 import re
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
 
+from PIL import Image
+
 from stepcot.core.answers import choice_index
 from stepcot.core.errors import StepcotError
-from stepcot.core.problem import Problem, pose
+from stepcot.core.problem import MAX_QUESTION_CHARS, Problem, pose
 from stepcot.core.steps import MAX_CHAIN_STEPS, Step, parse_step
+from stepcot.data.marks import read_marks
 from stepcot.data.records import NAMES, Record, find_file, read_records
 
 _LONGEST_PATH = 1024
@@ -27,20 +31,22 @@ _LONGEST_PATH = 1024
 class Item:
     id: str
     row: int
-    image: Path | bytes
+    image: Path | bytes  # Empty for marked steps about a text alone.
     question: str
     answers: tuple[str, ...] = ()  # Any of them is right.
     choices: tuple[str, ...] = ()
     steps: tuple[Step, ...] = ()
     type: str = ""
+    marks: tuple[bool | None, ...] = ()  # Whether each step is right, where the row says so.
 
     def problem(self) -> Problem:
-        return pose(self.image, self.question, self.choices)
+        image = self.image or Image.new("RGB", (64, 64), "white")
+        return pose(image, self.question, self.choices)
 
     @property
     def image_key(self) -> str:
         """The same for all items that share an image."""
-        named = self.image if isinstance(self.image, bytes) else bytes(self.image)
+        named = bytes(self.image) or self.question.encode("utf-8", "replace")
         return hashlib.sha256(named).hexdigest()[:16]
 
 
@@ -74,12 +80,29 @@ def read_items(path: Path) -> tuple[list[Item], list[BadRow]]:
     return list(items.values()), bad
 
 
+def usable_items(files: Sequence[Path], check: Callable[[Item], None]) -> list[Item]:
+    """The rows whose image opens and that `check` does not refuse. Each other one is reported."""
+    usable = []
+    for file in files:
+        items, bad = read_items(file)
+        for item in items:
+            try:
+                check(item)
+                item.problem()
+                usable.append(item)
+            except StepcotError as error:
+                bad.append(BadRow(item.row, str(error)))
+        for row in sorted(bad, key=lambda row: row.row):
+            print(f"{file.name}: {row}", file=sys.stderr)
+    return usable
+
+
 def fingerprint(items: Iterable[Item]) -> str:
     """A digest that changes when the rows do, and not when their folder is moved."""
     digest = hashlib.sha256()
     for i in items:
         image = i.image_key if isinstance(i.image, bytes) else i.image.name
-        lines = [step.line for step in i.steps]
+        lines = [*(step.line for step in i.steps), *i.marks]
         digest.update(json.dumps([i.id, image, i.question, i.answers, i.choices, lines]).encode())
     return digest.hexdigest()[:16]
 
@@ -92,6 +115,12 @@ def _item(record: Record, name: str, folder: Path, images: dict[str, Any]) -> It
     if not isinstance(question, str):
         raise StepcotError("It has no question.")
     question = "\n".join(filter(None, [_text(fields.get("hint")), question.strip()]))
+    image, kind = _field(fields, "image"), _text(_field(fields, "type"))
+    image = images.get(_text(image)) or image if _text(image).isdigit() else image  # VLMEvalKit
+    if marked := read_marks(fields):
+        found = _image(image, folder) if image else b""
+        question = question[-MAX_QUESTION_CHARS:]
+        return Item(name, record.row, found, question, steps=marked[0], type=kind, marks=marked[1])
     choices = _texts(_field(fields, "choices"), r"\||\n") or _lettered(fields)
     answers = _texts(_field(fields, "answer"))
     if choices:
@@ -102,9 +131,7 @@ def _item(record: Record, name: str, folder: Path, images: dict[str, Any]) -> It
     lines = _texts(_field(fields, "steps"), "\n")
     if len(lines) > MAX_CHAIN_STEPS:
         raise StepcotError(f"It has more steps than the limit of {MAX_CHAIN_STEPS}.")
-    image = _field(fields, "image")
-    image = images.get(_text(image)) or image if _text(image).isdigit() else image  # VLMEvalKit
-    steps, kind = tuple(map(parse_step, lines)), _text(_field(fields, "type"))
+    steps = tuple(map(parse_step, lines))
     return Item(name, record.row, _image(image, folder), question, answers, choices, steps, kind)
 
 

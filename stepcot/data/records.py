@@ -15,12 +15,29 @@ from stepcot.core.errors import StepcotError
 MAX_FILE_BYTES = 2_000_000_000
 NAMES = {
     "id": ("id", "index", "question_id", "qid", "pid"),
-    "image": ("image", "file_name", "image_path", "filename", "image_file", "img", "imgname"),
+    "image": (
+        "image",
+        "images",
+        "file_name",
+        "image_path",
+        "filename",
+        "image_file",
+        "img",
+        "imgname",
+    ),
     "question": ("question", "query", "prompt"),
     "answer": ("answer", "answers", "label"),
     "choices": ("choices", "options"),
     "steps": ("steps",),
-    "type": ("type", "kind", "question_type", "category", "ans_type", "question_complexity"),
+    "type": (
+        "type",
+        "kind",
+        "question_type",
+        "category",
+        "ans_type",
+        "question_complexity",
+        "data_source",
+    ),
 }
 """The columns that each field may come from, in order of preference."""
 
@@ -179,6 +196,6 @@ def _header(lines: list[str], file: Path) -> tuple[int, str, list[str]]:
             lacking = "image"
             if twice := [n for n in names if names.count(n) > 1 and n in sum(NAMES.values(), ())]:
                 raise StepcotError(f"{file} has two columns named {twice[0]!r}.")
-            if set(names) & set(NAMES["image"]):
+            if set(names) & {*NAMES["image"], "completions"}:
                 return index, separator, names
     raise StepcotError(f"{file} has no column named {lacking!r}: it needs 'image' and 'question'.")
