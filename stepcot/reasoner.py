@@ -3,12 +3,13 @@
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from stepcot.core.errors import StepcotError
+from stepcot.core.files import cache_folder
 from stepcot.core.images import ImageSource
 from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem, pose
@@ -19,14 +20,11 @@ from stepcot.engine.adapter import find_adapter
 from stepcot.engine.model import Model
 from stepcot.policies.local import LocalPolicy
 from stepcot.scorers.confidence import ConfidenceScorer
+from stepcot.scorers.prm.scorer import PrmScorer
+from stepcot.scorers.prm.weights import load_prm
 from stepcot.search.sample import Search, sample
-from stepcot.settings import MAX_TILES, MODEL, Sampling, one_of, whole
+from stepcot.settings import MAX_TILES, MODEL, WITNESSES, Sampling, one_of, whole
 from stepcot.trace import Trace, node_dict
-
-_SCORERS: dict[str, Callable[[], Scorer]] = {
-    "auto": ConfidenceScorer,
-    "confidence": ConfidenceScorer,
-}
 
 
 @dataclass(frozen=True)
@@ -44,9 +42,11 @@ class Reasoner:
         model: A SmolVLM model's hub name or folder.
         adapter: "auto" is the step adapter that ships for `model`, if any. A folder is an adapter
             or a training run. None gives prompted steps from the untuned model.
-        scorer: "auto" or "confidence".
+        scorer: "auto" or "prm" is the shipped process reward model, and a folder is one that was
+            trained. "confidence" is the policy's token probability.
         tiles: The most tiles that an image is cut into; 1 is the whole image as one.
-        witnesses: Outside evidence for the scorer. The confidence scorer takes none.
+        witnesses: The PRM's outside evidence: some of "arithmetic", "ocr" and "shapes". None is
+            all of them, and () turns them off.
         device: A torch device; by default CUDA, MPS or the CPU, whichever comes first.
         server: Must be None: models run in this process.
         arithmetic: Whether the engine writes the result after an equals sign.
@@ -56,29 +56,33 @@ class Reasoner:
         self,
         model: str | os.PathLike[str] = MODEL,
         adapter: str | os.PathLike[str] | None = "auto",
-        scorer: str | None = "auto",
+        scorer: str | os.PathLike[str] | None = "auto",
         tiles: int = 1,
         witnesses: Sequence[str] | None = None,
         device: str | None = None,
         server: str | None = None,
         arithmetic: bool = True,
     ) -> None:
-        scorer = scorer or "auto"
-        one_of("scorer", scorer, _SCORERS)
+        prm = None if scorer == "confidence" else load_prm(os.fspath(scorer or "auto"))
         tiles = whole("The number of tiles", tiles, 1, MAX_TILES)
-        if witnesses:
+        if witnesses and not prm:
             raise StepcotError("The confidence scorer takes no witnesses: leave them out.")
+        heard = _witnesses(witnesses) if prm else []
         if server is not None:
             raise StepcotError("Servers are not supported: give a local model instead.")
         name = os.fspath(model)
         weights = find_adapter(adapter if adapter is None else os.fspath(adapter), name)
         self._policy = LocalPolicy(Model(name, device), weights, tiles, arithmetic)
-        self._scorer = _SCORERS[scorer]()
+        self._scorer: Scorer = ConfidenceScorer()
+        if prm:
+            self._scorer = PrmScorer(prm, self._policy.model, heard)
+            heard = list(self._scorer.senses.panel.witnesses)
         # A trace is shared, so it names a local folder without saying where that is.
         self._settings = {
             "model": Path(name).name if Path(name).is_dir() else name,
             "adapter": weights.name if weights else None,
             "scorer": self._scorer.name,
+            "witnesses": heard,
             "tiles": tiles,
             "arithmetic": arithmetic,
         }
@@ -126,12 +130,7 @@ class Reasoner:
         if len(lines) > MAX_CHAIN_STEPS:
             raise StepcotError(f"There are more steps than the limit of {MAX_CHAIN_STEPS}.")
         path = tuple(map(parse_step, lines))
-        search = self._search(pose(image, question), Tree())
-        path = self._policy.read(search.context, path)
-        scores = search.scoring.score([path[: depth + 1] for depth in range(len(path))])
-        for depth, (step, score) in enumerate(zip(path, scores, strict=True)):
-            search.tree = search.tree.add(depth or None, step, score)
-        return [node_dict(node) for node in search.tree]
+        return self._score(pose(image, question), path)
 
     def branch(
         self, trace: Trace, node_id: int, text: str, n: int = 4, seed: int = 0, **options: Any
@@ -150,6 +149,20 @@ class Reasoner:
         edit = old.parent, parse_step(text, old.step.kind)
         problem = pose(trace._picture.image, trace.question, trace.choices)
         return _last(self._grow(problem, trace._picture, sampling, trace._tree, edit))
+
+    def _score(self, problem: Problem, path: tuple[Step, ...]) -> list[dict[str, Any]]:
+        if isinstance(self._scorer, ConfidenceScorer):  # The only one that needs the policy.
+            path = self._policy.read(self._policy.start(problem), path)
+        scores = self._scorer.start(problem).score([path[: end + 1] for end in range(len(path))])
+        tree = Tree()
+        for depth, (step, score) in enumerate(zip(path, scores, strict=True)):
+            tree = tree.add(depth or None, step, score)
+        return [node_dict(node) for node in tree]
+
+    def _use_disk_cache(self) -> None:
+        self._policy.model.vision.folder = cache_folder("features")
+        if isinstance(self._scorer, PrmScorer):
+            self._scorer.use_disk_cache()
 
     def _search(self, problem: Problem, tree: Tree) -> Search:
         return Search(self._policy.start(problem), self._scorer.start(problem), tree)
@@ -199,6 +212,13 @@ class Reasoner:
         return Trace(
             problem.question, problem.choices, settings, usage, search.tree, picture, note, done
         )
+
+
+def _witnesses(names: Sequence[str] | None) -> list[str]:
+    given = WITNESSES if names is None else [names] if isinstance(names, str) else list(names)
+    for name in given:
+        one_of("witness", name, WITNESSES)
+    return [name for name in WITNESSES if name in given]
 
 
 def _last(events: Iterator[Event]) -> Trace:

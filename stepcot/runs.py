@@ -49,6 +49,10 @@ class Run:
     def adapter(self) -> Path:
         return self.folder / "adapter"
 
+    @property
+    def prm(self) -> Path:
+        return self.folder / "prm"
+
     def update(self, **fields: object) -> None:
         self.write("run.json", self.header | fields)
 

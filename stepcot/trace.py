@@ -15,7 +15,7 @@ from stepcot.core.files import write_text
 from stepcot.core.picture import Picture
 from stepcot.core.problem import well_formed
 from stepcot.core.steps import ANSWER, KINDS, Step
-from stepcot.core.tree import Node, Score, Tree
+from stepcot.core.tree import Node, Region, Score, Tree
 from stepcot.search.outcome import Outcome
 from stepcot.settings import Sampling
 from stepcot.view import cards
@@ -111,7 +111,7 @@ class Trace:
         )
         outcome = outcome_of(self)
         lead = cards.lead(outcome, self._note, "Unfinished.")
-        return cards.frame(problem, lead, cards.others(outcome))
+        return cards.frame(problem, lead, cards.others(outcome), picture=self._picture)
 
     def _repr_html_(self) -> str:
         return f"<style>{cards.CSS}</style>{self._cards()}"
@@ -131,6 +131,10 @@ def outcome_of(trace: Trace) -> Outcome:
 
 
 def node_dict(node: Node) -> dict[str, Any]:
+    optional = {
+        "probabilities": [float(f"{chance:.4g}") for chance in node.step.probabilities],
+        "evidence": {name: list(map(list, boxes)) for name, boxes in node.score.evidence.items()},
+    }
     return {
         "id": node.id,
         "parent": node.parent,
@@ -140,7 +144,7 @@ def node_dict(node: Node) -> dict[str, Any]:
         "reward": node.score.reward,
         "confidence": node.score.confidence,
         "scores": dict(node.score.dimensions),
-    }
+    } | {key: value for key, value in optional.items() if value}
 
 
 def _from_dict(data: dict[str, Any]) -> Trace:
@@ -190,12 +194,24 @@ def _tree(rows: list[dict[str, Any]]) -> Tree:
             e for e in ends if type(e) is int
         ):
             raise KeyError("computed")
-        step = Step(kind, _get(row, "text", str), tuple(map(tuple, spans)))
+        chances = _shares(_get(row, "probabilities", list, []), "probabilities")
+        step = Step(kind, _get(row, "text", str), tuple(map(tuple, spans)), chances)
         scores = _get(row, "scores", dict, {})
-        dimensions = {name: _share(scores, name) for name in scores}
-        score = Score(_share(row, "reward"), _share(row, "confidence"), dimensions)
+        dimensions = {well_formed(name): _share(scores, name) for name in scores}
+        score = Score(_share(row, "reward"), _share(row, "confidence"), dimensions, _evidence(row))
         nodes.append(Node(number, parent, step, score))
     return Tree(tuple(nodes))
+
+
+def _evidence(row: Mapping[str, Any]) -> dict[str, tuple[Region, ...]]:
+    def region(box: Any) -> Region:
+        if type(box) is not list or len(box) != 4:
+            raise KeyError("evidence")
+        left, top, right, bottom = _shares(box, "evidence")
+        return left, top, right, bottom
+
+    found = _get(row, "evidence", dict, {})
+    return {well_formed(name): tuple(map(region, _get(found, name, list))) for name in found}
 
 
 def _get(data: Mapping[str, Any], key: str, kind: type, default: object = None) -> Any:
@@ -203,6 +219,10 @@ def _get(data: Mapping[str, Any], key: str, kind: type, default: object = None) 
     if type(value) is not kind:
         raise KeyError(key)
     return well_formed(value) if isinstance(value, str) else value
+
+
+def _shares(values: list[Any], key: str) -> tuple[float, ...]:
+    return tuple(_share({key: value}, key) for value in values)
 
 
 def _share(data: Mapping[str, Any], key: str) -> float:

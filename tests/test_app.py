@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pytest
 from matplotlib.cbook import get_sample_data
-from matplotlib.figure import Figure
 from playwright.sync_api import Error, expect, sync_playwright
 
 from stepcot import StepcotError
@@ -58,16 +57,6 @@ def page(browser, url):
     assert outside == []
 
 
-@pytest.fixture(scope="module")
-def bars(tmp_path_factory):
-    """A chart that owes nothing to stepcot's own generators."""
-    figure = Figure((5, 4))
-    axes = figure.add_subplot()
-    axes.bar_label(axes.bar(["Japan", "Peru", "Chile"], [43, 12, 27]))
-    figure.savefig(file := tmp_path_factory.mktemp("images") / "bars.png")
-    return file
-
-
 def upload(page, file):
     page.locator("#image input[type=file]").set_input_files(file)
     expect(page.locator("#image img")).to_be_attached()
@@ -90,6 +79,13 @@ def test_a_chart_gets_scored_steps_and_the_right_answer(page, bars, browser, url
         "border-left-color", "rgb(52, 152, 219)"
     )
     expect(page.locator("#chart .scatterlayer .point").first).to_be_visible()
+    card = winner.locator(".stepcot-step", has_text="Japan is 43")
+    expect(card.get_by_text("informativeness")).to_be_hidden()
+    card.locator("summary").click()
+    expect(card.locator(".stepcot-detail .stepcot-bar:visible")).to_have_count(5)
+    expect(card.locator(".stepcot-evidence i").first).to_be_visible()
+    expect(winner.locator(".stepcot-flag")).to_have_count(0)
+    expect(page.locator(".stepcot-note")).to_contain_text("trained on 400 generated charts")
     page.set_viewport_size({"width": 375, "height": 700})
     page.wait_for_function("document.documentElement.scrollWidth <= 375")
     visitor = browser.new_page()

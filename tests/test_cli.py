@@ -17,7 +17,17 @@ def test_help_does_not_import_torch():
 
 
 def test_ask_prints_only_the_trace_with_json(tiny, data, tmp_path, capsys):
-    ask = ["ask", str(tmp_path / "red.png"), "Which?", "--model", tiny, "--n", "2"]
+    ask = [
+        "ask",
+        str(tmp_path / "red.png"),
+        "Which?",
+        "--model",
+        tiny,
+        "--scorer",
+        "confidence",
+        "--n",
+        "2",
+    ]
     assert main([*ask, "--json", "--html", str(tmp_path / "t.html")]) == 0
     printed = json.loads(capsys.readouterr().out)
     assert printed == Trace.load(tmp_path / "t.html").to_dict()
@@ -27,7 +37,18 @@ def test_ask_prints_only_the_trace_with_json(tiny, data, tmp_path, capsys):
 
 
 def test_eval_runs_only_the_methods_that_are_asked_for(tiny, data, tmp_path, capsys):
-    options = ["--model", tiny, "--methods", "greedy,best", "--n", "2", "--limit", "2"]
+    options = [
+        "--model",
+        tiny,
+        "--scorer",
+        "confidence",
+        "--methods",
+        "greedy,best",
+        "--n",
+        "2",
+        "--limit",
+        "2",
+    ]
     assert main(["eval", str(data), "--out", str(tmp_path / "run"), *options]) == 0
     lines = capsys.readouterr().out.splitlines()
     assert lines[0] == "2 questions, 2 graded, 0 rows skipped."

@@ -85,7 +85,7 @@ def test_hidden_states_and_visual_features_are_exposed(reasoner, chart):
 
 @pytest.mark.parametrize("size", [(1, 1), (5000, 3)])
 def test_odd_shapes_work_when_tiled(tiny, size):
-    trace = Reasoner(tiny, tiles=5).solve(Image.new("RGB", size), "What?", n=1)
+    trace = Reasoner(tiny, scorer="confidence", tiles=5).solve(Image.new("RGB", size), "What?", n=1)
     assert (trace.nodes[-1]["kind"], trace.settings["tiles"]) == ("answer", 5)
 
 

@@ -32,6 +32,7 @@ def test_a_tied_majority_owes_nothing_to_the_scores():
 
 def test_a_chain_without_an_answer_never_wins():
     assert tally(chains((None, 1.0), ("...", 1.0)), "best", "min") == []
+    assert score_chain(chains((None, 1.0))[0], "product") == 0
 
 
 @pytest.mark.parametrize(

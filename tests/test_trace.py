@@ -11,11 +11,12 @@ from stepcot.view import terminal
 from stepcot.view.chart import score_chart
 
 SAMPLE = Path(__file__).parent / "samples" / "trace-v1.json"
+SCORED = SAMPLE.with_name("trace-v1-prm.json")
 HOSTILE = "</script><img src=x onerror=alert(1)> ${1+1} {{value}} \x1b[2J"
 
 
 def load(tmp_path, change):
-    data = json.loads(SAMPLE.read_text())
+    data = json.loads(SCORED.read_text())
     change(data)
     (tmp_path / "t.json").write_text(json.dumps(data))
     return Trace.load(tmp_path / "t.json")
@@ -34,14 +35,15 @@ class Page(HTMLParser):
         self.text += data
 
 
+@pytest.mark.parametrize("sample", [SAMPLE, SCORED])
 @pytest.mark.parametrize("name", ["t.json", "new/t.HTML"])
-def test_a_version_1_trace_opens_whole_and_saves_unchanged(name, tmp_path):
-    Trace.load(SAMPLE).save(tmp_path / name)
-    assert Trace.load(tmp_path / name).to_dict() == json.loads(SAMPLE.read_text())
+def test_a_version_1_trace_opens_whole_and_saves_unchanged(sample, name, tmp_path):
+    Trace.load(sample).save(tmp_path / name)
+    assert Trace.load(tmp_path / name).to_dict() == json.loads(sample.read_text())
 
 
 def test_unknown_keys_are_ignored(tmp_path):
-    assert load(tmp_path, lambda d: d.update(novel=1)).answer == Trace.load(SAMPLE).answer
+    assert load(tmp_path, lambda d: d.update(novel=1)).answer == Trace.load(SCORED).answer
 
 
 @pytest.mark.parametrize(
@@ -54,6 +56,7 @@ def test_unknown_keys_are_ignored(tmp_path):
         (lambda d: d["nodes"][1].update(id=1), "two nodes"),
         (lambda d: d["nodes"][0].update(kind='"><b>'), "unknown kind"),
         (lambda d: d["nodes"][0].update(reward=float("nan")), "reward"),
+        (lambda d: d["nodes"][0].update(evidence={"ocr": [[0, 0, 1, "1;x"]]}), "evidence"),
         (lambda d: d.pop("question"), "question"),
     ],
 )
@@ -81,7 +84,8 @@ def test_text_stays_text_in_a_page_a_chart_and_a_terminal(tmp_path):
     def poison(data):
         data.update(question=HOSTILE, note=HOSTILE)
         for node in data["nodes"]:
-            node.update(text=HOSTILE, computed=[])
+            node.update(text=HOSTILE, computed=[], scores={HOSTILE: 1})
+            node.update(evidence={HOSTILE: [[0, 0, 1, 1]]})
 
     trace = load(tmp_path, poison)
     trace.save(tmp_path / "t.html")
@@ -106,3 +110,20 @@ def test_cards_and_chart_show_the_trace_s_own_numbers():
     assert "Training-free" in page.text
     rewards = [node.score.reward for node in winner.nodes]
     assert score_chart(outcome).data[-2].y == pytest.approx(rewards, abs=1e-4)
+
+
+def test_only_the_first_doubtful_step_of_a_chain_is_flagged(tmp_path):
+    def doubt(data):
+        good = dict.fromkeys(("correctness", "relevance", "coherence", "informativeness"), 1.0)
+        rewards = [1.0, 0.2, 0.1]
+        data["nodes"] = [
+            {"id": i + 1, "parent": i or None, "kind": "perception", "text": f"Step {i + 1}"}
+            | {"reward": r, "confidence": r, "scores": good | {"relevance": r}}
+            for i, r in enumerate(rewards)
+        ]
+
+    trace = load(tmp_path, doubt)
+    flagged = [a for _, a in Page(trace._repr_html_()).tags if "doubtful" in a.get("class", "")]
+    assert [attributes["data-node"] for attributes in flagged] == ["2"]
+    text = terminal.render(outcome_of(trace), "", colour=False)
+    assert text.count("doubtful") == text.count("Step 2 [first doubtful step: relevance]") == 1

@@ -104,7 +104,7 @@ def test_a_user_s_file_is_learned(tiny, data, tmp_path, capsys):
     assert sum(losses[-2:]) < 0.7 * sum(losses[:2])
     assert [row["id"] for row in drafts] == list("abcde")
     assert drafts[2]["steps"][-1] == "Answer: so"
-    trace = Reasoner(tiny, adapter=out).solve(tmp_path / "red.png", "Shade?", n=1)
+    trace = Reasoner(tiny, out, "confidence").solve(tmp_path / "red.png", "Shade?", n=1)
     assert trace.settings["adapter"].startswith("run@")
 
 
@@ -118,7 +118,7 @@ def test_own_samples_that_end_right_are_kept(recipe, trained, data, tmp_path):
 
 def test_an_adapter_for_another_model_is_refused(tiny):
     with pytest.raises(StepcotError, match="made for HuggingFaceTB/SmolVLM-256M-Instruct"):
-        Reasoner(tiny, adapter=find_adapter("auto", MODEL).folder)
+        Reasoner(tiny, find_adapter("auto", MODEL).folder, "confidence")
 
 
 def test_photo_rows_follow_the_boxes(tiny, tmp_path):

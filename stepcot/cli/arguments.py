@@ -8,7 +8,7 @@ from typing import Any
 from stepcot import __version__
 from stepcot.cli import commands
 from stepcot.search.select import CHAIN_SCORES, RULES
-from stepcot.settings import MAX_CHAINS, MAX_TILES, METHODS, MODEL, Sampling
+from stepcot.settings import MAX_CHAINS, MAX_TILES, METHODS, MODEL, WITNESSES, Sampling
 
 
 def parser() -> argparse.ArgumentParser:
@@ -55,6 +55,7 @@ def parser() -> argparse.ArgumentParser:
         required=True, metavar="PHASE"
     )
     _sft_options(_command(phases, "sft", commands.train_sft, "Tune an adapter to reason in steps."))
+    _prm_options(_command(phases, "prm", commands.train_prm, "Train a process reward model."))
     _data_commands(
         top.add_parser("data", help="Make data.").add_subparsers(required=True, metavar="SOURCE")
     )
@@ -80,15 +81,22 @@ def _between(low: float, high: float) -> Callable[[str], float]:
     return number
 
 
-def _model_options(add: Add) -> None:
+def _model_options(add: Add, tiles: bool = True) -> None:
     add("--model", default=MODEL, help="a hub name or a folder (%(default)s)")
-    add("--tiles", type=_between(1, MAX_TILES), default=1, help="the most tiles of an image (1)")
+    if tiles:
+        add("--tiles", type=_between(1, MAX_TILES), default=1, help="the most of an image (1)")
     add("--device", help="a torch device (CUDA, MPS or the CPU, whichever is there)")
 
 
 def _reasoner_options(add: Add) -> None:
     _model_options(add)
     add("--adapter", default="auto", help="a folder, auto for the shipped one, or none (auto)")
+    add(
+        "--scorer",
+        default="auto",
+        help="a PRM's folder, auto for the shipped one, or confidence (auto)",
+    )
+    add("--witnesses", metavar="NAMES", help=f"none, or some of {','.join(WITNESSES)} (all)")
     add("--no-arithmetic", action="store_true", help="leave the sums to the model")
 
 
@@ -100,11 +108,16 @@ def _sampling_options(add: Add) -> None:
     add("--chain-score", choices=CHAIN_SCORES, default=Sampling.chain_score, help="(%(default)s)")
 
 
-def _sft_options(add: Add) -> None:
+def _training_options(add: Add) -> None:
     add("--out", type=Path, required=True, metavar="RUN", help="the run folder")
     add("--data", type=Path, action="append", default=[], help="your own rows; may be repeated")
     add("--resume", action="store_true", help="go on from the run's checkpoint")
     add("--images", type=_between(0, 10**6), help="generated images (400, or 0 with --data)")
+    add("--seed", type=_between(0, 2**32), default=0, help="(0)")
+
+
+def _sft_options(add: Add) -> None:
+    _training_options(add)
     add("--questions", type=_between(1, 64), default=7, help="the most for an image in a pass (7)")
     add("--passes", type=_between(1, 1000), default=1, help="over the images (1)")
     add("--adapter", help="what to start from (none, or the shipped one when --images is 0)")
@@ -112,8 +125,18 @@ def _sft_options(add: Add) -> None:
     add(
         "--rate", type=_between(0.0, 1.0), default=6e-4, help="the peak learning rate (%(default)s)"
     )
-    add("--seed", type=_between(0, 2**32), default=0, help="(0)")
     _model_options(add)
+
+
+def _prm_options(add: Add) -> None:
+    _training_options(add)
+    add("--questions", type=_between(1, 64), default=4, help="for each generated image (4)")
+    add("--rollouts", type=_between(1, 64), default=4, help="from each step of your rows (4)")
+    add("--epochs", type=_between(1, 1000), default=12, help="(%(default)s)")
+    add("--adapter", default="auto", help="the policy whose steps are labelled (the shipped one)")
+    add("--scorer", help="what to start from (none, or the shipped PRM when --images is 0)")
+    add("--rate", type=_between(0.0, 1.0), help="the peak (0.003, or 0.0005 from a trained PRM)")
+    _model_options(add, tiles=False)
 
 
 def _data_commands(group: Any) -> None:

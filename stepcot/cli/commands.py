@@ -46,12 +46,18 @@ def ask(arguments: Namespace) -> None:
 def evaluate(arguments: Namespace) -> None:
     sampling, methods = _sampling(arguments), _methods(arguments.methods)
     from stepcot.evaluate import run
-    from stepcot.evaluate.summary import accuracy_table
+    from stepcot.evaluate.summary import accuracy_table, step_table
 
     load, out = partial(_reasoner, arguments), arguments.out
     summary = run.evaluate(
         arguments.data, out, load, sampling, methods, arguments.tolerance, arguments.limit
     )
+    if "macro_f1" in summary:
+        print(f"{summary['chains']} chains, {len(summary['skipped'])} rows skipped.")
+        for name, *cells in step_table(summary):
+            print("{:<18}{:<7}{:<7}{:<29}{}".format(terminal.printable(name), *cells))
+        print(f"Report: {out / 'report.html'}")
+        return
     print(
         f"{summary['questions']} questions, {summary['graded']} graded, {len(summary['skipped'])} "
         "rows skipped."
@@ -64,9 +70,7 @@ def evaluate(arguments: Namespace) -> None:
 def train_sft(arguments: Namespace) -> None:
     from stepcot.train import sft
 
-    images = arguments.images
-    if images is None:
-        images = 0 if arguments.data else _GENERATED_IMAGES
+    images = _generated_images(arguments)
     shared = ("model", "questions", "passes", "rank", "rate", "tiles", "seed")
     recipe = sft.Recipe(
         adapter=arguments.adapter or ("none" if images else "auto"),
@@ -75,6 +79,22 @@ def train_sft(arguments: Namespace) -> None:
     )
     sft.train_sft(recipe, arguments.out, arguments.data, arguments.resume, arguments.device)
     print(f"Done. Use the adapter with --adapter {arguments.out}")
+
+
+def train_prm(arguments: Namespace) -> None:
+    from stepcot.train.prm import training
+
+    images = _generated_images(arguments)
+    scorer = arguments.scorer or ("none" if images else "auto")
+    shared = ("model", "adapter", "questions", "rollouts", "epochs", "seed")
+    recipe = training.Recipe(
+        scorer=scorer,
+        images=images,
+        rate=(3e-3 if scorer == "none" else 5e-4) if arguments.rate is None else arguments.rate,
+        **{name: getattr(arguments, name) for name in shared},
+    )
+    training.train_prm(recipe, arguments.out, arguments.data, arguments.resume, arguments.device)
+    print(f"Done. Use the PRM with --scorer {arguments.out}")
 
 
 def generate(arguments: Namespace) -> None:
@@ -98,9 +118,17 @@ def _reasoner(arguments: Namespace) -> "Reasoner":
     from stepcot.reasoner import Reasoner
 
     a = arguments
+    names = None if a.witnesses is None else a.witnesses.replace(",", " ").split()
+    witnesses = [] if names == ["none"] else names
     return Reasoner(
-        a.model, a.adapter, tiles=a.tiles, device=a.device, arithmetic=not a.no_arithmetic
+        a.model, a.adapter, a.scorer, a.tiles, witnesses, a.device, arithmetic=not a.no_arithmetic
     )
+
+
+def _generated_images(arguments: Namespace) -> int:
+    if arguments.images is None:
+        return 0 if arguments.data else _GENERATED_IMAGES
+    return arguments.images
 
 
 def _sampling(arguments: Namespace) -> Sampling:

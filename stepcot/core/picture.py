@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import functools
 import io
 import re
 
@@ -11,6 +12,7 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.images import load_image
 
 _LONGEST_SIDE = 2048  # What the largest grid of tiles can use.
+_PREVIEW_SIDE = 560
 _LOSSLESS_BYTES = 1_000_000
 _DATA_URL = re.compile(r"data:image/(?:png|jpeg);base64,([A-Za-z0-9+/]+={0,2})")
 
@@ -49,8 +51,15 @@ class Picture:
                 self._url = _encode(image, "jpeg")
         return self._url
 
+    @functools.cached_property
+    def preview_url(self) -> str:
+        """A small copy, to draw evidence on."""
+        image = self.image.copy()
+        image.thumbnail((_PREVIEW_SIDE, _PREVIEW_SIDE), Image.Resampling.LANCZOS)
+        return _encode(image, "jpeg", 70)
 
-def _encode(image: Image.Image, kind: str) -> str:
+
+def _encode(image: Image.Image, kind: str, quality: int = 92) -> str:
     buffer = io.BytesIO()
-    image.save(buffer, kind, quality=92)
+    image.save(buffer, kind, quality=quality)
     return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"

@@ -12,7 +12,7 @@ MAX_QUESTION_CHARS = 2000
 MAX_CHOICES = 26
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Problem:
     image: Image.Image
     question: str
@@ -38,6 +38,13 @@ def pose(image: ImageSource, question: str, choices: Sequence[str] | None = None
 def needs_listing(choices: Sequence[str]) -> bool:
     """Whether a prompt must list these choices. Yes and no go without saying."""
     return {choice.lower() for choice in choices} not in (set(), {"yes", "no"})
+
+
+def question_text(question: str, choices: Sequence[str]) -> str:
+    """The question as a step model reads it, in training and in use."""
+    if not needs_listing(choices):
+        return question
+    return f"{question}\nOptions: {' | '.join(choices)}"
 
 
 def well_formed(text: str) -> str:

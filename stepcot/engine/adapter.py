@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from stepcot.core.errors import StepcotError
-from stepcot.core.files import write_text
+from stepcot.core.files import replacing, write_text
 
 CONFIG = "adapter_config.json"
 WEIGHTS = "adapter_model.safetensors"
@@ -37,6 +38,14 @@ class Adapter:
         folder = self.folder.resolve()
         digest = hashlib.sha256((folder / WEIGHTS).read_bytes()).hexdigest()[:8]
         return f"{(folder.parent if folder.name == 'adapter' else folder).name}@{digest}"
+
+    @property
+    def digest(self) -> str:
+        """Of the weights in memory."""
+        digest = hashlib.sha256(repr(self.scale).encode())
+        for name, tensor in sorted(self.tensors.items()):
+            digest.update(name.encode() + tensor.float().numpy().tobytes())
+        return digest.hexdigest()
 
     def merge(self, module: str, weight: Tensor) -> Tensor:
         """The weight of the named linear layer, with this adapter's change added."""
@@ -84,6 +93,12 @@ def write_config(folder: Path, base: str, rank: int, alpha: float) -> None:
         "target_modules": TARGETS,
     }
     write_text(folder / CONFIG, json.dumps(config, indent=1) + "\n")
+
+
+def copy_adapter(source: Path, folder: Path) -> None:
+    for name in (CONFIG, WEIGHTS):
+        with replacing(folder / name) as partial:
+            shutil.copyfile(source / name, partial)
 
 
 def find_adapter(choice: str | Path | None, model: str) -> Adapter | None:

@@ -1,11 +1,14 @@
 """A vision-language model, ready to run."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from PIL import Image
 from torch import Tensor
 
 from stepcot.core.errors import StepcotError
+from stepcot.core.problem import Problem
 from stepcot.engine.adapter import Adapter
 from stepcot.engine.cache import ROOT, TokenTree
 from stepcot.engine.checkpoint import choose_device, find_checkpoint
@@ -38,11 +41,27 @@ class Model:
         network, processor = self.checkpoint.network(), self.checkpoint.processor()
         self.vision = Vision(network, processor, self.checkpoint.revision, self.device, pack)
         self.vocabulary = Vocabulary(processor, network.lm_head.out_features)
+        self._prompts: WeakKeyDictionary[Problem, dict[object, Prompt]] = WeakKeyDictionary()
+        self._decoders: WeakValueDictionary[str, Decoder] = WeakValueDictionary()
 
     def decoder(self, adapter: Adapter | None = None) -> Decoder:
+        """Adapters with equal weights get one decoder, while any of them is in use."""
         if adapter:
             self.check_adapter(adapter)
-        return Decoder(self.checkpoint.network(), adapter, self.device, self.pack)
+        key = adapter.digest if adapter else ""
+        found = self._decoders.get(key)
+        if found is None:
+            found = Decoder(self.checkpoint.network(), adapter, self.device, self.pack)
+            self._decoders[key] = found
+        return found
+
+    def base_of(self, adapter: Adapter) -> "Model":
+        """The model that the adapter was made for: this one if it is, or is a copy of, that one."""
+        if Path(adapter.base).name == Path(self.checkpoint.name).name:
+            return self
+        other = Model(adapter.base, str(self.device), self.pack)
+        other.vision.folder = self.vision.folder
+        return other
 
     def check_adapter(self, adapter: Adapter) -> None:
         name = self.checkpoint.name
@@ -63,6 +82,16 @@ class Model:
         slots = [slot for slot, token in enumerate(tokens) if token == self.vocabulary.image]
         tree.features = dict(zip(slots, visual.features, strict=True))
         return Prompt(tree, end, visual)
+
+    def shared_prompt(self, decoder: Decoder, problem: Problem, text: str, tiles: int) -> Prompt:
+        """One prompt for all who run it on this decoder, for as long as the problem lives.
+
+        A scorer with the policy's weights then finds the policy's steps already computed.
+        """
+        prompts = self._prompts.setdefault(problem, {})
+        if (decoder, text, tiles) not in prompts:
+            prompts[decoder, text, tiles] = self.prompt(problem.image, text, tiles)
+        return prompts[decoder, text, tiles]
 
 
 def _is_hub_name(name: str) -> bool:

@@ -1,7 +1,6 @@
 """Images to visual features, encoded once and remembered."""
 
 import hashlib
-import os
 from collections import OrderedDict
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,11 +24,6 @@ class Visual:
     features: Tensor  # [tiles * tokens per tile, width], fp16
     rows: int
     columns: int
-
-
-def feature_folder() -> Path:
-    """Where training and evaluation keep encoded images from one run to the next."""
-    return Path(os.environ.get("STEPCOT_CACHE") or Path.home() / ".cache" / "stepcot") / "features"
 
 
 def tile_grid(width: int, height: int, tiles: int) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from stepcot.evaluate.summary import accuracy_table, percent
+from stepcot.evaluate.summary import accuracy_table, percent, step_table
 from stepcot.runs import Row, Run
 from stepcot.trace import Trace
 from stepcot.view.cards import escape, frame, page
@@ -33,6 +33,16 @@ def write_report(run: Run, summary: Row, rows: Sequence[Row]) -> None:
     skipped = [[row["row"], row["reason"]] for row in summary["skipped"]]
     parts += [_table("Skipped rows", [["row", "reason"], *skipped]), _mistakes(run, rows)]
     run.write("report.html", page(title, frame(*parts), _CSS))
+
+
+def write_step_report(run: Run, summary: Row) -> None:
+    title = f"{run.header['settings']['scorer']} on the steps of {summary['data']}"
+    skipped = [[row["row"], row["reason"]] for row in summary["skipped"]]
+    tables = (
+        _table("Macro F1", step_table(summary)),
+        _table("Skipped rows", [["row", "reason"], *skipped]),
+    )
+    run.write("report.html", page(title, frame(f"<h1>{escape(title)}</h1>", *tables), _CSS))
 
 
 def _breakdowns(summary: Row) -> list[str]:

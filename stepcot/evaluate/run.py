@@ -11,9 +11,9 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.grading import is_right
 from stepcot.core.problem import Problem
 from stepcot.data.items import BadRow, Item, fingerprint, read_items
-from stepcot.engine.vision import feature_folder
 from stepcot.evaluate.methods import Answers, Methods, choose
 from stepcot.evaluate.report import write_report
+from stepcot.evaluate.steps import grade_steps
 from stepcot.evaluate.summary import summarise
 from stepcot.reasoner import Reasoner
 from stepcot.runs import METRICS, PREDICTIONS, SUMMARY, Row, Run, check_folder, open_run
@@ -33,17 +33,30 @@ def evaluate(
     tolerance: float = 0.0,
     limit: int | None = None,
 ) -> Row:
-    """Answer the first `limit` usable rows, going on from any that `out` has, and summarise."""
+    """Answer the first `limit` usable rows, going on from any that `out` has, and summarise.
+
+    Rows with marked steps grade the scorer instead.
+    """
     check_folder(out, resume=True)
     items, bad = read_items(data)
     reasoner = load()
     model, tiles = reasoner._policy.model, reasoner._policy.tiles
-    model.vision.folder = feature_folder()
+    reasoner._use_disk_cache()
     settings = reasoner._settings | asdict(sampling) | {"methods": methods, "tolerance": tolerance}
-    run = open_run(out, "eval", settings, model.checkpoint.revision, str(model.device), resume=True)
+    marked = any(item.marks for item in items)
+    run = open_run(
+        out,
+        "steps" if marked else "eval",
+        settings,
+        model.checkpoint.revision,
+        str(model.device),
+        resume=True,
+    )
     rows = _finished(run, items)
     for row in bad:
         print(row, file=sys.stderr)
+    if marked:
+        return grade_steps(data, run, reasoner, items, rows, bad, limit)
     answerer, size = (
         Methods(reasoner, sampling, methods),
         max(1, _BATCH * 8 // max(8, sampling.n) // tiles),

@@ -1,9 +1,10 @@
 """Accuracies and paired differences, with intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from stepcot.runs import Row
 from stepcot.settings import BASELINES
@@ -28,6 +29,23 @@ def estimate(values: Sequence[float], images: Sequence[str], floor: int = 0) -> 
         doubt = 1 - 0.025 ** (1 / len(sums))
         low, high = max(floor, low - doubt), min(1, high + doubt)
     return {"mean": round(fmean(values), 4), "low": round(low, 4), "high": round(high, 4)}
+
+
+def resampled(
+    measure: Callable[..., float | None], images: Sequence[str], *columns: ArrayLike
+) -> Row:
+    """Any measure of some columns, with a 95% interval from resampling their images."""
+    arrays, keys = [np.asarray(column) for column in columns], np.asarray(images)
+    groups = [np.flatnonzero(keys == image) for image in dict.fromkeys(images)]
+    rng, found = np.random.default_rng(0), []
+    for _ in range(_RESAMPLES // 4):
+        rows = np.concatenate([groups[i] for i in rng.integers(len(groups), size=len(groups))])
+        found.append(measure(*(array[rows] for array in arrays)))
+    whole = measure(*arrays)
+    if whole is None:
+        return {}
+    low, high = np.quantile([value for value in found if value is not None], [0.025, 0.975])
+    return {"mean": round(whole, 4), "low": round(low, 4), "high": round(high, 4)}
 
 
 def summarise(rows: Sequence[Row], methods: Sequence[str]) -> Row:
@@ -89,6 +107,21 @@ def accuracy_table(summary: Row) -> list[list[str]]:
         gain = summary["differences"].get(f"{method} - {baseline}")
         table.append([method, percent(found), percent(gain, signed=True) if gain else ""])
     return table
+
+
+def step_table(summary: Row) -> list[list[str]]:
+    """A header, a row for all marked steps, and one for each type."""
+    groups = {"all": summary} | summary["types"]
+    return [["steps", "n", "wrong", "macro F1, % (95% interval)", "calling all right"]] + [
+        [
+            name,
+            str(g["steps"]),
+            str(g["wrong"]),
+            percent(g["macro_f1"]),
+            f"{100 * g['always_right']:.1f}",
+        ]
+        for name, g in groups.items()
+    ]
 
 
 def _answer_type(truth: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from torch import Tensor
 
-from stepcot.core.problem import Problem, needs_listing
+from stepcot.core.problem import Problem, question_text
 from stepcot.core.protocols import Proposal, Request
 from stepcot.core.steps import ANSWER, KINDS, Path
 from stepcot.engine.adapter import Adapter
@@ -48,13 +48,6 @@ PROMPTED = Style(
 )
 
 
-def question_text(question: str, choices: Sequence[str]) -> str:
-    """The question as the policy reads it, in training and in use."""
-    if not needs_listing(choices):
-        return question
-    return f"{question}\nOptions: {' | '.join(choices)}"
-
-
 @dataclass(frozen=True)
 class Context:
     """One problem's cache, with the slot at which each known path ends."""
@@ -83,7 +76,8 @@ class LocalPolicy:
 
     def start(self, problem: Problem) -> Context:
         text = question_text(problem.question, problem.choices) + self.style.instruction
-        return Context(self.model.prompt(problem.image, text, self.tiles), problem.choices)
+        prompt = self.model.shared_prompt(self.decoder, problem, text, self.tiles)
+        return Context(prompt, problem.choices)
 
     def propose(self, requests: Sequence[Request]) -> list[Proposal]:
         style = self.style

@@ -34,7 +34,9 @@ class Candidate:
 
 
 def score_chain(chain: Chain, chain_score: str) -> float:
-    return CHAIN_SCORES[chain_score]([node.score.reward for node in chain.nodes])
+    """A chain that stops short of an answer scores nothing."""
+    rewards = [node.score.reward for node in chain.nodes]
+    return 0.0 if chain.answer is None else CHAIN_SCORES[chain_score](rewards)
 
 
 def readable(text: str, choices: Sequence[str]) -> str:

@@ -23,16 +23,24 @@ It must depend on that number and on the weights alone: that is what makes a res
 
 
 def optimise(
-    run: Run, module: nn.Module, loss: Loss, updates: int, rate: float, export: Callable[[], None]
+    run: Run,
+    module: nn.Module,
+    loss: Loss,
+    updates: int,
+    rate: float,
+    export: Callable[[], None],
+    review: Callable[[int], dict[str, float]] = lambda done: {},
+    decay: float = 0.0,
 ) -> None:
     """Make `updates` AdamW updates, going on from the run's checkpoint if it has one.
 
     The rate warms up, then falls linearly. `export` writes usable weights at each checkpoint.
+    `review` is called with the number of updates done, and returns more to log.
     """
     weights = {name: weight for name, weight in module.named_parameters() if weight.requires_grad}
     accelerator = Accelerator(device_placement=False)
     optimiser = accelerator.prepare(
-        torch.optim.AdamW(weights.values(), rate, betas=(0.9, 0.98), weight_decay=0, fused=True)
+        torch.optim.AdamW(weights.values(), rate, betas=(0.9, 0.98), weight_decay=decay, fused=True)
     )
     done = 0
     if run.checkpoint.exists():
@@ -69,6 +77,7 @@ def optimise(
             optimiser.zero_grad()
             row = {"loss": value.item(), "gradient_norm": float(norm), "rate": now} | extra
             row["seconds"] = time.monotonic() - started
+            row |= review(update + 1)
             rounded = {name: float(f"{number:.5g}") for name, number in row.items()}
             run.append(METRICS, [{"update": update + 1} | rounded])
             bar.set_postfix(loss=f"{row['loss']:.3f}", refresh=False)

@@ -1,7 +1,6 @@
 """Step tuning: supervised training of a LoRA adapter on chains of steps."""
 
 import random
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -12,15 +11,15 @@ from PIL import Image
 from torch import Tensor
 
 from stepcot.core.errors import StepcotError
+from stepcot.core.files import cache_folder
 from stepcot.core.images import load_image
-from stepcot.data.items import BadRow, Item, fingerprint, read_items
+from stepcot.data.items import Item, fingerprint, usable_items
 from stepcot.data.questions.voice import Question
 from stepcot.data.tasks import make_task
 from stepcot.engine.adapter import find_adapter
 from stepcot.engine.grammar import Grammar
 from stepcot.engine.model import Model
 from stepcot.engine.trainable import Trainable
-from stepcot.engine.vision import feature_folder
 from stepcot.runs import check_folder, open_run
 from stepcot.train.drafts import draft_chains
 from stepcot.train.loop import optimise
@@ -52,12 +51,12 @@ def train_sft(
 ) -> None:
     """Train on generated tasks and on the rows of `data`, and write the adapter into `out`."""
     check_folder(out, resume)
-    items = _read(data)
+    items = usable_items(data, _check)
     if not items and not recipe.images:
         raise StepcotError("There is nothing to train on: give --data, or --images above 0.")
     start = find_adapter(recipe.adapter, recipe.model)
     model = Model(recipe.model, device)
-    model.vision.folder = feature_folder()
+    model.vision.folder = cache_folder("features")
     settings = asdict(recipe) | {"data": fingerprint(items) if items else None}
     run = open_run(out, "sft", settings, model.checkpoint.revision, str(model.device), resume)
     own: dict[Path | bytes, list[Question]] = {}
@@ -76,19 +75,9 @@ def train_sft(
     optimise(run, network, loss, len(lessons), recipe.rate, lambda: network.save(run.adapter))
 
 
-def _read(data: Sequence[Path]) -> list[Item]:
-    usable = []
-    for path in data:
-        items, bad = read_items(path)
-        for row in bad:
-            print(f"{path.name}: {row}", file=sys.stderr)
-        for item in items:
-            try:
-                item.problem()
-                usable.append(item)
-            except StepcotError as error:
-                print(f"{path.name}: {BadRow(item.row, str(error))}", file=sys.stderr)
-    return usable
+def _check(item: Item) -> None:
+    if False in item.marks or not item.image:
+        raise StepcotError("It has a wrong step or no image, and suits a PRM alone.")
 
 
 def _schedule(recipe: Recipe, own: dict[Path | bytes, list[Question]]) -> list[Lesson]:

@@ -58,7 +58,9 @@ class Explorer:
                 outcome = outcome_of(event.trace)
                 chart = score_chart(outcome) if outcome.done else None
                 lead = cards.lead(outcome, event.trace._note)
-                yield cards.frame(lead), cards.frame(cards.others(outcome)), chart
+                picture = event.trace._picture if outcome.done else None
+                rest = cards.others(outcome)
+                yield cards.frame(lead, picture=picture), cards.frame(rest, picture=picture), chart
         except StepcotError as error:
             yield cards.frame(cards.message(str(error), error=True)), "", None
 

@@ -1,10 +1,12 @@
 """The one renderer of cards, for the app, notebooks and saved pages. It uses no network."""
 
 import html
+from collections.abc import Mapping
 from importlib.resources import files
 
+from stepcot.core.picture import Picture
 from stepcot.core.steps import Step
-from stepcot.core.tree import Node
+from stepcot.core.tree import Node, Score
 from stepcot.search.outcome import Group, Outcome
 from stepcot.view import captions
 from stepcot.view.palette import KIND_COLOURS
@@ -21,9 +23,14 @@ def escape(text: object) -> str:
     return html.escape(str(text)).translate(_TEMPLATE_SIGNS)
 
 
-def frame(*parts: str) -> str:
+def frame(*parts: str, picture: Picture | None = None) -> str:
+    """With a `picture`, the cards inside draw their evidence on it."""
+    style = ""
+    if picture:
+        ratio = picture.image.width / picture.image.height
+        style = f' data-picture style="--picture:url({picture.preview_url});--ratio:{ratio:.4f}"'
     # The other classes keep a notebook from reading two prices as a formula.
-    return f'<div class="stepcot tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+    return f'<div class="stepcot tex2jax_ignore mathjax_ignore"{style}>{"".join(parts)}</div>'
 
 
 def page(title: str, body: str, css: str = "") -> str:
@@ -79,25 +86,46 @@ def _verdict(outcome: Outcome) -> str:
 
 def _chain(group: Group) -> str:
     tags = "".join(f'<span class="stepcot-tag">{tag}</span>' for tag in captions.tags(group))
+    doubtful = group.chain.first_doubtful
+    steps = "".join(_card(node, node is doubtful) for node in group.chain.nodes)
     return (
         f'<section class="stepcot-chain{" stepcot-winner" * group.winner}"><header>'
         f"<b>{captions.chains(group)}</b>{tags}<small>{captions.totals(group.chain)}</small></header>"
-        f"{''.join(map(_card, group.chain.nodes))}</section>"
+        f"{steps}</section>"
     )
 
 
-def _card(node: Node) -> str:
+def _card(node: Node, doubtful: bool) -> str:
     step, score = node.step, node.score
-    meters = "".join(
-        f"<small>{name}</small>{_bar(value)}<small>{value:.2f}</small>"
-        for name, value in (("reward", score.reward), ("confidence", score.confidence))
-    )
+    dimensions = _meters(score.dimensions, captions.MEANINGS if len(score.dimensions) > 2 else {})
+    flag = f'<span class="stepcot-flag">{captions.doubt(node)}</span>' * doubtful
     return (
-        f'<div class="stepcot-step" data-node="{node.id}" style="--kind:{KIND_COLOURS[step.kind]}">'
-        f'<div><div class="stepcot-kind">{step.kind}</div><div '
-        f'class="stepcot-text">{_text(step)}</div>'
-        f'</div><div class="stepcot-meters">{meters}</div></div>'
+        f'<details class="stepcot-step{" stepcot-doubtful" * doubtful}" data-node="{node.id}" '
+        f'style="--kind:{KIND_COLOURS[step.kind]}"><summary><div>'
+        f'<div class="stepcot-kind">{step.kind}</div>{flag}'
+        f'<div class="stepcot-text">{_text(step)}</div></div>'
+        f"{_meters({'reward': score.reward, 'confidence': score.confidence}, {})}</summary>"
+        f'<div class="stepcot-detail">{dimensions}{_evidence(score)}</div></details>'
     )
+
+
+def _meters(values: Mapping[str, float], meanings: Mapping[str, str]) -> str:
+    rows = "".join(
+        f'<small title="{meanings.get(name, "")}">{escape(name)}</small>'
+        f"{_bar(value)}<small>{value:.2f}</small>"
+        for name, value in values.items()
+    )
+    return f'<div class="stepcot-meters">{rows}</div>'
+
+
+def _evidence(score: Score) -> str:
+    boxes = "".join(
+        f'<i style="inset:{top:.1%} {1 - right:.1%} {1 - bottom:.1%} {left:.1%}"></i>'
+        for regions in score.evidence.values()
+        for left, top, right, bottom in regions
+    )
+    caption = f"<small>What the {escape(' and '.join(score.evidence))} witness looked at</small>"
+    return f'<figure class="stepcot-evidence"><div>{boxes}</div>{caption}</figure>' * bool(boxes)
 
 
 def _text(step: Step) -> str:

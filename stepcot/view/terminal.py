@@ -24,6 +24,7 @@ def render(outcome: Outcome, note: str, colour: bool) -> str:
                 rgb = ";".join(map(str, bytes.fromhex(KIND_COLOURS[node.step.kind][1:])))
                 kind = f"\x1b[38;2;{rgb}m{kind}\x1b[0m"
             text = printable(node.step.text) + " [computed]" * bool(node.step.computed)
+            text += f" [{captions.doubt(node)}]" * (node is group.chain.first_doubtful)
             lines.append(
                 f"  {kind}  {node.score.reward:6.2f}  {node.score.confidence:10.2f}  {text}"
             )

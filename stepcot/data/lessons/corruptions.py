@@ -217,13 +217,14 @@ def _said(template: str) -> Callable[[Place], Step]:
     return lambda place: Step("inference", place.voice.say(template))
 
 
+_ASIDE = {"coherence": 1, "informativeness": 1}  # Nothing says whether a remark is true.
 CORRUPTIONS = {
     "changed value": Corruption("correctness", _changed_value, GOOD),
     "changed name": Corruption("correctness", _changed_name, GOOD),
     "wrong sum": Corruption("correctness", _wrong_sum, GOOD),
     "other question": Corruption("relevance", _other_question, GOOD, harmless=True),
     "wrong operation": Corruption("relevance", _wrong_operation, GOOD),
-    "off topic": Corruption("relevance", _said(_OFF_TOPIC), {"coherence": 1}, harmless=True),
+    "off topic": Corruption("relevance", _said(_OFF_TOPIC), _ASIDE, harmless=True),
     "unfounded operand": Corruption("coherence", _unfounded, GOOD),
     "contradiction": Corruption("coherence", _contradiction, {"correctness": 0, "relevance": 1}),
     "wrong order": Corruption("coherence", _wrong_order, GOOD),
@@ -231,7 +232,5 @@ CORRUPTIONS = {
     "other answer": Corruption("coherence", _other_answer, {**GOOD, "correctness": 0}),
     "repeat": Corruption("informativeness", _repeat, GOOD, harmless=True),
     "paraphrase": Corruption("informativeness", _paraphrase, GOOD, harmless=True),
-    "filler": Corruption(
-        "informativeness", _said(_FILLER), {"correctness": 1, "coherence": 1}, True
-    ),
+    "filler": Corruption("informativeness", _said(_FILLER), {**GOOD, "relevance": 0.5}, True),
 }

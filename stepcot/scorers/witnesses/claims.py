@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from rapidfuzz import fuzz
 
@@ -48,6 +49,9 @@ def judge(sentence: str, find: Callable[[str], list[Mention]], layout: Layout) -
     stated = [m for m in mentions if m.value is not None]
     if len(stated) == 1 and re.search(r"#+ (labels|series|bars|categories|rows|slices)\b", rest):
         return [_count(stated[0], layout)]
+    more = re.search(rf"\b(?:({MORE})|{LESS})\b", rest)
+    if more and len(stated) == 1 and len(names) > 1 and " than " in rest[more.end() :]:
+        return [_compared([names[0], names[-1]], bool(more[1]), layout, stated[0].value)]
     if stated and re.search(r"\b(than|equal to|above|below|from #+ to) ", rest):
         return []
     if stated and re.search(r"\blabels\b", rest):
@@ -65,7 +69,7 @@ def judge(sentence: str, find: Callable[[str], list[Mention]], layout: Layout) -
     if len(names) == 2 and sum(m.colour for m in names) == 1:
         name, colour = sorted(names, key=lambda m: m.colour)
         return [_colour(name, colour, layout)]
-    if len(names) == 2 and (more := re.search(rf"\b(?:({MORE})|{LESS})\b", rest)):
+    if len(names) == 2 and more:
         return [_compared(names, bool(more[1]), layout)]
     return [_listed(text, names, layout)] if text.count(",") else []
 
@@ -74,15 +78,21 @@ def _groups(text: str, mentions: Sequence[Mention]) -> Iterator[list[Mention]]:
     """The mentions of each claim in a sentence such as "For Men: Japan is 43, Peru is 12"."""
     shared = [m for m in mentions if m.value is None and m.stop <= text.find(": ")]
     own = [m for m in mentions if m not in shared]
+    # A name right after a value is its unit, as in "43 medals", and opens no claim.
+    units = {
+        b: a for a, b in pairwise(own) if a.value is not None and text[a.stop : b.start] == " "
+    }
+    own = [m for m in own if m not in units or m.value is not None]
     groups = [own[:1]]
-    for before, mention in zip(own, own[1:], strict=False):
+    for before, mention in pairwise(own):
         turns = (mention.value is None) != (before.value is None)
         if turns and (mention.value is None) == (own[0].value is None):
             groups.append([])
         groups[-1].append(mention)
     if len(groups) > 1 and len({m.value is None for m in groups[-1]}) == 1:
         groups[-2:] = [groups[-2] + groups[-1]]
-    return (shared + group for group in groups)
+    for group in groups:
+        yield shared + group + [u for u, of in units.items() if of in group and u not in group]
 
 
 def _scope(names: Sequence[Mention], layout: Layout) -> list[Piece] | None:
@@ -177,13 +187,17 @@ def _colour(name: Mention, colour: Mention, layout: Layout) -> Verdict:
     return Verdict("colour", agreement, name.labels[:1], {"named": name.likeness})
 
 
-def _compared(names: list[Mention], more: bool, layout: Layout) -> Verdict:
+def _compared(names: list[Mention], more: bool, layout: Layout, by: float | None = None) -> Verdict:
     first, second = (_scope([name], layout) or [] for name in names)
     if len(first) != 1 or len(second) != 1:
         return Verdict("label", None)
-    gap = first[0].magnitude - second[0].magnitude
+    gap = (first[0].magnitude - second[0].magnitude) * (1 if more else -1)
     details = {"named": min(name.likeness for name in names), "in scope": 1.0}
-    return Verdict("label", float(gap > 0 if more else gap < 0), first + second, details)
+    if by is None:
+        return Verdict("label", float(gap > 0), first + second, details)
+    if abs(gap - by) > first[0].slack + second[0].slack + 1e-6:
+        return Verdict("label", None, first + second)  # It may be a ratio, or a share.
+    return Verdict("label", 1.0, first + second, details)
 
 
 def _listed(text: str, names: list[Mention], layout: Layout) -> Verdict:

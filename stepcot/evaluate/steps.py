@@ -1,0 +1,87 @@
+"""Grading a scorer on steps that are marked right or wrong."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from tqdm.auto import tqdm
+
+from stepcot.core.agreement import auroc, calibration_error, macro_f1
+from stepcot.core.errors import StepcotError
+from stepcot.data.items import BadRow, Item, fingerprint
+from stepcot.evaluate.report import write_step_report
+from stepcot.evaluate.summary import resampled
+from stepcot.reasoner import Reasoner
+from stepcot.runs import METRICS, PREDICTIONS, SUMMARY, Row, Run
+
+THRESHOLD = 0.5
+
+
+def grade_steps(
+    data: Path,
+    run: Run,
+    reasoner: Reasoner,
+    items: Sequence[Item],
+    rows: dict[str, Row],
+    bad: list[BadRow],
+    limit: int | None,
+) -> Row:
+    """Score the first `limit` usable items, going on from the finished `rows`.
+
+    A step is called right if its correctness reaches `THRESHOLD`, or its reward where the scorer
+    has no correctness. Neutral steps are read, and not graded.
+    """
+    for item in tqdm([item for item in items if item.id not in rows], "Scoring", unit="chain"):
+        if limit and len(rows) >= limit:
+            break
+        try:
+            if not item.marks:
+                raise StepcotError("Its steps have no labels, and those of other rows have.")
+            nodes = reasoner._score(item.problem(), item.steps)
+        except StepcotError as error:
+            bad.append(BadRow(item.row, str(error)))
+            tqdm.write(str(bad[-1]), sys.stderr)
+            continue
+        scores = [round(node["scores"].get("correctness", node["reward"]), 5) for node in nodes]
+        row = {
+            "id": item.id,
+            "image": item.image_key,
+            "type": item.type,
+            "digest": fingerprint([item]),
+        }
+        rows[item.id] = row | {"scores": scores, "labels": list(item.marks)}
+        run.append(PREDICTIONS, [rows[item.id]])
+    if not rows:
+        raise StepcotError(f"No row of {data} could be used.")
+    ordered = [rows[item.id] for item in items if item.id in rows]
+    types = sorted({row["type"] for row in ordered} - {""})
+    summary = {"data": data.name, "chains": len(ordered), "threshold": THRESHOLD} | _measure(
+        ordered
+    )
+    summary["types"] = {t: _measure([row for row in ordered if row["type"] == t]) for t in types}
+    summary["skipped"] = [asdict(row) for row in sorted(bad, key=lambda row: row.row)]
+    run.rewrite(METRICS, [{key: row[key] for key in ("id", "scores", "labels")} for row in ordered])
+    run.write(SUMMARY, summary)
+    write_step_report(run, summary)
+    run.update(status="finished")
+    return summary
+
+
+def _measure(rows: Sequence[Row]) -> Row:
+    marked = [
+        (score, label, row["image"])
+        for row in rows
+        for score, label in zip(row["scores"], row["labels"], strict=True)
+        if label is not None
+    ]
+    scores, labels, images = zip(*marked, strict=True)
+    guesses = [score >= THRESHOLD for score in scores]
+    return {
+        "steps": len(labels),
+        "wrong": labels.count(False),
+        "macro_f1": resampled(macro_f1, images, guesses, labels),
+        "always_right": round(macro_f1([True] * len(labels), labels), 4),
+        "auroc": auroc(scores, labels),
+        "calibration_error": round(calibration_error(scores, labels), 4),
+    }

@@ -1,0 +1,61 @@
+"""The trained process reward model, as a scorer."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+
+from stepcot.core.files import cache_folder
+from stepcot.core.problem import Problem
+from stepcot.core.steps import Path
+from stepcot.core.tree import DIMENSIONS, QUALITIES, Score
+from stepcot.engine.model import Model
+from stepcot.scorers.prm.head import Head
+from stepcot.scorers.prm.sheet import Senses, Sheet
+from stepcot.scorers.prm.weights import Weights
+from stepcot.scorers.witnesses.panel import Panel
+
+_NOTE = (
+    "Scores come from a process reward model trained on {}. Reward is the product of correctness, "
+    "relevance, coherence and informativeness; confidence is the chance of a right answer from "
+    "this step. Do not trust them on images or questions unlike those: on photos, science "
+    "diagrams and long prose they are little more than guesses."
+)
+
+
+class PrmScorer:
+    def __init__(self, weights: Weights, model: Model, witnesses: Sequence[str]) -> None:
+        """`model` is the policy's, and lends its weights and encoded images if the PRM fits it."""
+        self.name, self.note = weights.name, _NOTE.format(weights.trained_on)
+        model = model.base_of(weights.adapter)
+        self.senses = Senses(
+            model, model.decoder(weights.adapter), Panel(witnesses), weights.features
+        )
+        self._head = weights.head
+
+    def use_disk_cache(self) -> None:
+        self.senses.model.vision.folder = cache_folder("features")
+        self.senses.panel.remember(cache_folder("text"))
+
+    def start(self, problem: Problem) -> "PrmScoring":
+        return PrmScoring(self._head, Sheet(self.senses, problem))
+
+
+class PrmScoring:
+    """All chains of one question, behind one copy of its image and its prompt."""
+
+    def __init__(self, head: Head, sheet: Sheet) -> None:
+        self._head, self._sheet = head, sheet
+
+    @torch.no_grad()
+    def score(self, paths: Sequence[Path]) -> list[Score]:
+        if not paths:
+            return []
+        rows = [self._sheet.add(path) for path in paths]
+        chances = self._head.probabilities(self._head(*self._sheet.inputs())[rows])
+        scores = []
+        for row, values in zip(rows, chances.tolist(), strict=True):
+            found = dict(zip(DIMENSIONS, values, strict=True))
+            reward = math.prod(found[name] for name in QUALITIES)
+            scores.append(Score(reward, found["confidence"], found, self._sheet.evidence[row]))
+        return scores

@@ -1,0 +1,128 @@
+"""What a PRM is trained on: generated tasks and users' rows, image by image."""
+
+import functools
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from PIL import Image
+
+from stepcot.core.errors import StepcotError
+from stepcot.core.problem import Problem
+from stepcot.core.steps import ANSWER, Step
+from stepcot.data.items import Item
+from stepcot.data.lessons.constructed import construct, transplant
+from stepcot.data.lessons.generated import task_lessons
+from stepcot.data.lessons.lesson import Example, Lesson
+from stepcot.data.lessons.sampled import Rollout, label_samples
+from stepcot.data.questions.voice import Question, Voice
+from stepcot.data.tasks import Task, make_task
+from stepcot.settings import Sampling
+from stepcot.train.prm.samples import Order
+
+HELD_OUT = 0.15  # Of the images.
+
+_CHAINS = 6
+_CORRUPTIONS = 3
+_BLANKS = ("white", "black", "gray", "#f0ece0")
+_PER_BLANK = 10
+_ROWS = 8  # Of a user's, read behind one copy of their image.
+
+Rollouts = Sequence[Sequence[Rollout]]
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One image: what to sample for it, and how the samples become lessons."""
+
+    order: Order
+    teach: Callable[[Rollouts], tuple[Image.Image, Sequence[Lesson]]]
+    held_out: bool
+
+
+def generated_units(images: int, questions: int, seed: int) -> list[Unit]:
+    """Images of the `train` split, blank ones, and held-out ones of the `tune` split."""
+    task = functools.lru_cache(16)(make_task)
+
+    def asked(one: Task) -> list[Question]:
+        return one.questions(questions, f"prm/{seed}")
+
+    def unit(split: str, index: int) -> Unit:
+        def problems() -> list[Problem]:
+            own = task(split, index)
+            return [Problem(own.image, one.text, one.choices) for one in asked(own)]
+
+        def teach(rollouts: Rollouts) -> tuple[Image.Image, Sequence[Lesson]]:
+            own = task(split, index)
+            stranger = None if index % 2 else asked(task(split, index + 1))[0]
+            return own.image, task_lessons(own, asked(own), rollouts, stranger, seed)
+
+        chains = _CHAINS if split == "train" else Sampling.n
+        return Unit(Order(f"{split}-{index}", problems, chains, 0), teach, split != "train")
+
+    def blank(number: int) -> Unit:
+        def teach(_: Rollouts) -> tuple[Image.Image, Sequence[Lesson]]:
+            voice = Voice(random.Random(f"blank/{number}/{seed}"), held_out=False)
+            picks = voice.rng.sample(range(images), min(images, _PER_BLANK))
+            chosen = [asked(task("train", index))[0] for index in picks]
+            lessons = [Lesson(q.text, q.choices, tuple(transplant(q, None, voice))) for q in chosen]
+            return Image.new("RGB", (640, 480), _BLANKS[number % len(_BLANKS)]), lessons
+
+        return Unit(Order(f"blank-{number}", list, 0, 0), teach, held_out=False)
+
+    return [
+        *(unit("train", index) for index in range(images)),
+        *map(blank, range(images // 50)),
+        *(unit("tune", index) for index in range(max(round(HELD_OUT * images), min(images, 1)))),
+    ]
+
+
+def check_row(item: Item) -> None:
+    if not (item.answers or item.steps):
+        raise StepcotError("It has neither an answer nor steps.")
+
+
+def own_units(items: Sequence[Item], rollouts: int, seed: int) -> list[Unit]:
+    """Rows that share an image are all trained on, or all held out."""
+    groups: dict[str, list[Item]] = {}
+    for item in items:
+        groups.setdefault(item.image_key, []).append(item)
+    held = random.Random(seed).sample(range(len(groups)), round(HELD_OUT * len(groups)))
+    return [
+        _own_unit(f"own-{number}-{start}", rows[start : start + _ROWS], rollouts, number in held)
+        for number, rows in enumerate(groups.values())
+        for start in range(0, len(rows), _ROWS)
+    ]
+
+
+def _own_unit(name: str, items: Sequence[Item], rollouts: int, held_out: bool) -> Unit:
+    sampled = [item for item in items if item.answers and not item.marks]
+
+    def teach(found: Rollouts) -> tuple[Image.Image, Sequence[Lesson]]:
+        voice, own = Voice(random.Random(name), held_out=False), iter(found)
+        lessons = []
+        for item in items:
+            examples = _given(item, voice)
+            if item in sampled:
+                examples += label_samples(next(own), item.answers, item.choices, None, lambda s: s)
+            if examples:
+                lessons.append(Lesson(item.question, item.choices, tuple(examples)))
+        return items[0].problem().image, lessons
+
+    order = Order(name, lambda: [item.problem() for item in sampled], _CHAINS, rollouts)
+    return Unit(order, teach, held_out)
+
+
+def _given(item: Item, voice: Voice) -> list[Example]:
+    """Marked steps say only whether each is right. Unmarked ones are taken as a good chain."""
+    if item.marks:
+        return [
+            Example(item.steps[: depth + 1], {"correctness": float(mark)}, "given")
+            for depth, mark in enumerate(item.marks)
+            if mark is not None
+        ]
+    if not item.steps:
+        return []
+    ending = () if item.steps[-1].kind == ANSWER else [Step(ANSWER, a) for a in item.answers[:1]]
+    question = Question("", item.question, (*item.steps, *ending), item.choices)
+    return [replace(e, source="given") for e in construct(question, None, (), voice, _CORRUPTIONS)]

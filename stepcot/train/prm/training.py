@@ -1,0 +1,114 @@
+"""`stepcot train prm`: sample, label, read, fit and calibrate."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save_file
+from tqdm.auto import tqdm
+
+from stepcot.core.errors import StepcotError
+from stepcot.core.files import cache_folder, replacing
+from stepcot.data.items import fingerprint, usable_items
+from stepcot.data.records import find_file
+from stepcot.engine.adapter import copy_adapter, find_adapter
+from stepcot.engine.model import Model
+from stepcot.policies.local import LocalPolicy
+from stepcot.runs import Run, check_folder, open_run
+from stepcot.scorers.prm.head import Head
+from stepcot.scorers.prm.sheet import FEATURES, Senses
+from stepcot.scorers.prm.weights import load_prm, save_prm
+from stepcot.scorers.witnesses.panel import Panel
+from stepcot.settings import WITNESSES
+from stepcot.train.prm.batch import Batch, join, read_lessons
+from stepcot.train.prm.course import Rollouts, Unit, check_row, generated_units, own_units
+from stepcot.train.prm.fit import fit
+from stepcot.train.prm.samples import sample_all
+
+
+@dataclass(frozen=True)
+class Recipe:
+    model: str
+    adapter: str  # The policy whose steps are labelled. A fresh PRM also reads with it.
+    scorer: str  # The PRM to start from: a folder, "auto" for the shipped one, or "none".
+    images: int  # Generated ones.
+    questions: int
+    rollouts: int
+    epochs: int
+    rate: float
+    seed: int
+
+
+def train_prm(
+    recipe: Recipe,
+    out: Path,
+    data: Sequence[Path] = (),
+    resume: bool = False,
+    device: str | None = None,
+) -> None:
+    """Train on generated tasks and on the rows of `data`, and write the PRM into `out`."""
+    check_folder(out, resume)
+    items = usable_items(data, check_row)
+    if not items and not recipe.images:
+        raise StepcotError("There is nothing to train on: give --data, or --images above 0.")
+    start = None if recipe.scorer == "none" else load_prm(recipe.scorer)
+    writer = find_adapter(recipe.adapter, recipe.model)
+    reader = start.adapter if start else writer
+    if reader is None:
+        raise StepcotError(
+            f"A fresh PRM reads steps with a step adapter, and {recipe.model} has none: "
+            "run `stepcot train sft`, and give its folder as --adapter."
+        )
+    model = Model(recipe.model, device)
+    model.vision.folder = cache_folder("features")
+    settings = asdict(recipe) | {"data": fingerprint(items) if items else None}
+    run = open_run(out, "prm", settings, model.checkpoint.revision, str(model.device), resume)
+    units = generated_units(recipe.images, recipe.questions, recipe.seed)
+    units += own_units(items, recipe.rollouts, recipe.seed)
+    policy = functools.cache(lambda: LocalPolicy(model, writer, 1, arithmetic=True))
+    rollouts = sample_all(run, [unit.order for unit in units], policy, recipe.seed)
+    policy.cache_clear()
+    features = start.features if start else FEATURES
+
+    @functools.cache
+    def senses() -> Senses:
+        own, panel = model.base_of(reader) if start else model, Panel(WITNESSES)
+        panel.remember(cache_folder("text"))
+        return Senses(own, own.decoder(reader), panel, features)
+
+    read = [(u, _read(run, u, rollouts[u.order.id], senses)) for u in tqdm(units, "Reading steps")]
+    training, held = ([b for u, b in read if b and u.held_out == side] for side in (False, True))
+    if not training:
+        raise StepcotError("No step has a label, so there is nothing to train on.")
+    torch.manual_seed(recipe.seed)
+    head = start.head if start else _fresh_head(training)
+    copy_adapter(reader.folder, run.prm)
+    sources = [start.trained_on] if start else []
+    sources += [f"{recipe.images} generated charts, tables and scenes"] * bool(recipe.images)
+    names = (find_file(path).resolve() for path in map(Path.expanduser, data))
+    sets = " and ".join(f.parent.name if f.stem in ("items", "metadata") else f.name for f in names)
+    sources += [f"{len(items)} questions from {sets}"] * bool(items)
+    export = functools.partial(save_prm, run.prm, head, features, ", and ".join(sources))
+    held_out = join(held) if held else None
+    fit(run, head, features, training, held_out, recipe.epochs, recipe.rate, recipe.seed, export)
+
+
+def _read(run: Run, unit: Unit, rollouts: Rollouts, senses: Callable[[], Senses]) -> Batch | None:
+    """The unit's labelled steps as the head sees them, kept in the run for a resume."""
+    file = run.folder / "inputs" / f"{unit.order.id}.safetensors"
+    if not file.exists():
+        image, lessons = unit.teach(rollouts)
+        if not lessons:
+            return None
+        with replacing(file) as partial:
+            save_file(vars(read_lessons(senses(), image, lessons)), partial)
+    return Batch(**{name: tensor.clone() for name, tensor in load_file(file).items()})
+
+
+def _fresh_head(training: Sequence[Batch]) -> Head:
+    states = torch.cat([batch.states for batch in training]).float()
+    head = Head(states.shape[1] // 2, training[0].features.shape[1])
+    head.centre, head.spread = states.mean(0), states.std(0, correction=0).clamp(min=1e-2)
+    return head

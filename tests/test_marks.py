@@ -1,0 +1,95 @@
+"""Files of marked steps, and the measures that grade a scorer on them."""
+
+import csv
+import json
+import random
+
+import pytest
+from PIL import Image
+
+from stepcot.cli import main
+from stepcot.core.agreement import auroc, calibration_error, correlation, macro_f1
+from stepcot.data.items import read_items
+from stepcot.runs import PREDICTIONS, SUMMARY, Run
+
+TRL = {"prompt": "Sum?", "completions": ["1 + 1 = 2", "2 + 2 = 5"], "labels": [True, False]}
+BENCH = {"image": ["red.png"], "question": "Sum?", "answer": "B", "data_source": "Sums"}
+BENCH["response"] = {"steps": ["Hmm.", "1 + 1 = 3", "2 + 2 = 4"], "process_correctness": [0, -1, 1]}
+
+
+def write(tmp_path, *rows):
+    Image.new("RGB", (40, 30), "red").save(tmp_path / "red.png")
+    (tmp_path / "marks.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return tmp_path / "marks.jsonl"
+
+
+def test_zero_is_neutral_in_one_format_and_wrong_in_the_other(tmp_path):
+    (bench, trl), bad = read_items(write(tmp_path, BENCH, TRL | {"labels": [1, 0]}))
+    assert (bench.marks, bench.type, bench.image.name) == ((None, False, True), "Sums", "red.png")
+    assert (trl.marks, trl.problem().image.getpixel((0, 0)), bad) == ((True, False), (255,) * 3, [])
+
+
+def test_a_spreadsheet_of_marks_is_read(tmp_path):
+    with (tmp_path / "marks.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([TRL, TRL.values()])
+    (item,), _ = read_items(tmp_path / "marks.csv")
+    assert ([step.text for step in item.steps], item.marks) == (TRL["completions"], (True, False))
+
+
+def test_steps_are_cut_whole_with_their_marks(tmp_path):
+    steps = [" ", "start " + "word " * 400 + "end", *(f"Step {i}" for i in range(70))]
+    row = TRL | {"completions": steps, "labels": [True, False, *[True] * 70]}
+    (item,), _ = read_items(write(tmp_path, row))
+    assert (len(item.steps), item.marks[:2]) == (64, (False, True))
+    assert item.steps[0].text.startswith("start") and item.steps[0].text.endswith("end")
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        (TRL | {"labels": [True]}, "2 steps and 1 labels"),
+        (TRL | {"labels": [True, "maybe"]}, "'maybe' is none of"),
+        (TRL | {"labels": None}, "no labels"),
+        (TRL | {"completions": "text"}, "two lists"),
+        (BENCH | {"image": ["red.png", "red.png"]}, "several images"),
+        (BENCH | {"image": ["gone.png"]}, "no image file 'gone.png'"),
+    ],
+)
+def test_a_bad_row_is_named_and_the_rest_are_kept(row, cause, tmp_path):
+    items, (bad,) = read_items(write(tmp_path, TRL, row))
+    assert (len(items), bad.row) == (1, 2)
+    assert cause in bad.reason
+
+
+def test_any_spoiled_row_is_read_or_reported(tmp_path):
+    rng, spoilers = (
+        random.Random(0),
+        [None, 1, "x", [], [[1]], {}, {"steps": 1}, [None, None], "[1"],
+    )
+    rows = [row | {rng.choice(list(row)): rng.choice(spoilers)} for row in [TRL, BENCH] * 150]
+    items, bad = read_items(write(tmp_path, *rows))
+    assert len(items) + len(bad) == 300 and len(bad) > 100
+    assert all(len(item.marks) in (0, len(item.steps)) for item in items)
+
+
+def test_eval_grades_a_scorer_by_macro_f1_and_resumes(tiny, tmp_path, capsys):
+    command = ["eval", str(write(tmp_path, TRL, BENCH)), "--out", str(tmp_path / "run")]
+    command += ["--model", tiny, "--scorer", "confidence"]
+    assert main([*command, "--limit", "1"]) == main(command) == 0
+    run = Run(tmp_path / "run")
+    summary = run.read(SUMMARY)
+    assert [len(row["scores"]) for row in run.rows(PREDICTIONS)] == [2, 3]
+    assert (summary["steps"], summary["wrong"], summary["types"]["Sums"]["steps"]) == (4, 2, 2)
+    # A random model finds every step unlikely, so it calls all four wrong.
+    assert summary["macro_f1"]["mean"] == pytest.approx(1 / 3, abs=1e-3)
+    assert "macro F1" in capsys.readouterr().out
+
+
+def test_the_measures_against_values_worked_by_hand():
+    assert macro_f1([1, 1, 1, 0], [1, 1, 0, 0]) == pytest.approx((4 / 5 + 2 / 3) / 2)
+    assert auroc([0.9, 0.5, 0.5, 0.1], [1, 1, 0, 0]) == 3.5 / 4
+    assert calibration_error([0.95, 0.95, 0.25, 1.0], [1, 0, 0, 1]) == pytest.approx(
+        (0.9 + 0.25) / 4
+    )
+    assert correlation([1, 2, 3], [6, 4, 2]) == pytest.approx(-1)
+    assert auroc([0.1], [1]) is correlation([1, 2], [1, 1]) is None

@@ -1,0 +1,89 @@
+import json
+import math
+from dataclasses import replace
+
+import pytest
+import torch
+
+from stepcot import Reasoner, StepcotError
+from stepcot.cli import main
+from stepcot.core.agreement import calibration_error
+from stepcot.data.items import read_items
+from stepcot.runs import METRICS, Run
+from stepcot.scorers.prm.weights import load_prm
+from stepcot.train import loop
+from stepcot.train.prm import fit, samples, training
+from stepcot.train.prm.course import own_units
+
+pytestmark = pytest.mark.usefixtures("short_chains")
+
+
+@pytest.fixture(scope="module")
+def recipe(tiny, adapter):
+    return training.Recipe(
+        tiny, adapter, "none", 5, questions=2, rollouts=2, epochs=3, rate=0.01, seed=0
+    )
+
+
+def test_a_run_killed_in_each_stage_equals_an_unbroken_one(recipe, tmp_path, monkeypatch):
+    monkeypatch.setattr(samples, "_IMAGES_AT_ONCE", 2)
+    monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", 0)
+    training.train_prm(recipe, tmp_path / "whole")
+    for owner, name in ((samples, "_sample"), (training, "read_lessons"), (fit, "label_loss")):
+        calls, real = [], getattr(owner, name)
+
+        def dies_on_the_second(*arguments, calls=calls, real=real):
+            calls.append(1)
+            if len(calls) == 2:
+                raise KeyboardInterrupt
+            return real(*arguments)
+
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(owner, name, dies_on_the_second)
+            training.train_prm(recipe, tmp_path / "broken", resume=True)
+    training.train_prm(recipe, tmp_path / "broken", resume=True)
+    whole, broken = (load_prm(tmp_path / name).name.split("@")[1] for name in ("whole", "broken"))
+    assert whole == broken
+    ends = [row for row in Run(tmp_path / "broken").rows(METRICS) if "held_out_loss" in row]
+    assert [row["epoch"] for row in ends] == [1, 2, 3]
+    assert ends[-1]["held_out_loss"] < ends[0]["held_out_loss"]
+    assert all(-1 <= row["correlation"] <= 1 for row in ends)
+    with pytest.raises(StepcotError, match="add --resume"):
+        training.train_prm(recipe, tmp_path / "whole")
+
+
+def test_marks_and_bare_answers_train_a_prm_that_can_be_used(tiny, adapter, data, tmp_path, capsys):
+    marked = [
+        {"image": "red.png", "prompt": "Shade?", "completions": [text], "labels": [right]}
+        for text, right in (("It is red.", True), ("It is a green frog.", False))
+    ]
+    data.write_text(data.read_text() + "".join(json.dumps(row) + "\n" for row in marked))
+    out = tmp_path / "run"
+    options = ["--model", tiny, "--adapter", adapter, "--scorer", "none", "--epochs", "400"]
+    assert main(["train", "prm", "--data", str(data), "--out", str(out), *options]) == 0
+    assert "Row 5 is skipped. It has neither an answer nor steps." in capsys.readouterr().err
+    rollouts = Run(out).rows("samples.jsonl")[0]["rollouts"][0]
+    for first in {lines[0] for _, lines in rollouts}:
+        assert sum(lines[0] == first and given <= 1 for given, lines in rollouts) >= 4
+    reasoner = Reasoner(tiny, adapter, out)
+    right, wrong = (
+        reasoner.score(tmp_path / "red.png", "Shade?", m["completions"])[0] for m in marked
+    )
+    assert right["scores"]["correctness"] > 0.5 > wrong["scores"]["correctness"]
+    assert f"trained on 6 questions from {tmp_path.name}." in reasoner._scorer.note
+
+
+def test_rows_that_share_an_image_stay_on_one_side(data):
+    (item, *_), _ = read_items(data)
+    items = [replace(item, id=f"{i}", image=bytes([i % 20])) for i in range(400)]
+    sides = {(u.order.id.split("-")[1], u.held_out) for u in own_units(items, 2, seed=0)}
+    assert (len(sides), sum(held for _, held in sides)) == (20, 3)
+
+
+def test_platt_scaling_mends_overconfident_scores():
+    torch.manual_seed(0)
+    true = torch.randn(4000)
+    labels, logits = torch.bernoulli(true.sigmoid()), 4 * true + 2
+    scale, shift = fit._platt(logits, labels, torch.ones(4000)).tolist()
+    assert math.isclose(scale, 0.25, abs_tol=0.03) and math.isclose(shift, -0.5, abs_tol=0.1)
+    assert calibration_error((logits * scale + shift).sigmoid(), labels) < 0.03
