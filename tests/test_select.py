@@ -3,6 +3,7 @@ import pytest
 from stepcot.core.steps import Step
 from stepcot.core.tree import Score, Tree
 from stepcot.scorers.confidence import ConfidenceScorer
+from stepcot.search.outcome import Outcome
 from stepcot.search.select import score_chain, tally
 
 
@@ -24,6 +25,16 @@ def test_each_rule_has_its_own_winner():
     winners = {rule: tally(found, rule, "min")[0].key for rule in ("best", "weighted", "majority")}
     assert winners == {"best": "a", "weighted": "2", "majority": "c"}
     assert [candidate.votes for candidate in tally(found, "majority", "min")] == [3, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("rule", "share"), [("weighted", 0.75), ("best", 0.6), ("majority", 2 / 3)]
+)
+def test_the_winner_s_bar_shows_what_its_rule_counts(rule, share):
+    found = chains(("a", 0.6), ("b", 0.1), ("b", 0.1))
+    nodes = tuple(node for chain in found for node in chain.nodes)
+    outcome = Outcome(Tree(nodes), (), rule, "product")
+    assert outcome.share(outcome.winner) == pytest.approx(share)
 
 
 def test_a_tied_majority_owes_nothing_to_the_scores():

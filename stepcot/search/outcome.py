@@ -38,6 +38,14 @@ class Outcome:
     def winner(self) -> Candidate | None:
         return self.candidates[0] if self.done and self.candidates else None
 
+    def share(self, candidate: Candidate) -> float:
+        """How strong an answer is under the rule, from 0 to 1."""
+        if self.rule == "best":
+            return candidate.best
+        total = sum(one.weight for one in self.candidates)
+        weighted = self.rule == "weighted" and total > 0
+        return candidate.weight / total if weighted else candidate.votes / len(self.voters)
+
     def groups(self) -> list[Group]:
         """The distinct chains, with the winner first."""
         alike: dict[tuple[object, ...], list[tuple[int, Chain]]] = {}

@@ -36,7 +36,8 @@ def totals(chain: Chain) -> str:
 
 
 def votes(candidate: Candidate) -> str:
-    return f"{candidate.votes} vote{'s' * (candidate.votes > 1)}, weight {candidate.weight:.2f}"
+    weight = f"{candidate.weight:.2f}" if candidate.weight >= 0.01 else f"{candidate.weight:.1g}"
+    return f"{candidate.votes} vote{'s' * (candidate.votes > 1)}, weight {weight}"
 
 
 def rule(outcome: Outcome) -> str:

@@ -71,7 +71,7 @@ def _verdict(outcome: Outcome) -> str:
     if outcome.winner is None:
         return message(captions.NO_ANSWER)
     rows = "".join(
-        f"<span>{escape(candidate.answer)}</span>{_bar(candidate.votes / len(outcome.voters))}"
+        f"<span>{escape(candidate.answer)}</span>{_bar(outcome.share(candidate))}"
         f"<small>{captions.votes(candidate)}</small>"
         for candidate in outcome.candidates
     )
@@ -124,7 +124,7 @@ def _evidence(score: Score) -> str:
         for regions in score.evidence.values()
         for left, top, right, bottom in regions
     )
-    caption = f"<small>What the {escape(' and '.join(score.evidence))} witness looked at</small>"
+    caption = f"<small>Evidence from: {escape(', '.join(score.evidence))}</small>"
     return f'<figure class="stepcot-evidence"><div>{boxes}</div>{caption}</figure>' * bool(boxes)
 
 
