@@ -1,5 +1,6 @@
-"""The headline figures are those of the kept runs, and those runs used the shipped adapter."""
+"""The headline figures are those of the kept runs, and those runs used the shipped weights."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from stepcot.engine.adapter import find_adapter
 from stepcot.evaluate.summary import percent
 from stepcot.runs import SUMMARY, Run
+from stepcot.scorers.prm.weights import load_prm
 from stepcot.settings import MODEL
 
 ROOT = Path(__file__).parent.parent
@@ -17,6 +19,14 @@ def test_a_headline_figure_comes_from_its_run(name):
     run = Run(ROOT / "assets" / "results" / name)
     summary = run.read(SUMMARY)
     assert run.header["settings"]["adapter"] == find_adapter("auto", MODEL).name
+    assert run.header["settings"]["scorer"] == load_prm("auto").name
     before, after = (percent(summary["accuracy"][m]) for m in (summary["baseline"], "default"))
     for page in ("README.md", "docs/results.md"):
         assert f"| {summary['graded']} | {before} | {after} |" in (ROOT / page).read_text("utf-8")
+
+
+def test_the_prm_s_figures_are_of_the_shipped_prm():
+    measured = json.loads((ROOT / "assets" / "results" / "prm.json").read_text("utf-8"))
+    assert measured["scorer"] == load_prm("auto").name
+    gain = percent(measured["selection"]["majority"], signed=True)
+    assert f"| majority | 530 | {gain} |" in (ROOT / "docs" / "results.md").read_text("utf-8")

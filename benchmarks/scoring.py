@@ -1,0 +1,63 @@
+"""Time the PRM beside the generating that it scores, on a new image and on a second question.
+
+Run `python benchmarks/scoring.py [DATA ...]` with nothing else busy. Without data it uses
+generated images.
+"""
+
+import json
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from stepcot import Reasoner
+from stepcot.core.problem import Problem
+from stepcot.data.items import read_items
+from stepcot.data.tasks import make_task
+
+IMAGES = 12
+
+
+def problems(source: str) -> list[Problem]:
+    if source == "generated":
+        tasks = (make_task("tune", index) for index in range(IMAGES))
+        return [Problem(task.image, task.questions(1)[0].text) for task in tasks]
+    items = {item.image_key: item for item in read_items(Path(source))[0]}
+    return [item.problem() for item in list(items.values())[:IMAGES]]
+
+
+def main() -> None:
+    """The two reasoners take turns, and sample the same chains."""
+    reasoners = {"generating": Reasoner(scorer="confidence"), "with the PRM": Reasoner()}
+    seconds: Counter[str] = Counter()
+
+    def timed(name: str, call: Callable[..., Any]) -> Callable[..., Any]:
+        def run(*arguments: Any, **options: Any) -> Any:
+            started = time.perf_counter()
+            result = call(*arguments, **options)
+            seconds[name] += (time.perf_counter() - started) / IMAGES
+            return result
+
+        return run
+
+    scorer: Any = reasoners["with the PRM"]._scorer
+    for name, witness in scorer.senses.panel.witnesses.items():
+        witness.start = timed(f"{name} witness, both questions", witness.start)
+    for reasoner in reasoners.values():
+        reasoner.solve(make_task("tune", IMAGES).image, "What is this?")
+    result = {}
+    for source in ["generated", *sys.argv[1:]]:
+        seconds.clear()
+        for problem in problems(source):
+            for seed, turn in enumerate(("new image", "second question")):
+                for name, reasoner in reasoners.items():
+                    solve = timed(f"{turn}, {name}", reasoner.solve)
+                    solve(problem.image, problem.question, seed=seed, choices=problem.choices)
+        result[Path(source).stem] = {name: round(value, 3) for name, value in seconds.items()}
+    print(json.dumps(result, indent=1))
+
+
+if __name__ == "__main__":
+    main()
