@@ -13,6 +13,7 @@ MAX_TILES = 17
 MAX_TEMPERATURE = 2.0
 
 WITNESSES = ("arithmetic", "ocr", "shapes")
+REWARDS = ("prm", "outcome", "prm-sum", "self-vote", "multi-vote", "peer-review")
 BASELINES = ("direct", "free")
 METHODS = (*BASELINES, "no-arithmetic", "greedy", "majority", "best", "weighted", "default")
 

@@ -8,7 +8,16 @@ from typing import Any
 from stepcot import __version__
 from stepcot.cli import commands
 from stepcot.search.select import CHAIN_SCORES, RULES
-from stepcot.settings import MAX_CHAINS, MAX_TILES, METHODS, MODEL, WITNESSES, Sampling
+from stepcot.settings import (
+    MAX_CHAINS,
+    MAX_TEMPERATURE,
+    MAX_TILES,
+    METHODS,
+    MODEL,
+    REWARDS,
+    WITNESSES,
+    Sampling,
+)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -56,6 +65,7 @@ def parser() -> argparse.ArgumentParser:
     )
     _sft_options(_command(phases, "sft", commands.train_sft, "Tune an adapter to reason in steps."))
     _prm_options(_command(phases, "prm", commands.train_prm, "Train a process reward model."))
+    _ppo_options(_command(phases, "ppo", commands.train_ppo, "Improve a step adapter by PPO."))
     _data_commands(
         top.add_parser("data", help="Make data.").add_subparsers(required=True, metavar="SOURCE")
     )
@@ -136,6 +146,29 @@ def _prm_options(add: Add) -> None:
     add("--adapter", default="auto", help="the policy whose steps are labelled (the shipped one)")
     add("--scorer", help="what to start from (none, or the shipped PRM when --images is 0)")
     add("--rate", type=_between(0.0, 1.0), help="the peak (0.003, or 0.0005 from a trained PRM)")
+    _model_options(add, tiles=False)
+
+
+def _ppo_options(add: Add) -> None:
+    _training_options(add)
+    add("--reward", choices=REWARDS, default=REWARDS[0], help="where it comes from (%(default)s)")
+    add("--updates", type=_between(1, 10**6), default=100, help="a resume may raise it (100)")
+    add("--batch", type=_between(1, 256), default=3, help="images in an update (%(default)s)")
+    add("--questions", type=_between(1, 64), help="for each of them (3; with agents 2 or 1)")
+    add("--chains", type=_between(1, MAX_CHAINS), default=6, help="for each question (%(default)s)")
+    add("--epochs", type=_between(1, 16), default=1, help="over an update's turns (%(default)s)")
+    add(
+        "--temperature",
+        type=_between(0.1, MAX_TEMPERATURE),
+        default=Sampling.temperature,
+        help="(%(default)s)",
+    )
+    add("--rate", type=_between(0.0, 1.0), default=5e-5, help="(%(default)s)")
+    add("--kl", type=_between(0.0, 100.0), default=0.05, help="the KL term's weight (%(default)s)")
+    add("--held-out", type=_between(0, 10**4), default=24, help="images (%(default)s)")
+    add("--every", type=_between(1, 10**6), default=10, help="updates between checks (%(default)s)")
+    add("--adapter", default="auto", help="the policy to start from (the shipped one)")
+    add("--scorer", default="auto", help="the PRM's folder (the shipped one)")
     _model_options(add, tiles=False)
 
 

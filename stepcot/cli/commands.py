@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from argparse import Namespace
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from stepcot.reasoner import Reasoner
 
 _GENERATED_IMAGES = 400
+_QUESTIONS = {"multi-vote": 2, "peer-review": 1}  # Agents take more turns over each question.
 
 
 def app(arguments: Namespace) -> None:
@@ -95,6 +96,26 @@ def train_prm(arguments: Namespace) -> None:
     )
     training.train_prm(recipe, arguments.out, arguments.data, arguments.resume, arguments.device)
     print(f"Done. Use the PRM with --scorer {arguments.out}")
+
+
+def train_ppo(arguments: Namespace) -> None:
+    from stepcot.train.ppo import training
+
+    a = arguments
+    given = {field.name: getattr(a, field.name) for field in fields(training.Recipe)}
+    given |= {
+        "images": _generated_images(a),
+        "questions": a.questions or _QUESTIONS.get(a.reward, 3),
+    }
+    summary = training.train_ppo(
+        training.Recipe(**given), a.updates, a.out, a.data, a.resume, a.device
+    )
+    if summary["questions"]:
+        print(
+            f"Held-out accuracy on {summary['questions']} questions: {summary['start']:.1%} at the "
+            f"start, and {summary['best']:.1%} at update {summary['best_update']}, which is kept."
+        )
+    print(f"Done. Use the adapter with --adapter {a.out}")
 
 
 def generate(arguments: Namespace) -> None:

@@ -1,5 +1,7 @@
 """The key-value cache of one problem: a tree of tokens, in which forks share their past."""
 
+import functools
+import operator
 from collections.abc import Iterable
 
 import numpy as np
@@ -19,6 +21,7 @@ class TokenTree:
     def __init__(self) -> None:
         self.tokens: list[int] = []
         self.positions: list[int] = []
+        self.parents: list[int] = []
         self.features: dict[int, Tensor] = {}  # Slots whose input is a visual feature.
         self.computed = 0
         self.keys_values = torch.empty(0)  # [layers, 2, heads, capacity, head size]
@@ -33,10 +36,21 @@ class TokenTree:
             if slot == len(self.tokens):
                 first = parent == ROOT
                 self.tokens.append(token)
+                self.parents.append(parent)
                 self.positions.append(0 if first else self.positions[parent] + 1)
                 self._ancestors.append((0 if first else self._ancestors[parent]) | 1 << slot)
             parent = slot
         return parent
+
+    def subtree(self, slots: Iterable[int]) -> tuple["TokenTree", dict[int, int]]:
+        """A fresh tree of these slots and their ancestors, and each old slot's place in it."""
+        wanted = functools.reduce(operator.or_, (self._ancestors[slot] for slot in slots), 0)
+        tree, places = TokenTree(), {ROOT: ROOT}
+        for slot, (parent, token) in enumerate(zip(self.parents, self.tokens, strict=True)):
+            if wanted >> slot & 1:
+                places[slot] = tree.extend(places[parent], [token])
+        tree.features = {places[slot]: f for slot, f in self.features.items() if slot in places}
+        return tree, places
 
     def visible(self, start: int, stop: int) -> Tensor:
         """A bool mask, [stop - start, stop], of what the slots in that range attend to."""

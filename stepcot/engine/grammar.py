@@ -1,8 +1,10 @@
 """The step grammar at the level of tokens: ` Kind: text` and a newline."""
 
+import math
 import random
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -12,6 +14,21 @@ from stepcot.core.steps import ANSWER, KINDS, Step
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.decoder import Decoder
 from stepcot.engine.vocabulary import Vocabulary
+
+_ENDABLE = ("text", "result")
+_NEVER = -1e4  # A logit that gives a chance of 0 and, unlike -inf, a finite entropy and gradient.
+
+Allowed = str | tuple[int, ...]
+"""What could be sampled: the tokens themselves, or the name of a state of a step's text."""
+
+
+class Action(NamedTuple):
+    """A token that was sampled, where more than one was allowed."""
+
+    slot: int  # The state that it was sampled from.
+    token: int
+    allowed: Allowed
+    log_prob: float
 
 
 class Grammar:
@@ -41,9 +58,23 @@ class Grammar:
     def constrain(self, logits: Tensor, state: str) -> Tensor:
         """Logits for a step's text, in which the newline stands for every way to end a line."""
         allowed = logits.masked_fill(self._banned[state], -torch.inf)
-        if state in ("text", "result"):
+        if state in _ENDABLE:
             allowed[self.vocabulary.newline] = logits[self._endings].logsumexp(0)
         return allowed
+
+    def log_probs(self, logits: Tensor, allowed: Sequence[Allowed], temperature: float) -> Tensor:
+        """The distribution that a draft samples from, for each row of logits, with gradients."""
+        banned = torch.ones(logits.shape, dtype=torch.bool)
+        ending = torch.zeros(logits.shape, dtype=torch.bool)
+        for row, own in enumerate(allowed):
+            if isinstance(own, str):
+                banned[row] = self._banned[own]
+                ending[row, self.vocabulary.newline] = own in _ENDABLE
+            else:
+                banned[row, list(own)] = False
+        ends = logits[:, self._endings].logsumexp(1, keepdim=True)
+        masked = logits.masked_fill(banned.to(logits.device), _NEVER)
+        return (torch.where(ending.to(logits.device), ends, masked) / temperature).log_softmax(1)
 
 
 class Draft:
@@ -68,6 +99,7 @@ class Draft:
         self.tree, self.slot = tree, slot
         self.done = False
         self.length = 0
+        self.actions: list[Action] = []
         self._grammar, self._openings, self._budgets = grammar, openings, budgets
         self._compute, self._temperature = compute, temperature
         self._random = random.Random(seed)
@@ -93,7 +125,7 @@ class Draft:
         if len(self._kinds) > 1:
             labels = self._grammar.labels
             options = sorted({labels[kind][self.length] for kind in self._kinds})
-            token = options[self._draw(logits[options], {}, "label")]
+            token = self._pick(logits, options)
             self._kinds = [kind for kind in self._kinds if labels[kind][self.length] == token]
             self._append([token])
             self._settle_kind()
@@ -104,7 +136,8 @@ class Draft:
         state = self._state()
         if state not in shared:
             shared[state] = self._grammar.constrain(logits, state).log_softmax(0)
-        token = self._draw(shared[state], shared, state)
+        token, log_prob = self._draw(shared[state], shared, state)
+        self.actions.append(Action(self.slot, token, state, log_prob))
         if token == self._grammar.vocabulary.newline:
             self._finish()
             return
@@ -119,12 +152,18 @@ class Draft:
     def _choose(self, logits: Tensor) -> None:
         done = len(self._body)
         options = sorted({tokens[done] for tokens in self._choices if tokens[:done] == self._body})
-        pick = self._draw(logits[options], {}, "choice")
-        if options[pick] == self._grammar.vocabulary.newline:
+        token = self._pick(logits, options)
+        if token == self._grammar.vocabulary.newline:
             self._finish()
             return
-        self._probabilities.append(float(logits.softmax(0)[options[pick]]))
-        self._write([options[pick]])
+        self._probabilities.append(float(logits.softmax(0)[token]))
+        self._write([token])
+
+    def _pick(self, logits: Tensor, options: list[int]) -> int:
+        index, log_prob = self._draw(logits[options], {}, "options")
+        if len(options) > 1:
+            self.actions.append(Action(self.slot, options[index], tuple(options), log_prob))
+        return options[index]
 
     def _state(self) -> str:
         if not self._text.strip():
@@ -133,14 +172,17 @@ class Draft:
             return "result"  # More digits would change the computed number.
         return "text" if self._probabilities else "start"
 
-    def _draw(self, logits: Tensor, shared: dict[object, Tensor], state: str) -> int:
+    def _draw(self, logits: Tensor, shared: dict[object, Tensor], state: str) -> tuple[int, float]:
+        """An index, and the logarithm of the chance that it had."""
         if self._temperature == 0:
-            return int(logits.numpy().argmax())
+            return int(logits.numpy().argmax()), 0.0
         key = (state, self._temperature)
         if key not in shared:
-            shared[key] = (logits / self._temperature).softmax(0).cumsum(0)
+            shared[key, "each"] = (logits / self._temperature).softmax(0)
+            shared[key] = shared[key, "each"].cumsum(0)
         point = shared[key][-1] * (self._random.random() * (1 - 1e-6))
-        return int(torch.searchsorted(shared[key], point, right=True))
+        index = int(torch.searchsorted(shared[key], point, right=True))
+        return index, math.log(float(shared[key, "each"][index]))
 
     def _settle_kind(self) -> None:
         if len(self._kinds) == 1:

@@ -49,7 +49,8 @@ class Trainable(nn.Module):
         network.model.vision_model = network.model.connector = None
         self._rank = start.rank if start else rank
         self._alpha = start.scale * start.rank if start else 2 * rank
-        self._base, self._device = model.checkpoint.name, model.device
+        self._base, self.device = model.checkpoint.name, model.device
+        self.width: int = network.lm_head.in_features
         config = LoraConfig(r=self._rank, lora_alpha=self._alpha, target_modules=TARGETS)
         self.peft = get_peft_model(network.float(), config)
         if start:
@@ -63,7 +64,7 @@ class Trainable(nn.Module):
 
     def forward(self, tree: TokenTree) -> Tensor:
         """The last layer's state at every slot, [slots, width]."""
-        count, device = len(tree.tokens), self._device
+        count, device = len(tree.tokens), self.device
         blocks = []
         for start in range(0, count, _BLOCK):
             visible = tree.visible(start, min(start + _BLOCK, count))
@@ -76,9 +77,14 @@ class Trainable(nn.Module):
             blocks=blocks,
         ).last_hidden_state[0]
 
+    def adapter(self) -> Adapter:
+        """A copy of the weights as they are now, for the engine to sample with."""
+        state = get_peft_model_state_dict(self.peft, save_embedding_layers=False)
+        tensors = {name: tensor.detach().cpu().clone() for name, tensor in state.items()}
+        return Adapter(Path(), self._base, self._rank, self._alpha / self._rank, tensors)
+
     def save(self, folder: Path) -> None:
         """Write the adapter in PEFT's format, in fp16."""
-        state = get_peft_model_state_dict(self.peft, save_embedding_layers=False)
         with replacing(folder / WEIGHTS) as partial:
-            save_file({name: t.to("cpu", torch.float16) for name, t in state.items()}, partial)
+            save_file({name: t.half() for name, t in self.adapter().tensors.items()}, partial)
         write_config(folder, self._base, self._rank, self._alpha)

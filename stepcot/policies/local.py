@@ -10,6 +10,7 @@ from stepcot.core.problem import Problem, question_text
 from stepcot.core.protocols import Proposal, Request
 from stepcot.core.steps import ANSWER, KINDS, Path
 from stepcot.engine.adapter import Adapter
+from stepcot.engine.cache import TokenTree
 from stepcot.engine.grammar import Draft, Grammar, write_steps
 from stepcot.engine.model import Model, Prompt
 
@@ -74,12 +75,20 @@ class LocalPolicy:
         twin.arithmetic = False
         return twin
 
-    def start(self, problem: Problem) -> Context:
+    def start(self, problem: Problem, tree: TokenTree | None = None) -> Context:
+        """A `tree` that is given must hold this problem's image."""
         text = question_text(problem.question, problem.choices) + self.style.instruction
-        prompt = self.model.shared_prompt(self.decoder, problem, text, self.tiles)
+        if tree:
+            prompt = self.model.prompt(problem.image, text, self.tiles, tree)
+        else:
+            prompt = self.model.shared_prompt(self.decoder, problem, text, self.tiles)
         return Context(prompt, problem.choices)
 
     def propose(self, requests: Sequence[Request]) -> list[Proposal]:
+        return [Proposal(draft.step, draft.length) for draft in self.draft(requests)]
+
+    def draft(self, requests: Sequence[Request], kinds: Sequence[str] = ()) -> list[Draft]:
+        """Finished drafts, which know the tokens that were sampled. `kinds` forces their kind."""
         style = self.style
         budgets = dict.fromkeys(KINDS, style.step_tokens) | {ANSWER: style.answer_tokens}
         drafts = [
@@ -87,7 +96,7 @@ class LocalPolicy:
                 self._grammar,
                 request.context.prompt.tree,
                 self._end(request.context, request.path),
-                {kind: style.openings[kind] for kind in self._next_kinds(request.path)},
+                {kind: style.openings[kind] for kind in kinds or self._next_kinds(request.path)},
                 budgets,
                 self.arithmetic,
                 request.temperature,
@@ -100,7 +109,7 @@ class LocalPolicy:
         for request, draft in zip(requests, drafts, strict=True):
             # The sampled tokens stay the context, even where their text would tokenise otherwise.
             request.context.ends.setdefault(_lines((*request.path, draft.step)), draft.slot)
-        return [Proposal(draft.step, draft.length) for draft in drafts]
+        return drafts
 
     def read(self, context: Context, path: Path) -> Path:
         tree, grammar = context.prompt.tree, self._grammar

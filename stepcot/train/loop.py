@@ -1,7 +1,8 @@
 """The training loop that every phase shares."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from statistics import fmean
 
 import torch
 from accelerate import Accelerator
@@ -10,32 +11,35 @@ from tqdm.auto import tqdm
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import replacing
-from stepcot.runs import METRICS, Run
+from stepcot.runs import METRICS, Row, Run
 
 _WARM_UP = 0.04
 _CHECKPOINT_SECONDS = 60.0
 
-Loss = Callable[[int], tuple[Tensor, dict[str, float]]]
-"""The loss of one update, by its number, and what to log beside it.
+Losses = Callable[[int], Iterable[tuple[Tensor, dict[str, float]]]]
+"""The losses of one update, by its number, each with what to log beside it.
 
-It must depend on that number and on the weights alone: that is what makes a resume exact.
+The weights take a step after each. They must depend on that number, on the weights and on torch's
+random state alone: that is what makes a resume exact.
 """
 
 
 def optimise(
     run: Run,
     module: nn.Module,
-    loss: Loss,
+    losses: Losses,
     updates: int,
     rate: float,
     export: Callable[[], None],
-    review: Callable[[int], dict[str, float]] = lambda done: {},
+    review: Callable[[int, Row], dict[str, float]] = lambda done, row: {},
     decay: float = 0.0,
+    constant: bool = False,
 ) -> None:
     """Make `updates` AdamW updates, going on from the run's checkpoint if it has one.
 
-    The rate warms up, then falls linearly. `export` writes usable weights at each checkpoint.
-    `review` is called with the number of updates done, and returns more to log.
+    The rate warms up and then falls linearly, unless it is `constant`, which lets a finished run be
+    extended. `export` writes usable weights at each checkpoint. `review` is called with the number
+    of updates done and the row to be logged, and returns more to log.
     """
     weights = {name: weight for name, weight in module.named_parameters() if weight.requires_grad}
     accelerator = Accelerator(device_placement=False)
@@ -66,21 +70,29 @@ def optimise(
         for update in bar:
             started = time.monotonic()
             now = rate * min((update + 1) / (_WARM_UP * updates), 1 - update / updates)
+            now = rate if constant else now
             for group in optimiser.param_groups:
                 group["lr"] = now
-            value, extra = loss(update)
-            if not value.isfinite():
-                raise StepcotError(f"The loss is not finite at update {update + 1}: lower --rate.")
-            accelerator.backward(value)
-            norm = accelerator.clip_grad_norm_(weights.values(), 1.0)
-            optimiser.step()
-            optimiser.zero_grad()
-            row = {"loss": value.item(), "gradient_norm": float(norm), "rate": now} | extra
-            row["seconds"] = time.monotonic() - started
-            row |= review(update + 1)
+            logged: dict[str, list[float]] = {}
+            for value, extra in losses(update):
+                if not value.isfinite():
+                    raise StepcotError(
+                        f"The loss is not finite at update {update + 1}: lower --rate."
+                    )
+                accelerator.backward(value)
+                norm = accelerator.clip_grad_norm_(weights.values(), 1.0)
+                optimiser.step()
+                optimiser.zero_grad()
+                for name, number in (
+                    {"loss": value.item(), "gradient_norm": float(norm)} | extra
+                ).items():
+                    logged.setdefault(name, []).append(number)
+            row = {name: fmean(numbers) for name, numbers in logged.items()}
+            row |= {"rate": now, "seconds": time.monotonic() - started}
+            row |= review(update + 1, row)
             rounded = {name: float(f"{number:.5g}") for name, number in row.items()}
             run.append(METRICS, [{"update": update + 1} | rounded])
-            bar.set_postfix(loss=f"{row['loss']:.3f}", refresh=False)
+            bar.set_postfix(loss=f"{row.get('loss', 0):.3f}", refresh=False)
             if time.monotonic() - saved >= _CHECKPOINT_SECONDS or update + 1 == updates:
                 save(update + 1)
                 saved = time.monotonic()

@@ -1,7 +1,7 @@
 """Step tuning: supervised training of a LoRA adapter on chains of steps."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -68,9 +68,9 @@ def train_sft(
     torch.manual_seed(recipe.seed)
     network, grammar = Trainable(model, recipe.rank, start), Grammar(model.vocabulary)
 
-    def loss(update: int) -> tuple[Tensor, dict[str, float]]:
+    def loss(update: int) -> Iterator[tuple[Tensor, dict[str, float]]]:
         packed = pack(model, grammar, *lessons[update](), recipe.tiles)
-        return pack_loss(network, packed), {"tokens": len(packed.tree.tokens)}
+        yield pack_loss(network, packed), {"tokens": len(packed.tree.tokens)}
 
     optimise(run, network, loss, len(lessons), recipe.rate, lambda: network.save(run.adapter))
 

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import torch
@@ -11,7 +11,7 @@ from torch import Tensor
 
 from stepcot.core.agreement import correlation
 from stepcot.core.tree import DIMENSIONS
-from stepcot.runs import Run
+from stepcot.runs import Row, Run
 from stepcot.scorers.prm.head import Head
 from stepcot.settings import WITNESSES
 from stepcot.train.loop import optimise
@@ -38,13 +38,13 @@ def fit(
     per_epoch = math.ceil(len(training) / _IMAGES)
     owners = torch.tensor([[name.startswith(f"{w}: ") for name in features] for w in WITNESSES])
 
-    def loss(update: int) -> tuple[Tensor, dict[str, float]]:
+    def loss(update: int) -> Iterator[tuple[Tensor, dict[str, float]]]:
         epoch, place = divmod(update, per_epoch)
         order = random.Random(f"{seed}/{epoch}").sample(training, len(training))
         batch = _silence(join(order[place * _IMAGES :][:_IMAGES]), owners)
-        return label_loss(head.train()(*batch.inputs), batch), {"epoch": epoch + 1}
+        yield label_loss(head.train()(*batch.inputs), batch), {"epoch": epoch + 1}
 
-    def review(done: int) -> dict[str, float]:
+    def review(done: int, row: Row) -> dict[str, float]:
         return agreement(head, held_out) if held_out and done % per_epoch == 0 else {}
 
     def save() -> None:
