@@ -80,6 +80,7 @@ def test_eval_grades_a_scorer_by_macro_f1_and_resumes(tiny, tmp_path, capsys):
     summary = run.read(SUMMARY)
     assert [len(row["scores"]) for row in run.rows(PREDICTIONS)] == [2, 3]
     assert (summary["steps"], summary["wrong"], summary["types"]["Sums"]["steps"]) == (4, 2, 2)
+    assert [summary["types"]["Sums"]["macro_f1"][end] for end in ("low", "high")] == [0, 1]
     # A random model finds every step unlikely, so it calls all four wrong.
     assert summary["macro_f1"]["mean"] == pytest.approx(1 / 3, abs=1e-3)
     assert "macro F1" in capsys.readouterr().out

@@ -97,6 +97,13 @@ def usable_items(files: Sequence[Path], check: Callable[[Item], None]) -> list[I
     return usable
 
 
+def by_image(items: Iterable[Item]) -> list[list[Item]]:
+    groups: dict[str, list[Item]] = {}
+    for item in items:
+        groups.setdefault(item.image_key, []).append(item)
+    return list(groups.values())
+
+
 def fingerprint(items: Iterable[Item]) -> str:
     """A digest that changes when the rows do, and not when their folder is moved."""
     digest = hashlib.sha256()

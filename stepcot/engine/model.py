@@ -83,11 +83,16 @@ class Model:
         tree.features = dict(zip(slots, visual.features, strict=True))
         return Prompt(tree, end, visual)
 
-    def shared_prompt(self, decoder: Decoder, problem: Problem, text: str, tiles: int) -> Prompt:
+    def shared_prompt(
+        self, decoder: Decoder, problem: Problem, text: str, tiles: int, tree: TokenTree | None
+    ) -> Prompt:
         """One prompt for all who run it on this decoder, for as long as the problem lives.
 
-        A scorer with the policy's weights then finds the policy's steps already computed.
+        A scorer with the policy's weights then finds the policy's steps already computed. A caller
+        who brings a `tree` gets the prompt in that one instead.
         """
+        if tree:
+            return self.prompt(problem.image, text, tiles, tree)
         prompts = self._prompts.setdefault(problem, {})
         if (decoder, text, tiles) not in prompts:
             prompts[decoder, text, tiles] = self.prompt(problem.image, text, tiles)

@@ -45,6 +45,8 @@ def resampled(
     if whole is None:
         return {}
     low, high = np.quantile([value for value in found if value is not None], [0.025, 0.975])
+    if len(groups) == 1:  # One image says nothing of how images differ.
+        low, high = 0.0, 1.0
     return {"mean": round(whole, 4), "low": round(low, 4), "high": round(high, 4)}
 
 

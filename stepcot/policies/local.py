@@ -78,10 +78,7 @@ class LocalPolicy:
     def start(self, problem: Problem, tree: TokenTree | None = None) -> Context:
         """A `tree` that is given must hold this problem's image."""
         text = question_text(problem.question, problem.choices) + self.style.instruction
-        if tree:
-            prompt = self.model.prompt(problem.image, text, self.tiles, tree)
-        else:
-            prompt = self.model.shared_prompt(self.decoder, problem, text, self.tiles)
+        prompt = self.model.shared_prompt(self.decoder, problem, text, self.tiles, tree)
         return Context(prompt, problem.choices)
 
     def propose(self, requests: Sequence[Request]) -> list[Proposal]:

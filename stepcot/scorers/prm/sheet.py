@@ -44,10 +44,7 @@ class Sheet:
     def __init__(self, senses: Senses, problem: Problem, tree: TokenTree | None = None) -> None:
         """A `tree` that is given must hold this problem's image."""
         text = question_text(problem.question, problem.choices)
-        if tree:
-            prompt = senses.model.prompt(problem.image, text, 1, tree)
-        else:
-            prompt = senses.model.shared_prompt(senses.decoder, problem, text, 1)
+        prompt = senses.model.shared_prompt(senses.decoder, problem, text, 1, tree)
         self.page = reader.Page(senses.grammar, prompt.tree, prompt.end)
         self.rows: dict[Path, int] = {}
         self.evidence: list[Mapping[str, tuple[Region, ...]]] = []

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stepcot.core.problem import Problem
-from stepcot.data.items import Item
+from stepcot.data.items import Item, by_image
 from stepcot.data.tasks import make_task
 
 _HELD_OUT = 0.15  # Of a user's images.
@@ -21,10 +21,8 @@ class Case:
 class Questions:
     def __init__(self, images: int, items: Sequence[Item], held_out: int, seed: int) -> None:
         """Generated `images` and those of `items`. Up to `held_out` of each are held out."""
-        groups: dict[str, list[Item]] = {}
-        for item in items:
-            groups.setdefault(item.image_key, []).append(item)
-        own = random.Random(seed).sample(list(groups.values()), len(groups))
+        groups = by_image(items)
+        own = random.Random(seed).sample(groups, len(groups))
         graded = [rows for rows in own if any(item.answers for item in rows)]
         self._held = graded[: min(held_out, round(_HELD_OUT * len(own)))]
         self._pool: list[int | list[Item]] = [

@@ -10,7 +10,7 @@ from PIL import Image
 from stepcot.core.errors import StepcotError
 from stepcot.core.problem import Problem
 from stepcot.core.steps import ANSWER, Step
-from stepcot.data.items import Item
+from stepcot.data.items import Item, by_image
 from stepcot.data.lessons.constructed import construct, transplant
 from stepcot.data.lessons.generated import task_lessons
 from stepcot.data.lessons.lesson import Example, Lesson
@@ -84,13 +84,11 @@ def check_row(item: Item) -> None:
 
 def own_units(items: Sequence[Item], rollouts: int, seed: int) -> list[Unit]:
     """Rows that share an image are all trained on, or all held out."""
-    groups: dict[str, list[Item]] = {}
-    for item in items:
-        groups.setdefault(item.image_key, []).append(item)
+    groups = by_image(items)
     held = random.Random(seed).sample(range(len(groups)), round(HELD_OUT * len(groups)))
     return [
         _own_unit(f"own-{number}-{start}", rows[start : start + _ROWS], rollouts, number in held)
-        for number, rows in enumerate(groups.values())
+        for number, rows in enumerate(groups)
         for start in range(0, len(rows), _ROWS)
     ]
 
