@@ -13,7 +13,7 @@ from torch import Tensor
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import cache_folder
 from stepcot.core.images import load_image
-from stepcot.data.items import Item, fingerprint, usable_items
+from stepcot.data.items import Item, fingerprint
 from stepcot.data.questions.voice import Question
 from stepcot.data.tasks import make_task
 from stepcot.engine.adapter import find_adapter
@@ -24,6 +24,7 @@ from stepcot.runs import check_folder, open_run
 from stepcot.train.drafts import draft_chains
 from stepcot.train.loop import optimise
 from stepcot.train.packing import pack, pack_loss
+from stepcot.train.rows import training_rows
 
 Lesson = Callable[[], tuple[Image.Image, Sequence[Question]]]
 """One update's image and questions, made when they are needed."""
@@ -51,9 +52,7 @@ def train_sft(
 ) -> None:
     """Train on generated tasks and on the rows of `data`, and write the adapter into `out`."""
     check_folder(out, resume)
-    items = usable_items(data, _check)
-    if not items and not recipe.images:
-        raise StepcotError("There is nothing to train on: give --data, or --images above 0.")
+    items = training_rows(data, recipe.images, _check)
     start = find_adapter(recipe.adapter, recipe.model)
     model = Model(recipe.model, device)
     model.vision.folder = cache_folder("features")

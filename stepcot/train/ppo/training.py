@@ -14,7 +14,7 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.files import cache_folder
 from stepcot.core.grading import is_right
 from stepcot.core.protocols import Request
-from stepcot.data.items import Item, fingerprint, usable_items
+from stepcot.data.items import Item, fingerprint
 from stepcot.engine.adapter import copy_adapter, find_adapter
 from stepcot.engine.grammar import Grammar
 from stepcot.engine.model import Model
@@ -31,6 +31,7 @@ from stepcot.train.ppo.arena import Arena
 from stepcot.train.ppo.learner import ActorCritic, Learner
 from stepcot.train.ppo.questions import Questions
 from stepcot.train.ppo.rewards import SOURCES
+from stepcot.train.rows import training_rows
 
 CHECKS = "checks.jsonl"
 
@@ -73,9 +74,7 @@ def train_ppo(
         if source.answers and not item.answers:
             raise StepcotError(f"It has no answer, which the reward {recipe.reward} needs.")
 
-    items = usable_items(data, check)
-    if not items and not recipe.images:
-        raise StepcotError("There is nothing to train on: give --data, or --images above 0.")
+    items = training_rows(data, recipe.images, check)
     start = find_adapter(recipe.adapter, recipe.model)
     if start is None:
         raise StepcotError(
@@ -108,8 +107,9 @@ def train_ppo(
         arena = Arena(policy(update), scorer, recipe.chains, recipe.temperature, seed)
         answers = [[case.answers for case in cases]] * source.answers
         play = source.play(arena, [case.problem for case in cases], *answers)
+        described = monitor.describe(play)
         for loss, logged in learner.losses(play.turns):
-            yield loss, logged | monitor.describe(play)
+            yield loss, logged | described
 
     def review(done: int, row: Row) -> dict[str, float]:
         if done % recipe.every and done != updates:

@@ -3,7 +3,7 @@
 import functools
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from PIL import Image
 
@@ -123,4 +123,4 @@ def _given(item: Item, voice: Voice) -> list[Example]:
         return []
     ending = () if item.steps[-1].kind == ANSWER else [Step(ANSWER, a) for a in item.answers[:1]]
     question = Question("", item.question, (*item.steps, *ending), item.choices)
-    return [replace(e, source="given") for e in construct(question, None, (), voice, _CORRUPTIONS)]
+    return list(construct(question, None, (), voice, _CORRUPTIONS))

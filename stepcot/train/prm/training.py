@@ -11,7 +11,7 @@ from tqdm.auto import tqdm
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import cache_folder, replacing
-from stepcot.data.items import fingerprint, usable_items
+from stepcot.data.items import fingerprint
 from stepcot.data.records import find_file
 from stepcot.engine.adapter import copy_adapter, find_adapter
 from stepcot.engine.model import Model
@@ -26,6 +26,7 @@ from stepcot.train.prm.batch import Batch, join, read_lessons
 from stepcot.train.prm.course import Rollouts, Unit, check_row, generated_units, own_units
 from stepcot.train.prm.fit import fit
 from stepcot.train.prm.samples import sample_all
+from stepcot.train.rows import training_rows
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,7 @@ def train_prm(
 ) -> None:
     """Train on generated tasks and on the rows of `data`, and write the PRM into `out`."""
     check_folder(out, resume)
-    items = usable_items(data, check_row)
-    if not items and not recipe.images:
-        raise StepcotError("There is nothing to train on: give --data, or --images above 0.")
+    items = training_rows(data, recipe.images, check_row)
     start = None if recipe.scorer == "none" else load_prm(recipe.scorer)
     writer = find_adapter(recipe.adapter, recipe.model)
     reader = start.adapter if start else writer

@@ -1,0 +1,15 @@
+"""The user's rows that a training phase can learn from."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from stepcot.core.errors import StepcotError
+from stepcot.data.items import Item, usable_items
+
+
+def training_rows(data: Sequence[Path], images: int, check: Callable[[Item], None]) -> list[Item]:
+    """The usable rows. There must be some, unless there are generated `images`."""
+    items = usable_items(data, check)
+    if not items and not images:
+        raise StepcotError("There is nothing to train on: give --data, or --images above 0.")
+    return items
