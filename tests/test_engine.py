@@ -3,6 +3,7 @@ import torch
 from PIL import Image
 
 from stepcot import StepcotError
+from stepcot.core.problem import Problem
 from stepcot.engine import linear, vision
 from stepcot.engine.checkpoint import choose_device, find_checkpoint
 from stepcot.engine.model import Model
@@ -133,3 +134,14 @@ def test_an_unusable_model_or_device_is_named(tmp_path, monkeypatch):
         find_checkpoint(str(tmp_path))
     with pytest.raises(StepcotError, match="'abacus' is not available"):
         choose_device("abacus")
+
+
+def test_a_question_that_starts_from_a_kept_image_gets_the_logits_of_a_fresh_one(model, chart):
+    decoder, other = model.decoder(), chart.rotate(90)
+    asked = [(chart, "First?"), (other, "First?"), (chart, "A second one?"), (chart, "Third?")]
+    prompts = [model.shared_prompt(decoder, Problem(*one), one[1], 1, None) for one in asked]
+    assert all(prompt.tree.computed > 4 for prompt in prompts)
+    fresh = [model.prompt(*one, 1) for one in asked]
+    kept, plain = (decoder.logits([(p.tree, p.end) for p in own]) for own in (prompts, fresh))
+    torch.testing.assert_close(kept, plain, atol=1e-4, rtol=1e-4)
+    assert not torch.allclose(kept[0], kept[1], atol=1e-3)

@@ -1,5 +1,6 @@
 """The key-value cache of one problem: a tree of tokens, in which forks share their past."""
 
+import copy
 import functools
 import operator
 from collections.abc import Iterable
@@ -41,6 +42,14 @@ class TokenTree:
                 self._ancestors.append((0 if first else self._ancestors[parent]) | 1 << slot)
             parent = slot
         return parent
+
+    def fork(self) -> "TokenTree":
+        """A tree that starts with this one's computed slots, and grows apart from it."""
+        twin = copy.copy(self)
+        for name in ("tokens", "positions", "parents", "features", "_slots", "_ancestors"):
+            setattr(twin, name, copy.copy(getattr(self, name)))
+        twin.hidden = self.hidden[: self.computed]  # No spare room, so it is copied before a write.
+        return twin
 
     def subtree(self, slots: Iterable[int]) -> tuple["TokenTree", dict[int, int]]:
         """A fresh tree of these slots and their ancestors, and each old slot's place in it."""

@@ -1,5 +1,6 @@
 """A vision-language model, ready to run."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from weakref import WeakKeyDictionary, WeakValueDictionary
@@ -15,6 +16,8 @@ from stepcot.engine.checkpoint import choose_device, find_checkpoint
 from stepcot.engine.decoder import Decoder
 from stepcot.engine.vision import Vision, Visual
 from stepcot.engine.vocabulary import Vocabulary
+
+_OPENINGS = 4  # Images whose computed tokens are kept, for each decoder.
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Model:
         self.vision = Vision(network, processor, self.checkpoint.revision, self.device, pack)
         self.vocabulary = Vocabulary(processor, network.lm_head.out_features)
         self._prompts: WeakKeyDictionary[Problem, dict[object, Prompt]] = WeakKeyDictionary()
+        self._openings: WeakKeyDictionary[Decoder, dict[object, TokenTree]] = WeakKeyDictionary()
         self._decoders: WeakValueDictionary[str, Decoder] = WeakValueDictionary()
 
     def decoder(self, adapter: Adapter | None = None) -> Decoder:
@@ -75,13 +79,7 @@ class Model:
         self, image: Image.Image, text: str, tiles: int, tree: TokenTree | None = None
     ) -> Prompt:
         """Encode the image and lay out the prompt. A `tree` that is given must hold this image."""
-        visual = self.vision.see(image, tiles)
-        tokens = self.vocabulary.prompt(visual, text)
-        tree = tree or TokenTree()
-        end = tree.extend(ROOT, tokens)
-        slots = [slot for slot, token in enumerate(tokens) if token == self.vocabulary.image]
-        tree.features = dict(zip(slots, visual.features, strict=True))
-        return Prompt(tree, end, visual)
+        return self._lay_out(self.vision.see(image, tiles), text, tree or TokenTree())
 
     def shared_prompt(
         self, decoder: Decoder, problem: Problem, text: str, tiles: int, tree: TokenTree | None
@@ -95,8 +93,31 @@ class Model:
             return self.prompt(problem.image, text, tiles, tree)
         prompts = self._prompts.setdefault(problem, {})
         if (decoder, text, tiles) not in prompts:
-            prompts[decoder, text, tiles] = self.prompt(problem.image, text, tiles)
+            visual = self.vision.see(problem.image, tiles)
+            opening = self._opening(decoder, visual).fork()
+            prompts[decoder, text, tiles] = self._lay_out(visual, text, opening)
         return prompts[decoder, text, tiles]
+
+    def _opening(self, decoder: Decoder, visual: Visual) -> TokenTree:
+        """The prompt up to the image's end, computed once for all questions about it."""
+        kept = self._openings.setdefault(decoder, {})
+        key = visual.rows, hashlib.sha256(visual.features.numpy().tobytes()).digest()
+        tree = kept.pop(key, None)
+        if tree is None:
+            whole = self._lay_out(visual, "", TokenTree()).tree
+            tree, _ = whole.subtree([max(whole.features)])
+            decoder.run([tree])
+        kept[key] = tree
+        if len(kept) > _OPENINGS:
+            del kept[next(iter(kept))]
+        return tree
+
+    def _lay_out(self, visual: Visual, text: str, tree: TokenTree) -> Prompt:
+        tokens = self.vocabulary.prompt(visual, text)
+        end = tree.extend(ROOT, tokens)
+        slots = [slot for slot, token in enumerate(tokens) if token == self.vocabulary.image]
+        tree.features = dict(zip(slots, visual.features, strict=True))
+        return Prompt(tree, end, visual)
 
 
 def _is_hub_name(name: str) -> bool:
