@@ -15,7 +15,7 @@ from stepcot.engine.adapter import load_adapter
 from stepcot.engine.cache import TokenTree
 from stepcot.policies.local import LocalPolicy
 from stepcot.runs import METRICS, Run
-from stepcot.train.ppo import learner, monitor, objective, training
+from stepcot.train.ppo import advantages, monitor, objective, training
 
 pytestmark = pytest.mark.usefixtures("short_chains")
 LOGGED = {"entropy", "tokens", "reward", "kl", "policy_loss", "value_loss", "clip_fraction"}
@@ -50,14 +50,25 @@ def test_the_clipped_losses_against_values_worked_by_hand():
     assert objective.explained_variance(zero, one) == 0
 
 
+def paid(group, *rewards):
+    return SimpleNamespace(group=group, actions=[["token"]] * len(rewards), rewards=rewards)
+
+
 def test_a_group_of_one_and_equal_rewards_give_finite_advantages():
-    assert learner._normalise([[1.0], [1.0], [0.0]], ["a", "a", "b"]) == [[0.0]] * 3
-    assert learner._normalise([[2.0]], ["a"]) == [[1.0]]
+    turns = [paid("a", 1), paid("a", 1), paid("b", 0)]
+    assert advantages.normalise(turns, [[0.9], [0.6], [0.0]]) == [[0.0]] * 3
+    assert advantages.normalise([paid("a", 2)], [[2.0]]) == [[1.0]]
+
+
+def test_an_advantage_is_measured_against_the_same_step_of_the_other_turns():
+    """Both lose 0.5 at the first step, which must not make their second steps look good."""
+    turns = [paid("a", -0.5, 1), paid("a", -0.5, 0)]
+    assert advantages.normalise(turns, [[0.5, 1], [-0.5, 0]]) == [[1, 1], [-1, -1]]
 
 
 def test_a_step_s_reward_falls_on_its_last_sampled_token():
     turn = SimpleNamespace(actions=[[], ["a", "b"], ["c"], []], rewards=[1, 2, 4, 8])
-    assert learner._token_rewards(turn) == [0, 3, 12]
+    assert advantages.token_rewards(turn) == [0, 3, 12]
 
 
 def test_forced_tokens_are_not_actions(model, chart):

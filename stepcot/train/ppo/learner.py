@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 import torch
 import torch.nn.functional as F
@@ -13,6 +12,7 @@ from stepcot.engine.decoder import Decoder
 from stepcot.engine.grammar import Action, Grammar
 from stepcot.engine.trainable import Trainable
 from stepcot.train.ppo import objective
+from stepcot.train.ppo.advantages import normalise, token_rewards
 from stepcot.train.ppo.arena import Turn
 
 _VALUE = 0.5
@@ -34,14 +34,15 @@ class ActorCritic(nn.Module):
 
 @dataclass(frozen=True)
 class Experience:
-    """The actions of all turns in one token tree. Each tensor has a value for each action."""
+    """The turns in one token tree. The critic learns from all, and the policy from some."""
 
-    tree: TokenTree
-    actions: Sequence[Action]
-    reference_log_probs: Tensor
+    states: Tensor  # [all actions, width]
     values: Tensor
-    advantages: Tensor
     returns: Tensor
+    tree: TokenTree
+    actions: Sequence[Action]  # Of the turns that have an advantage, which the rest describe.
+    reference_log_probs: Tensor
+    advantages: Tensor
 
 
 @dataclass(frozen=True)
@@ -68,27 +69,26 @@ class Learner:
     @torch.no_grad()
     def _experience(self, turns: Sequence[Turn]) -> list[Experience]:
         device = self.network.actor.device
-        values, advantages = [], []
-        for turn in turns:
-            # The rollout left the state of the policy, as it is now, at each slot.
-            slots = [action.slot for step in turn.actions for action in step]
-            values.append(self.network.values(turn.tree.hidden[slots].clone()).tolist())
-            advantages.append(objective.gae(_token_rewards(turn), values[-1]))
-        scaled = _normalise(advantages, [turn.group for turn in turns])
+        # The rollout left the state of the policy, as it is now, at each slot.
+        states = [turn.tree.hidden[[a.slot for a in _actions([turn])]].clone() for turn in turns]
+        values = [self.network.values(own).tolist() for own in states]
+        raw = [objective.gae(token_rewards(t), v) for t, v in zip(turns, values, strict=True)]
+        scaled = normalise(turns, raw)
+
+        def column(lists: Sequence[Sequence[float]], indexes: Sequence[int]) -> Tensor:
+            return torch.tensor([x for index in indexes for x in lists[index]], device=device)
+
         batches = []
         for tree in dict.fromkeys(turn.tree for turn in turns):
             own = [index for index, turn in enumerate(turns) if turn.tree is tree]
-            actions = [action for i in own for step in turns[i].actions for action in step]
-            value, advantage, normalised = (
-                torch.tensor([x for i in own for x in column[i]], device=device)
-                for column in (values, advantages, scaled)
-            )
-            pruned, actions = _prune(tree, actions)
+            # Running the other turns again would cost half of the update, and add no gradient.
+            moved = [index for index in own if any(scaled[index])] or own[:1]
+            pruned, actions = _prune(tree, _actions([turns[index] for index in moved]))
             self.reference.run([pruned])
             reference, _ = self._log_probs(pruned.hidden.clone(), self.reference.head, actions)
-            batches.append(
-                Experience(pruned, actions, reference, value, normalised, advantage + value)
-            )
+            value = column(values, own)
+            critic = torch.cat([states[index] for index in own]), value, value + column(raw, own)
+            batches.append(Experience(*critic, pruned, actions, reference, column(scaled, moved)))
         return batches
 
     def _loss(self, batch: Experience) -> tuple[Tensor, dict[str, float]]:
@@ -96,15 +96,14 @@ class Learner:
         hidden = actor(batch.tree)
         log_probs, entropy = self._log_probs(hidden, actor.head, batch.actions)
         old = log_probs.new_tensor([action.log_prob for action in batch.actions])
-        values = self.network.values(hidden[[action.slot for action in batch.actions]])
+        values = self.network.values(batch.states)
         parts = {
             "policy_loss": objective.policy_loss(log_probs, old, batch.advantages),
             "value_loss": objective.value_loss(values, batch.values, batch.returns),
             "kl": objective.divergence(log_probs, batch.reference_log_probs),
-            "entropy": entropy.mean(),
         }
-        loss = parts["policy_loss"] + _VALUE * parts["value_loss"]
-        loss = loss + self.kl * parts["kl"] - _ENTROPY * parts["entropy"]
+        loss = parts["policy_loss"] + self.kl * parts["kl"] - _ENTROPY * entropy.mean()
+        loss = loss * len(batch.actions) / len(values) + _VALUE * parts["value_loss"]
         ratio = (log_probs.detach() - old).exp()
         parts |= {"clip_fraction": ((ratio - 1).abs() > objective.CLIP).float().mean()}
         return loss, {name: part.item() for name, part in (parts | {"ratio": ratio.mean()}).items()}
@@ -125,32 +124,8 @@ class Learner:
         return every[rows, [action.token for action in actions]], entropy[rows]
 
 
-def _token_rewards(turn: Turn) -> list[float]:
-    """Each step's reward falls on its last action, or on the one before if all of it was forced."""
-    rewards: list[float] = []
-    waiting = 0.0
-    for actions, reward in zip(turn.actions, turn.rewards, strict=True):
-        rewards += [0.0] * len(actions)
-        waiting += reward
-        if rewards:
-            rewards[-1], waiting = rewards[-1] + waiting, 0.0
-    return rewards
-
-
-def _normalise(advantages: Sequence[Sequence[float]], groups: Sequence[str]) -> list[list[float]]:
-    """Centred within each group of several turns, and scaled over the whole update.
-
-    A young critic cannot tell a hard question from an easy one, and centring does that for it.
-    """
-    means: dict[str, list[float]] = {}
-    for group, own in zip(groups, advantages, strict=True):
-        means.setdefault(group, []).append(fmean(own))
-    centred = [
-        [value - fmean(means[group]) * (len(means[group]) > 1) for value in own]
-        for group, own in zip(groups, advantages, strict=True)
-    ]
-    spread = fmean(value**2 for own in centred for value in own) ** 0.5
-    return [[value / max(spread, 0.1) for value in own] for own in centred]
+def _actions(turns: Sequence[Turn]) -> list[Action]:
+    return [action for turn in turns for step in turn.actions for action in step]
 
 
 def _prune(tree: TokenTree, actions: Sequence[Action]) -> tuple[TokenTree, list[Action]]:

@@ -19,7 +19,9 @@ def describe(play: Play) -> dict[str, float]:
     solutions = [turn for turns in play.solutions for turn in turns]
     keys = [Counter(answer_key(turn.answer) for turn in turns) for turns in play.solutions]
     leaders = Counter(votes.most_common(1)[0][0] for votes in keys)
+    actions = [action for turn in solutions for step in turn.actions for action in step]
     return {
+        "entropy": -fmean([action.log_prob for action in actions] or [0.0]),
         "reward": fmean(sum(turn.rewards) for turn in solutions),
         "tokens": fmean(sum(map(len, turn.actions)) for turn in solutions),
         "steps": fmean(len(turn.path) for turn in solutions),

@@ -7,7 +7,7 @@ from torch import Tensor
 
 CLIP = 0.2  # Epsilon, for both the ratio and the value.
 GAMMA = 1.0
-LAMBDA = 0.95
+LAMBDA = 0.99  # At 0.95 a first step, which reads the image, would get an eighth of the outcome.
 
 
 def gae(
