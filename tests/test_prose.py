@@ -1,0 +1,70 @@
+import random
+
+import pytest
+
+from stepcot import StepcotError
+from stepcot.core.prose import read_chain, split_steps
+
+STEPS = ["Japan is 43.5.", "Peru is 12.", "43.5 - 12 = 31.5"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1. Japan is 43.5.\n2. Peru is 12.\n3. 43.5 - 12 = 31.5",
+        "\ufeff1) Japan is 43.5.\r\n\r\n2) Peru is 12.\r\n\r\n3) 43.5 - 12 = 31.5\r\n",
+        "Let us see:\n- Japan is 43.5.\n  * Peru is 12.\n• 43.5 - 12 = 31.5",
+        "**Step 1:** Japan is 43.5.\n### Step 2\nPeru is 12.\nStep 3 - \\[43.5 - 12 = 31.5\\]",
+        "1. Japan is 43.5. 2. Peru is 12. 3. 43.5 - 12 = 31.5",
+        "Step 1: Japan is 43.5. Step 2: Peru is 12. Step 3: 43.5 - 12 = 31.5",
+        "<think>Japan is 43.5. Peru is 12. 43.5 - 12 = 31.5</think>",
+        "Japan is 43.5.\nPeru is 12.\n43.5 - 12 = 31.5",
+    ],
+)
+def test_one_chain_in_many_forms(text):
+    assert split_steps(text) == STEPS
+
+
+@pytest.mark.parametrize(
+    ("text", "steps"),
+    [
+        ("The U.S. Army has approx. 3 bars. Done.", ["The U.S. Army has approx. 3 bars.", "Done."]),
+        ("Chile is 1. Peru is 2. So it is 3.", ["Chile is 1.", "Peru is 2.", "So it is 3."]),
+        ("-5 + 3 = -2\n3.5 is the mean", ["-5 + 3 = -2", "3.5 is the mean"]),
+        ("1. It is red. It is tall.\n2. So yes.", ["It is red. It is tall.", "So yes."]),
+        (
+            "The tallest bar in the chart is the one that stands\nfor Japan. It is 43.",
+            ["The tallest bar in the chart is the one that stands for Japan.", "It is 43."],
+        ),
+        ("1. Subtract:\n   $$4 \\times 2 = 8$$", ["Subtract: 4 × 2 = 8"]),
+        ("We get \\boxed{31} more.", ["We get 31 more.", "Answer: 31"]),
+        ("It is 4.\n\n**Final answer:**\n4", ["It is 4.", "Final answer: 4"]),
+    ],
+)
+def test_what_is_and_is_not_a_break(text, steps):
+    assert split_steps(text) == steps
+
+
+def test_only_the_last_step_can_be_the_answer():
+    kinds = [step.kind for step in read_chain(["43.", "Answer: 12", "The answer is 31."])]
+    assert kinds == ["inference", "inference", "answer"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [(" \n---\n", "empty"), ("It is. " * 65, "65 steps"), ("x" * 64_001, "limit"), (7, "a text")],
+    ids=range(4),
+)
+def test_bad_reasoning_is_refused_by_cause(text, cause):
+    with pytest.raises(StepcotError, match=cause):
+        read_chain(text)
+
+
+def test_no_word_is_lost_or_moved_whatever_stands_between_the_words():
+    rng = random.Random(0)
+    gaps = [" ", ". ", "\n", "\n\n", "\n- ", "\n3. ", "! ", " ** ", "\nStep 2: ", ".\r\n", "\t"]
+    for _ in range(300):
+        words = [f"{rng.choice('Ww')}ord{index}x" for index in range(rng.randint(1, 40))]
+        steps = read_chain("".join(word + rng.choice(gaps) for word in words))
+        found = [word.strip(".!") for step in steps for word in step.text.split()]
+        assert [word for word in found if "ord" in word] == words
