@@ -23,6 +23,7 @@ from stepcot import Reasoner, Trace
 from stepcot.core import steps
 from stepcot.core.agreement import auroc, calibration_error
 from stepcot.core.grading import is_right
+from stepcot.core.intervals import estimate, resampled
 from stepcot.core.problem import Problem
 from stepcot.core.tree import QUALITIES, Chain, Node, Score
 from stepcot.data.checker import check_step
@@ -31,7 +32,6 @@ from stepcot.data.lessons.corruptions import CORRUPTIONS
 from stepcot.data.lessons.generated import true_steps
 from stepcot.data.questions.voice import Question, Voice
 from stepcot.data.tasks import Task, make_task
-from stepcot.evaluate.summary import estimate, resampled
 from stepcot.runs import PREDICTIONS, Row, Run
 from stepcot.scorers.confidence import ConfidenceScorer
 from stepcot.scorers.prm.scorer import PrmScorer

@@ -4,13 +4,14 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from stepcot.analysis.similarity import similarity
     from stepcot.core.answers import answer_key
     from stepcot.core.errors import StepcotError
     from stepcot.core.images import load_image
     from stepcot.reasoner import Reasoner
     from stepcot.trace import Trace
 
-__all__ = ["Reasoner", "StepcotError", "Trace", "answer_key", "load_image"]
+__all__ = ["Reasoner", "StepcotError", "Trace", "answer_key", "load_image", "similarity"]
 __version__ = "0.1.0"
 
 # Imported on first use, so that `import stepcot` does not wait for torch.
@@ -20,6 +21,7 @@ _MODULES = {
     "Trace": "trace",
     "answer_key": "core.answers",
     "load_image": "core.images",
+    "similarity": "analysis.similarity",
 }
 
 

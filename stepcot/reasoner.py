@@ -6,25 +6,33 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from stepcot.analysis.masking import Regions, hide, masking
+from stepcot.analysis.measurement import Measurement
+from stepcot.analysis.prefixes import roll_out
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import cache_folder
 from stepcot.core.images import ImageSource
+from stepcot.core.nodes import check_size, node_dict
 from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem, pose
+from stepcot.core.prose import read_chain
 from stepcot.core.protocols import Scorer
-from stepcot.core.steps import ANSWER, MAX_CHAIN_STEPS, Step, parse_step
-from stepcot.core.tree import Tree
+from stepcot.core.steps import Step, check_length, parse_step
+from stepcot.core.tree import Chain, Tree
 from stepcot.engine.adapter import find_adapter
 from stepcot.engine.model import Model
 from stepcot.policies.local import LocalPolicy
 from stepcot.scorers.confidence import ConfidenceScorer
 from stepcot.scorers.prm.scorer import PrmScorer
 from stepcot.scorers.prm.weights import load_prm
-from stepcot.search.sample import Search, sample
-from stepcot.settings import MAX_TILES, MODEL, WITNESSES, Sampling, one_of, whole
-from stepcot.trace import Trace, node_dict
+from stepcot.search.growth import Search
+from stepcot.search.strategies import grow
+from stepcot.settings import MAX_CHAINS, MAX_TILES, MODEL, WITNESSES, Sampling, one_of, whole
+from stepcot.trace import Trace
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -101,7 +109,7 @@ class Reasoner:
 
         The options are `select`, `chain_score`, `temperature` and `strategy`.
         """
-        return _last(self.stream(image, question, n, seed, choices=choices, **options))
+        return _last(self.stream(image, question, n, seed, choices=choices, **options)).trace
 
     def stream(
         self,
@@ -116,82 +124,128 @@ class Reasoner:
         """Like `solve`, with an event each time that the chains have grown by a step."""
         sampling = Sampling(n, seed, **options)
         problem = pose(image, question, choices)
-        return self._grow(problem, Picture(problem.image), sampling, Tree())
+        return self._grow(problem, Picture(problem.image), sampling)
 
     def score(
         self, image: ImageSource, question: str, steps: Sequence[str]
     ) -> list[dict[str, Any]]:
         """Score a chain that someone wrote. A step's kind prefix is optional."""
-        lines = (
-            [line for line in steps.splitlines() if line.strip()]
-            if isinstance(steps, str)
-            else steps
-        )
-        if len(lines) > MAX_CHAIN_STEPS:
-            raise StepcotError(f"There are more steps than the limit of {MAX_CHAIN_STEPS}.")
-        path = tuple(map(parse_step, lines))
-        return self._score(pose(image, question), path)
+        return self.audit(image, question, steps).nodes if len(steps) else []
+
+    def audit(self, image: ImageSource, question: str, reasoning: str | Sequence[str]) -> Trace:
+        """Like `score`, as a trace. A text may be numbered, bulleted or prose."""
+        path, problem, started = read_chain(reasoning), pose(image, question), time.perf_counter()
+        tree = self._score(problem, path)
+        settings = {name: self._settings[name] for name in ("scorer", "witnesses")}
+        usage = {"generated_tokens": 0, "seconds": round(time.perf_counter() - started, 3)}
+        picture = Picture(problem.image)
+        return Trace(problem.question, (), settings, usage, tree, picture, self._scorer.note)
 
     def branch(
-        self, trace: Trace, node_id: int, text: str, n: int = 4, seed: int = 0, **options: Any
+        self,
+        trace: Trace,
+        node_id: int,
+        text: str | None = None,
+        n: int = 4,
+        seed: int = 0,
+        **options: Any,
     ) -> Trace:
         """A new trace in which `text` stands beside the node, with `n` chains that go on from it.
 
-        The old nodes stay. Only the new chains vote, so the answer shows what the edit led to.
+        Without a text, each chain samples that step afresh. The old nodes stay. Only the new chains
+        vote, so the answer shows what the edit led to.
         """
-        old = next((node for node in trace._tree if node.id == node_id), None)
-        if old is None:
-            raise StepcotError(f"The trace has no node {node_id!r}.")
-        if trace._picture is None:
-            raise StepcotError("The trace holds no image, so it cannot be continued.")
+        return _last(self._branch(trace, node_id, text, n, seed, **options)).trace
+
+    def mask(
+        self, trace: Trace, node_id: int | None = None, regions: Regions = None
+    ) -> Measurement:
+        """How each step's likelihood and scores change when `regions`, or the image, are hidden.
+
+        The chain is the leading one through the node, or the winner. A region is left, top, right
+        and bottom, each from 0 to 1.
+        """
+        return _last(self._mask(trace, node_id, regions))
+
+    def rollouts(
+        self,
+        trace: Trace,
+        node_id: int | None = None,
+        answer: str | None = None,
+        n: int = 16,
+        seed: int = 0,
+        temperature: float = Sampling.temperature,
+    ) -> Measurement:
+        """How often `n` chains from each prefix reach the chain's answer, or a true `answer`."""
+        return _last(self._rollouts(trace, node_id, answer, n, seed, temperature))
+
+    def _branch(
+        self, trace: Trace, node_id: int, text: str | None, n: int, seed: int, **options: Any
+    ) -> Iterator[Event]:
+        old = trace._node(node_id)
         kept = {k: trace.settings[k] for k in ("select", "chain_score") if k in trace.settings}
         sampling = Sampling(n, seed, **kept | options)
-        edit = old.parent, parse_step(text, old.step.kind)
-        problem = pose(trace._picture.image, trace.question, trace.choices)
-        return _last(self._grow(problem, trace._picture, sampling, trace._tree, edit))
+        edit = () if text is None else (parse_step(text, old.step.kind),)
+        path = (*trace._tree.chain_to(old.id).path[:-1], *edit)
+        check_length(path)
+        problem, picture = _posed(trace)
+        search = self._search(problem, tree=trace._tree, start=old.parent, greedy=bool(edit))
+        if edit:
+            path = self._policy.read(search.context, path)
+            search.tree = search.tree.add(old.parent, path[-1], search.scoring.score([path])[0])
+            search.start = search.tree.last_id
+        moved = {"vote_from": search.old + 1, "answer_before": trace.answer or ""}
+        yield from self._grow(problem, picture, sampling, search, **moved)
 
-    def _score(self, problem: Problem, path: tuple[Step, ...]) -> list[dict[str, Any]]:
-        if isinstance(self._scorer, ConfidenceScorer):  # The only one that needs the policy.
+    def _mask(self, trace: Trace, node_id: int | None, regions: Regions) -> Iterator[Measurement]:
+        problem, chain = _chain_of(trace, node_id)
+        return masking(self._policy, self._scorer, problem, hide(problem.image, regions), chain)
+
+    def _rollouts(
+        self, trace: Trace, node_id: int | None, answer: str | None, n: int, seed: int, heat: float
+    ) -> Iterator[Measurement]:
+        sampling = Sampling(whole("The number of rollouts", n, 1, MAX_CHAINS), seed, heat)
+        return roll_out(self._policy, *_chain_of(trace, node_id), answer, sampling)
+
+    def _score(self, problem: Problem, path: tuple[Step, ...]) -> Tree:
+        if self._scorer.needs_probabilities:
             path = self._policy.read(self._policy.start(problem), path)
         scores = self._scorer.start(problem).score([path[: end + 1] for end in range(len(path))])
         tree = Tree()
         for depth, (step, score) in enumerate(zip(path, scores, strict=True)):
             tree = tree.add(depth or None, step, score)
-        return [node_dict(node) for node in tree]
+        return tree
 
     def _use_disk_cache(self) -> None:
         self._policy.model.vision.folder = cache_folder("features")
         if isinstance(self._scorer, PrmScorer):
             self._scorer.use_disk_cache()
 
-    def _search(self, problem: Problem, tree: Tree) -> Search:
-        return Search(self._policy.start(problem), self._scorer.start(problem), tree)
+    def _search(self, problem: Problem, **state: Any) -> Search:
+        context, scoring = self._policy.start(problem), self._scorer.start(problem)
+        return Search(context, scoring, problem.choices, **state)
 
     def _grow(
         self,
         problem: Problem,
         picture: Picture,
         sampling: Sampling,
-        tree: Tree,
-        edit: tuple[int | None, Step] | None = None,
+        search: Search | None = None,
+        **more: Any,
     ) -> Iterator[Event]:
-        started, shown = time.perf_counter(), len(tree.nodes)
-        search, start, count = self._search(problem, tree), None, sampling.n
-        if edit:
-            parent, step = edit
-            before = () if parent is None else tree.chain_to(parent).path
-            path = self._policy.read(search.context, (*before, step))
-            search.tree = tree.add(parent, path[-1], search.scoring.score([path])[0])
-            start, count = search.tree.nodes[-1].id, 0 if step.kind == ANSWER else count
+        started = time.perf_counter()
+        search = search or self._search(problem)
+        shown = sum(node.id <= search.old for node in search.tree)
 
         def event(done: bool) -> Event:
             seconds = time.perf_counter() - started
-            trace = self._trace(problem, picture, sampling, search, seconds, done, start)
+            trace = self._trace(problem, picture, sampling, search, seconds, done, **more)
             return Event([node_dict(node) for node in search.tree.nodes[shown:]], trace)
 
-        for _ in sample(self._policy, [search], count, sampling.seed, sampling.temperature, start):
+        for _ in grow(self._policy, [search], sampling):
             yield event(done=False)
             shown = len(search.tree.nodes)
+        check_size(search.tree)  # So that whatever is returned can be saved and opened again.
         yield event(done=True)
 
     def _trace(
@@ -202,16 +256,26 @@ class Reasoner:
         search: Search,
         seconds: float,
         done: bool = True,
-        vote_from: int | None = None,
+        **more: Any,
     ) -> Trace:
-        settings = (
-            self._settings | asdict(sampling) | ({"vote_from": vote_from} if vote_from else {})
-        )
+        settings = self._settings | asdict(sampling) | more
         usage = {"generated_tokens": search.tokens, "seconds": round(seconds, 3)}
         note = self._scorer.note
         return Trace(
             problem.question, problem.choices, settings, usage, search.tree, picture, note, done
         )
+
+
+def _posed(trace: Trace) -> tuple[Problem, Picture]:
+    if trace._picture is None:
+        raise StepcotError("The trace holds no image, so the model cannot go on with it.")
+    return pose(trace._picture.image, trace.question, trace.choices), trace._picture
+
+
+def _chain_of(trace: Trace, node_id: int | None) -> tuple[Problem, Chain]:
+    chain = trace._chain(node_id)
+    check_length(chain.path)
+    return _posed(trace)[0], chain
 
 
 def _witnesses(names: Sequence[str] | None) -> list[str]:
@@ -221,5 +285,5 @@ def _witnesses(names: Sequence[str] | None) -> list[str]:
     return [name for name in WITNESSES if name in given]
 
 
-def _last(events: Iterator[Event]) -> Trace:
-    return deque(events, maxlen=1)[0].trace
+def _last(items: Iterator[T]) -> T:
+    return deque(items, maxlen=1)[0]

@@ -13,6 +13,7 @@ from stepcot.core.files import write_text
 
 FORMAT = "stepcot.run"
 VERSION = 1
+CHECKS = "checks.jsonl"
 METRICS = "metrics.jsonl"
 PREDICTIONS = "predictions.jsonl"
 SUMMARY = "summary.json"
@@ -28,7 +29,7 @@ class Run:
     def header(self) -> Row:
         """The content of `run.json`."""
         try:
-            header = json.loads((self.folder / "run.json").read_text("utf-8"))
+            header = self.read("run.json")
             known, newer = header["format"] == FORMAT, header["version"] > VERSION
         except (OSError, ValueError, KeyError, TypeError):
             known = newer = False
@@ -53,6 +54,14 @@ class Run:
     def prm(self) -> Path:
         return self.folder / "prm"
 
+    def traces(self) -> list[Path]:
+        """The files of an evaluation's traces."""
+        if self.header["kind"] != "eval" or not (
+            files := sorted(self.folder.glob("traces/*.json"))
+        ):
+            raise StepcotError(f"The run in {self.folder} holds no traces.")
+        return files
+
     def update(self, **fields: object) -> None:
         self.write("run.json", self.header | fields)
 
@@ -61,7 +70,10 @@ class Run:
         write_text(self.folder / name, text)
 
     def read(self, name: str) -> Row:
-        return json.loads((self.folder / name).read_text("utf-8"))
+        try:
+            return json.loads((self.folder / name).read_bytes())
+        except (ValueError, RecursionError) as error:
+            raise StepcotError(f"{self.folder / name} is damaged: {error}.") from error
 
     def rows(self, name: str) -> list[Row]:
         """The rows of a JSON Lines file, less a last one that a kill cut short."""
@@ -69,7 +81,7 @@ class Run:
         lines = file.read_bytes().split(b"\n")[:-1] if file.exists() else []
         try:
             return [json.loads(line) for line in lines if line.strip()]
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise StepcotError(f"{file} is damaged: {error}.") from error
 
     def append(self, name: str, rows: Iterable[Row]) -> None:

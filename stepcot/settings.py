@@ -1,17 +1,32 @@
 """The choices that shape an answer, with their defaults and limits. Importing this is cheap."""
 
-from collections.abc import Collection
+import math
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from numbers import Integral, Real
+from statistics import fmean
 
 from stepcot.core.errors import StepcotError
-from stepcot.search.select import CHAIN_SCORES, RULES
 
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 MAX_CHAINS = 128
 MAX_TILES = 17
 MAX_TEMPERATURE = 2.0
 
+STRATEGIES = {
+    "sample": "independent chains",
+    "beam": "beam search",
+    "first-step": "prune by first step",
+    "adaptive": "stop when settled",
+}
+RULES = {"weighted": "reward-weighted vote", "majority": "majority vote", "best": "best of N"}
+CHAIN_SCORES: dict[str, Callable[[list[float]], float]] = {
+    "min": min,
+    "mean": fmean,
+    "product": math.prod,
+    "last": lambda rewards: rewards[-1],
+    "mix": lambda rewards: 0.2 * fmean(rewards[:-1] or rewards) + 0.8 * rewards[-1],
+}
 WITNESSES = ("arithmetic", "ocr", "shapes")
 REWARDS = ("prm", "outcome", "prm-sum", "self-vote", "multi-vote", "peer-review")
 BASELINES = ("direct", "free")
@@ -34,7 +49,7 @@ class Sampling:
         if not isinstance(heat, Real) or not 0 <= float(heat) <= MAX_TEMPERATURE:
             raise StepcotError(f"The temperature must be a number from 0 to {MAX_TEMPERATURE:g}.")
         object.__setattr__(self, "temperature", float(heat))
-        one_of("strategy", self.strategy, ("sample",))
+        one_of("strategy", self.strategy, STRATEGIES)
         one_of("rule", self.select, RULES)
         one_of("chain score", self.chain_score, CHAIN_SCORES)
 

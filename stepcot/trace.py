@@ -1,10 +1,9 @@
 """The saved record of one question: its image, its tree of scored steps, and its answer."""
 
 import json
-import math
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +11,19 @@ from PIL import Image
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import write_text
+from stepcot.core.nodes import node_dict, read_tree, typed
 from stepcot.core.picture import Picture
-from stepcot.core.problem import well_formed
-from stepcot.core.steps import ANSWER, KINDS, Step
-from stepcot.core.tree import Node, Region, Score, Tree
+from stepcot.core.problem import question_text, well_formed
+from stepcot.core.tree import Chain, Node, Tree
+from stepcot.data.marks import label_rows
 from stepcot.search.outcome import Outcome
-from stepcot.settings import Sampling
-from stepcot.view import cards
+from stepcot.settings import Sampling, whole
+from stepcot.view import cards, votes
+from stepcot.view.branches import branches
 
 FORMAT = "stepcot.trace"
 VERSION = 1
 MAX_FILE_BYTES = 50_000_000
-MAX_NODES = 20_000
-MAX_DEPTH = 200
 
 _OPENING = '<script type="application/json" id="stepcot-trace">'
 
@@ -54,6 +53,51 @@ class Trace:
     def nodes(self) -> list[dict[str, Any]]:
         return [node_dict(node) for node in self._tree]
 
+    @property
+    def tally(self) -> list[dict[str, Any]]:
+        """The distinct answers, winner first, each with the texts that were counted under it."""
+        return [
+            {"answer": c.answer, "key": c.key, "votes": c.votes, "weight": c.weight, "best": c.best}
+            | {"texts": [chain.answer for chain in c.chains]}
+            for c in outcome_of(self).candidates
+        ]
+
+    def revote(
+        self, n: int | None = None, select: str | None = None, chain_score: str | None = None
+    ) -> "Trace":
+        """The same tree under another rule or chain score, or with only its first `n` votes."""
+        given = {"select": select, "chain_score": chain_score}
+        changes: dict[str, Any] = {k: value for k, value in given.items() if value is not None}
+        Sampling(**changes)
+        if n is not None:
+            most = max(1, len(outcome_of(self).eligible))
+            changes["voters"] = whole("The number of chains that vote", n, 1, most)
+        return replace(self, settings={**self.settings, **changes})
+
+    def explain(self, before: "Trace | None" = None) -> str:
+        """Why the answer won, and what moved it from that of the trace `before`."""
+        return votes.explain(outcome_of(self), outcome_of(before) if before else None)
+
+    def mark(self, node_id: int, right: bool | None) -> "Trace":
+        """A copy in which the step, and each identical sample of it, is marked. None unmarks."""
+        if right not in (True, False, None):
+            raise StepcotError("A mark is True, False or None.")
+        wanted = [step.line for step in self._tree.chain_to(self._node(node_id).id).path]
+        alike = {
+            chain.nodes[len(wanted) - 1].id
+            for chain in self._tree.chains()
+            if [step.line for step in chain.path[: len(wanted)]] == wanted
+        }
+        return replace(
+            self, _tree=self._tree.change(alike, mark=right if right is None else bool(right))
+        )
+
+    def save_labels(self, path: str | os.PathLike[str]) -> None:
+        """Write the marked steps, with the image, as a data file for `stepcot train prm`."""
+        if not (lines := self._labels()):
+            raise StepcotError("No step of the trace is marked.")
+        write_text(Path(path).expanduser(), lines)
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
@@ -71,11 +115,8 @@ class Trace:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write JSON, or for a name that ends in `.html` a page that opens offline."""
-        file, data = Path(path).expanduser(), json.dumps(self.to_dict())
-        if file.suffix.lower() in (".html", ".htm"):
-            embedded = _OPENING + data.replace("<", "\\u003c") + "</script>"
-            data = cards.page(self.question, self._cards() + embedded)
-        write_text(file, data)
+        file = Path(path).expanduser()
+        write_text(file, self._text(page=file.suffix.lower() in (".html", ".htm")))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Trace":
@@ -105,13 +146,38 @@ class Trace:
                 f"The trace in {file} is damaged: bad or missing {error}."
             ) from error
 
+    def _node(self, node_id: int) -> Node:
+        found = next((node for node in self._tree if node.id == node_id), None)
+        if found is None:
+            raise StepcotError(f"The trace has no node {repr(node_id)[:30]}.")
+        return found
+
+    def _chain(self, node_id: int | None) -> Chain:
+        """The leading chain through the node, or through any node."""
+        shown = [group.chain for group in outcome_of(self).groups()] + self._tree.chains()
+        if not shown:
+            raise StepcotError("The trace has no steps.")
+        node = shown[0].nodes[0] if node_id is None else self._node(node_id)
+        return next(chain for chain in shown if any(one is node for one in chain.nodes))
+
+    def _labels(self) -> str:
+        url = self._picture.url if self._picture else None
+        rows = label_rows(self._tree, url, question_text(self.question, self.choices))
+        return "".join(json.dumps(row) + "\n" for row in rows)
+
+    def _text(self, page: bool) -> str:
+        data = json.dumps(self.to_dict())
+        embedded = _OPENING + data.replace("<", "\\u003c") + "</script>"
+        return cards.page(self.question, self._cards() + embedded) if page else data
+
     def _cards(self) -> str:
         problem = cards.problem(
             self.question, self.choices, self._picture.url if self._picture else None
         )
         outcome = outcome_of(self)
         lead = cards.lead(outcome, self._note, "Unfinished.")
-        return cards.frame(problem, lead, cards.others(outcome), picture=self._picture)
+        tree = branches(outcome) if any(node.pruned for node in self._tree) else ""
+        return cards.frame(problem, lead, cards.others(outcome), tree, picture=self._picture)
 
     def _repr_html_(self) -> str:
         return f"<style>{cards.CSS}</style>{self._cards()}"
@@ -121,112 +187,40 @@ class Trace:
 
 
 def outcome_of(trace: Trace) -> Outcome:
-    settings = trace.settings
-    rule, score = (
-        settings.get(name, getattr(Sampling, name)) for name in ("select", "chain_score")
-    )
+    get = trace.settings.get
     return Outcome(
-        trace._tree, trace.choices, rule, score, trace.done, settings.get("vote_from", 0)
+        trace._tree,
+        trace.choices,
+        get("select", Sampling.select),
+        get("chain_score", Sampling.chain_score),
+        trace.done,
+        get("vote_from") or 0,
+        get("voters"),
+        get("answer_before"),
     )
-
-
-def node_dict(node: Node) -> dict[str, Any]:
-    optional = {
-        "probabilities": [float(f"{chance:.4g}") for chance in node.step.probabilities],
-        "evidence": {name: list(map(list, boxes)) for name, boxes in node.score.evidence.items()},
-    }
-    return {
-        "id": node.id,
-        "parent": node.parent,
-        "kind": node.step.kind,
-        "text": node.step.text,
-        "computed": [list(span) for span in node.step.computed],
-        "reward": node.score.reward,
-        "confidence": node.score.confidence,
-        "scores": dict(node.score.dimensions),
-    } | {key: value for key, value in optional.items() if value}
 
 
 def _from_dict(data: dict[str, Any]) -> Trace:
-    if _get(data, "version", int) > VERSION:
+    if typed(data, "version", int) > VERSION:
         raise StepcotError(
             f"The trace has format version {data['version']}, and this stepcot reads up to "
             f"version {VERSION}: upgrade stepcot."
         )
-    settings = _get(data, "settings", dict, {})
+    settings = typed(data, "settings", dict, {})
     Sampling(**{name: settings[name] for name in ("select", "chain_score") if name in settings})
-    _get(settings, "vote_from", int, 0)
-    url = _get(data, "image", str, "")
+    typed(settings, "vote_from", int, 0)
+    if typed(settings, "voters", int, 1) < 1:
+        raise KeyError("voters")
+    if "answer_before" in settings:
+        settings["answer_before"] = typed(settings, "answer_before", str, "")
+    url = typed(data, "image", str, "")
     return Trace(
-        _get(data, "question", str),
-        tuple(well_formed(str(choice)) for choice in _get(data, "choices", list, [])),
+        typed(data, "question", str),
+        tuple(well_formed(str(choice)) for choice in typed(data, "choices", list, [])),
         settings,
-        _get(data, "usage", dict, {}),
-        _tree(_get(data, "nodes", list)),
+        typed(data, "usage", dict, {}),
+        read_tree(typed(data, "nodes", list)),
         Picture.from_url(url) if url else None,
-        _get(data, "note", str, ""),
-        _get(data, "done", bool, True),
+        typed(data, "note", str, ""),
+        typed(data, "done", bool, True),
     )
-
-
-def _tree(rows: list[dict[str, Any]]) -> Tree:
-    if len(rows) > MAX_NODES:
-        raise StepcotError(f"The trace has more nodes than the limit of {MAX_NODES}.")
-    nodes: list[Node] = []
-    depths: dict[int | None, int] = {None: 0}
-    ended = set()
-    for row in rows:
-        number, parent, kind = _get(row, "id", int), row.get("parent"), _get(row, "kind", str)
-        if number in depths:
-            raise StepcotError(f"The trace has two nodes with the id {number}.")
-        if parent not in depths or parent in ended:  # Parents come first, so no cycle can pass.
-            raise StepcotError(f"Node {number} of the trace has no earlier step as its parent.")
-        depths[number] = depths[parent] + 1
-        if depths[number] > MAX_DEPTH:
-            raise StepcotError(f"The trace has a chain longer than the limit of {MAX_DEPTH} steps.")
-        if kind not in KINDS:
-            raise StepcotError(f"Node {number} of the trace has an unknown kind, {kind[:30]!r}.")
-        if kind == ANSWER:
-            ended.add(number)
-        spans = _get(row, "computed", list, [])
-        ends = [end for span in spans for end in span]
-        if any(len(span) != 2 for span in spans) or ends != sorted(
-            e for e in ends if type(e) is int
-        ):
-            raise KeyError("computed")
-        chances = _shares(_get(row, "probabilities", list, []), "probabilities")
-        step = Step(kind, _get(row, "text", str), tuple(map(tuple, spans)), chances)
-        scores = _get(row, "scores", dict, {})
-        dimensions = {well_formed(name): _share(scores, name) for name in scores}
-        score = Score(_share(row, "reward"), _share(row, "confidence"), dimensions, _evidence(row))
-        nodes.append(Node(number, parent, step, score))
-    return Tree(tuple(nodes))
-
-
-def _evidence(row: Mapping[str, Any]) -> dict[str, tuple[Region, ...]]:
-    def region(box: Any) -> Region:
-        if type(box) is not list or len(box) != 4:
-            raise KeyError("evidence")
-        left, top, right, bottom = _shares(box, "evidence")
-        return left, top, right, bottom
-
-    found = _get(row, "evidence", dict, {})
-    return {well_formed(name): tuple(map(region, _get(found, name, list))) for name in found}
-
-
-def _get(data: Mapping[str, Any], key: str, kind: type, default: object = None) -> Any:
-    value = default if data.get(key) is None else data[key]
-    if type(value) is not kind:
-        raise KeyError(key)
-    return well_formed(value) if isinstance(value, str) else value
-
-
-def _shares(values: list[Any], key: str) -> tuple[float, ...]:
-    return tuple(_share({key: value}, key) for value in values)
-
-
-def _share(data: Mapping[str, Any], key: str) -> float:
-    value = data[key]
-    if type(value) not in (int, float) or not math.isfinite(value) or not 0 <= value <= 1:
-        raise KeyError(key)
-    return float(value)

@@ -7,8 +7,11 @@ import pytest
 
 from stepcot import StepcotError, Trace
 from stepcot.trace import outcome_of
+from stepcot.ui.controls import card_tools
 from stepcot.view import terminal
+from stepcot.view.branches import branches
 from stepcot.view.chart import score_chart
+from stepcot.view.votes import ballots
 
 SAMPLE = Path(__file__).parent / "samples" / "trace-v1.json"
 SCORED = SAMPLE.with_name("trace-v1-prm.json")
@@ -20,6 +23,12 @@ def load(tmp_path, change):
     change(data)
     (tmp_path / "t.json").write_text(json.dumps(data))
     return Trace.load(tmp_path / "t.json")
+
+
+def fan_out(data):
+    """Few nodes, but each of many chains runs through most of them."""
+    parents = [None, *range(1, 150), *[150] * 150]
+    data["nodes"] = [data["nodes"][0] | {"id": n, "parent": p} for n, p in enumerate(parents, 1)]
 
 
 class Page(HTMLParser):
@@ -57,6 +66,9 @@ def test_unknown_keys_are_ignored(tmp_path):
         (lambda d: d["nodes"][0].update(kind='"><b>'), "unknown kind"),
         (lambda d: d["nodes"][0].update(reward=float("nan")), "reward"),
         (lambda d: d["nodes"][0].update(evidence={"ocr": [[0, 0, 1, "1;x"]]}), "evidence"),
+        (lambda d: d["nodes"][0].update(mark="yes"), "mark"),
+        (lambda d: d["settings"].update(voters=0), "voters"),
+        (fan_out, "limit of 20000 steps"),
         (lambda d: d.pop("question"), "question"),
     ],
 )
@@ -93,6 +105,8 @@ def test_text_stays_text_in_a_page_a_chart_and_a_terminal(tmp_path):
     assert [tag for tag, _ in page.tags if tag in ("img", "script")] == ["img", "script"]
     assert "</script><img src=x onerror=alert(1)> ${1+1} {{value}}" in page.text
     assert Trace.load(tmp_path / "t.html").question == HOSTILE
+    assert "<img" not in branches(outcome_of(trace)) + ballots(outcome_of(trace))
+    assert "<img" not in "".join(map(card_tools, trace._tree))
     assert "<img" not in score_chart(outcome_of(trace)).data[0].text[0]
     assert "\x1b" not in terminal.render(outcome_of(trace), HOSTILE, colour=False)
 

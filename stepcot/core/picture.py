@@ -38,14 +38,18 @@ class Picture:
         picture._url = url
         return picture
 
+    def bounded(self) -> "Picture":
+        """This picture, or a copy of the size that is saved."""
+        image, scale = self.image, _LONGEST_SIDE / max(self.image.size)
+        if scale >= 1:
+            return self
+        size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
+        return Picture(ImageOps.fit(image, size, Image.Resampling.LANCZOS))
+
     @property
     def url(self) -> str:
         if self._url is None:
-            image = self.image
-            if max(image.size) > _LONGEST_SIDE:
-                scale = _LONGEST_SIDE / max(image.size)
-                size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
-                image = ImageOps.fit(image, size, Image.Resampling.LANCZOS)
+            image = self.bounded().image
             self._url = _encode(image, "png")
             if len(self._url) > _LOSSLESS_BYTES:
                 self._url = _encode(image, "jpeg")

@@ -48,5 +48,7 @@ class Scorer(Protocol):
     name: str
     note: str
     """One or two sentences that tell a reader what the scores mean."""
+    needs_probabilities: bool
+    """Whether a step that the policy did not write must be read by it first."""
 
     def start(self, problem: Problem) -> Scoring: ...

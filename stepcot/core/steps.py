@@ -19,6 +19,7 @@ KINDS = (
 )
 MAX_STEP_CHARS = 1000
 MAX_CHAIN_STEPS = 64
+MAX_CHAIN_CHARS = 8000  # Of a chain that the policy must read whole, with room left to go on.
 
 _LABEL = re.compile(
     rf"[*_]*(?:final )?({'|'.join(KINDS)}|localisation)[*_]* ?:[*_]* ?(.*)", re.IGNORECASE
@@ -71,6 +72,14 @@ def parse_step(line: str, kind: str | None = None) -> Step:
     if not text:
         raise StepcotError("A step is empty.")
     return Step(kind if kind in KINDS else guess_kind(text), text)
+
+
+def check_length(path: Path) -> None:
+    if len(path) > MAX_CHAIN_STEPS or sum(len(step.text) for step in path) > MAX_CHAIN_CHARS:
+        raise StepcotError(
+            f"The chain is too long for the model to go on from: the limit is {MAX_CHAIN_STEPS} "
+            f"steps and {MAX_CHAIN_CHARS} characters."
+        )
 
 
 def guess_kind(text: str) -> str:

@@ -1,7 +1,8 @@
 """Scored steps, linked into chains."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from stepcot.core.steps import ANSWER, Path, Step
 
@@ -20,6 +21,10 @@ class Score:
     evidence: Mapping[str, tuple[Region, ...]] = field(default_factory=dict)
     """The parts of the image that each witness relied on."""
 
+    @property
+    def regions(self) -> list[Region]:
+        return [region for regions in self.evidence.values() for region in regions]
+
 
 @dataclass(frozen=True)
 class Node:
@@ -27,6 +32,8 @@ class Node:
     parent: int | None
     step: Step
     score: Score
+    pruned: bool = False  # A search went no further from here.
+    mark: bool | None = None  # Whether a user called the step right.
 
 
 @dataclass(frozen=True)
@@ -70,10 +77,16 @@ class Tree:
     def __iter__(self) -> Iterator[Node]:
         return iter(self.nodes)
 
+    @property
+    def last_id(self) -> int:
+        return max((node.id for node in self.nodes), default=0)
+
     def add(self, parent: int | None, step: Step, score: Score) -> "Tree":
         """A tree with one more node, which is its last."""
-        number = max((node.id for node in self.nodes), default=0) + 1
-        return Tree((*self.nodes, Node(number, parent, step, score)))
+        return Tree((*self.nodes, Node(self.last_id + 1, parent, step, score)))
+
+    def change(self, ids: Collection[int | None], **fields: Any) -> "Tree":
+        return Tree(tuple(replace(n, **fields) if n.id in ids else n for n in self.nodes))
 
     def chain_to(self, node_id: int) -> Chain:
         by_id = {node.id: node for node in self.nodes}
@@ -84,9 +97,11 @@ class Tree:
 
     def chains(self) -> list[Chain]:
         """One chain for each leaf, in the order in which they were started."""
+        chains: list[tuple[Node, ...]] = []
         paths: dict[int | None, tuple[Node, ...]] = {None: ()}
+        ends: dict[int | None, int] = {}  # The place of the chain that ends at each leaf.
         for node in self.nodes:
             paths[node.id] = (*paths[node.parent], node)
-        parents = {node.parent for node in self.nodes}
-        leaves = [paths[node.id] for node in self.nodes if node.id not in parents]
-        return [Chain(nodes) for nodes in sorted(leaves, key=lambda ns: [n.id for n in ns])]
+            place = ends[node.id] = ends.pop(node.parent, len(chains))
+            chains[place : place + 1] = [paths[node.id]]
+        return list(map(Chain, chains))

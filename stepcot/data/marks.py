@@ -3,10 +3,15 @@
 import ast
 import contextlib
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.steps import MAX_CHAIN_STEPS, MAX_STEP_CHARS, Step, parse_step
+from stepcot.core.tree import Tree
+
+FORMAT = "stepcot.labels"
+VERSION = 1
 
 _RIGHT, _WRONG = ("true", "1", "1.0", "+", "yes"), ("false", "-1", "-1.0", "-", "no")
 _UNKNOWN = ("none", "null", "")
@@ -17,6 +22,11 @@ def read_marks(fields: dict[str, Any]) -> tuple[tuple[Step, ...], tuple[bool | N
 
     Steps past the limit of a chain are dropped with their marks, and so are empty ones.
     """
+    if fields.get("format") == FORMAT and str(fields.get("version")) != str(VERSION):
+        raise StepcotError(
+            f"Its labels have format version {str(fields.get('version'))[:10]}, and this stepcot "
+            f"reads version {VERSION}: upgrade stepcot."
+        )
     response = _parsed(fields.get("response"))
     own = response if isinstance(response, dict) else fields
     if "process_correctness" in own:
@@ -44,6 +54,22 @@ def read_marks(fields: dict[str, Any]) -> tuple[tuple[Step, ...], tuple[bool | N
     if all(mark is None for _, mark in pairs):
         raise StepcotError("None of its steps is marked right or wrong.")
     return tuple(step for step, _ in pairs), tuple(mark for _, mark in pairs)
+
+
+def label_rows(tree: Tree, image_url: str | None, question: str) -> Iterator[dict[str, Any]]:
+    """Rows that `read_marks` reads. A step that several chains share is labelled in the first."""
+    seen = set()
+    for chain in tree.chains():
+        lines, labels = [step.line for step in chain.path], []
+        for depth, node in enumerate(chain.nodes, 1):
+            labels.append(None if tuple(lines[:depth]) in seen else node.mark)
+            if node.mark is not None:
+                seen.add(tuple(lines[:depth]))
+        while labels and labels[-1] is None:
+            labels.pop()
+        if labels:
+            row = {"format": FORMAT, "version": VERSION, "prompt": question}
+            yield row | {"completions": lines[: len(labels)], "labels": labels, "image": image_url}
 
 
 def _parsed(value: Any) -> Any:

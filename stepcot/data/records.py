@@ -95,6 +95,11 @@ def _decode(file: Path) -> str:
     for magic, name in _BINARY.items():
         if data.startswith(magic):
             raise StepcotError(f"{file} is {name} file: save its rows as CSV or JSON Lines.")
+    return decode(data)
+
+
+def decode(data: bytes) -> str:
+    """Text in any of the encodings that editors and spreadsheets save."""
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return data.decode(encoding, "replace")

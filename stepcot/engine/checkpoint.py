@@ -1,8 +1,10 @@
 """Finding a pretrained model's files, and a device to run it on."""
 
+import contextlib
 import hashlib
 import json
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,19 +28,26 @@ class Checkpoint:
 
     def network(self) -> Any:
         """A fresh frozen copy, in the precision it was saved in, mapped from disk."""
-        bars = logging.is_progress_bar_enabled()
-        logging.disable_progress_bar()
-        try:
+        with loading(self.name):
             network = AutoModelForImageTextToText.from_pretrained(self.folder, dtype="auto")
-        except (OSError, RuntimeError, ValueError) as error:
-            raise StepcotError(f"The weights of {self.name} cannot be loaded: {error}") from error
-        finally:
-            if bars:
-                logging.enable_progress_bar()
         return network.requires_grad_(False).eval()
 
     def processor(self) -> Any:
         return AutoProcessor.from_pretrained(self.folder)
+
+
+@contextlib.contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Load weights without a progress bar, and with an error that a user can read."""
+    bars = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, RuntimeError, ValueError) as error:
+        raise StepcotError(f"The weights of {name} cannot be loaded: {error}") from error
+    finally:
+        if bars:
+            logging.enable_progress_bar()
 
 
 def find_checkpoint(name: str) -> Checkpoint:
@@ -48,7 +57,7 @@ def find_checkpoint(name: str) -> Checkpoint:
         stamps = [(f.name, f.stat().st_mtime_ns) for f in sorted(folder.glob("*.safetensors"))]
         revision = hashlib.sha1(repr((folder.resolve(), stamps)).encode()).hexdigest()
     else:
-        folder = _download(name)
+        folder = download(name)
         revision = folder.name
     try:
         family = json.loads((folder / "config.json").read_text("utf-8")).get("model_type")
@@ -62,7 +71,8 @@ def find_checkpoint(name: str) -> Checkpoint:
     return Checkpoint(name, folder, revision)
 
 
-def _download(name: str) -> Path:
+def download(name: str) -> Path:
+    """The folder of a hub model. Nothing is asked of the network once it is on disk."""
     try:
         folder = Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=True))
         if any(folder.glob("*.safetensors")) and (folder / "tokenizer.json").exists():

@@ -3,17 +3,23 @@
 import functools
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from stepcot.core.answers import answer_key
 from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem
-from stepcot.core.tree import Chain, Tree
+from stepcot.core.protocols import Policy, Request
+from stepcot.core.tree import Chain
 from stepcot.policies.untuned import Untuned
 from stepcot.reasoner import Reasoner
-from stepcot.search.sample import Search, sample
-from stepcot.search.select import RULES, readable, tally
-from stepcot.settings import BASELINES, Sampling
-from stepcot.trace import Trace
+from stepcot.search.growth import Search
+from stepcot.search.rollouts import finish
+from stepcot.search.select import readable, tally
+from stepcot.search.strategies import grow
+from stepcot.settings import BASELINES, RULES, Sampling
+from stepcot.trace import Trace, outcome_of
+
+_PRUNING = ("beam", "first-step")  # These may cut the greedy chain short.
 
 
 @dataclass
@@ -52,32 +58,38 @@ class Methods:
                 result.replies[name] = reply.text
                 result.spend(name, reply.tokens, seconds)
         if set(self._names) - set(BASELINES):
-            self._sample(problems, results)
+            self._search(problems, results)
         return results
 
-    def _sample(self, problems: Sequence[Problem], results: Sequence[Answers]) -> None:
+    def _search(self, problems: Sequence[Problem], results: Sequence[Answers]) -> None:
         sampling, started = self._sampling, time.perf_counter()
-        count = sampling.n if set(self._names) & {*RULES, "default"} else 1
-        searches = [self._reasoner._search(problem, Tree()) for problem in problems]
-        list(sample(self._policy, searches, count, sampling.seed, sampling.temperature))
+        single, voting = replace(sampling, n=1), set(self._names) & {*RULES, "default"}
+        searches = [self._reasoner._search(problem) for problem in problems]
+        list(grow(self._policy, searches, sampling if voting else single))
         seconds = (time.perf_counter() - started) / len(problems)
         for problem, search, result in zip(problems, searches, results, strict=True):
-            chains = search.tree.chains()
             trace = self._reasoner._trace(
                 problem, Picture(problem.image), sampling, search, seconds
             )
+            chains = outcome_of(trace).voters
             found = {rule: choose(chains, rule, sampling, problem.choices) for rule in RULES}
             found["greedy"] = choose(chains[:1], "majority", sampling, problem.choices)
             found["default"] = trace.answer
             result.by_method |= {name: found[name] for name in self._names if name in found}
             result.trace = trace
             result.spend("steps", search.tokens, seconds)
+        if "greedy" in self._names and voting and sampling.strategy in _PRUNING:
+            self._greedy("greedy", self._policy, searches, results)
         if "no-arithmetic" in self._names:
-            plain = [Search(search.context, search.scoring) for search in searches]
-            list(sample(self._policy.without_arithmetic(), plain, 1, sampling.seed, 0.0))
-            for problem, search, result in zip(problems, plain, results, strict=True):
-                answer = choose(search.tree.chains(), "majority", sampling, problem.choices)
-                result.by_method["no-arithmetic"] = answer
+            self._greedy("no-arithmetic", self._policy.without_arithmetic(), searches, results)
+
+    def _greedy(
+        self, name: str, policy: Policy, searches: Sequence[Search], results: Sequence[Answers]
+    ) -> None:
+        paths = finish(policy, [Request(search.context, (), 0.0, "") for search in searches])
+        for search, path, result in zip(searches, paths, results, strict=True):
+            text, choices = path[-1].text, search.choices
+            result.by_method[name] = readable(text, choices) if answer_key(text, choices) else None
 
 
 def choose(

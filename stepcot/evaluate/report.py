@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from stepcot.evaluate.summary import accuracy_table, percent, step_table
+from stepcot.core.intervals import percent
+from stepcot.evaluate.summary import accuracy_table, step_table
 from stepcot.runs import Row, Run
 from stepcot.trace import Trace
 from stepcot.view.cards import escape, frame, page

@@ -17,8 +17,8 @@ from stepcot.evaluate.steps import grade_steps
 from stepcot.evaluate.summary import summarise
 from stepcot.reasoner import Reasoner
 from stepcot.runs import METRICS, PREDICTIONS, SUMMARY, Row, Run, check_folder, open_run
-from stepcot.search.select import RULES
-from stepcot.settings import Sampling
+from stepcot.search.select import score_chain
+from stepcot.settings import RULES, Sampling
 from stepcot.trace import outcome_of
 
 _BATCH = 24  # Questions at one tile and 8 chains; enough to fill the cores while decoding.
@@ -123,12 +123,16 @@ def _row(
     if result.trace:
         row["trace"] = f"traces/{number:05}.json"
         result.trace.save(run.folder / row["trace"])
+    outcome = outcome_of(result.trace) if result.trace else None
+    if outcome and outcome.winner:
+        scores = [round(score_chain(chain, sampling.chain_score), 4) for chain in outcome.voters]
+        row["chain_scores"] = {"all": scores, "selected": [round(outcome.winner.best, 4)]}
     if not item.answers:
         return row
     row["truth"] = list(item.answers)
     row["right"] = {method: right(answer) for method, answer in result.by_method.items()}
-    chains = outcome_of(result.trace).voters if result.trace else []
-    if len(chains) == sampling.n:
+    chains = outcome.voters if outcome else []
+    if sampling.strategy == "sample" and len(chains) == sampling.n:
         sizes = sorted({sampling.n, *(2**k for k in range(sampling.n.bit_length()))})
         row["curve"] = {
             str(n): {

@@ -9,9 +9,9 @@ from tqdm.auto import tqdm
 
 from stepcot.core.agreement import auroc, calibration_error, macro_f1
 from stepcot.core.errors import StepcotError
+from stepcot.core.intervals import resampled
 from stepcot.data.items import BadRow, Item, fingerprint
 from stepcot.evaluate.report import write_step_report
-from stepcot.evaluate.summary import resampled
 from stepcot.reasoner import Reasoner
 from stepcot.runs import METRICS, PREDICTIONS, SUMMARY, Row, Run
 
@@ -38,12 +38,12 @@ def grade_steps(
         try:
             if not item.marks:
                 raise StepcotError("Its steps have no labels, and those of other rows have.")
-            nodes = reasoner._score(item.problem(), item.steps)
+            tree = reasoner._score(item.problem(), item.steps)
         except StepcotError as error:
             bad.append(BadRow(item.row, str(error)))
             tqdm.write(str(bad[-1]), sys.stderr)
             continue
-        scores = [round(node["scores"].get("correctness", node["reward"]), 5) for node in nodes]
+        scores = [round(n.score.dimensions.get("correctness", n.score.reward), 5) for n in tree]
         row = {
             "id": item.id,
             "image": item.image_key,

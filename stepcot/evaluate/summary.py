@@ -1,53 +1,15 @@
 """Accuracies and paired differences, with intervals."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from stepcot.core.intervals import estimate, percent
 from stepcot.runs import Row
 from stepcot.settings import BASELINES
 
-_RESAMPLES = 2000
-
-
-def estimate(values: Sequence[float], images: Sequence[str], floor: int = 0) -> Row:
-    """The mean of values from `floor` to 1, with a 95% bootstrap interval.
-
-    Questions on one image are resampled together.
-    """
-    numbers = {image: number for number, image in enumerate(dict.fromkeys(images))}
-    cluster = [numbers[image] for image in images]
-    sums, counts = np.bincount(cluster, np.array(values, float)), np.bincount(cluster)
-    rng = np.random.default_rng(0)
-    draws = (rng.integers(len(sums), size=len(sums)) for _ in range(_RESAMPLES))
-    low, high = np.quantile(
-        [sums[draw].sum() / counts[draw].sum() for draw in draws], [0.025, 0.975]
-    )
-    if low == high:  # All images agree, so resampling shows no doubt: use the exact binomial bound.
-        doubt = 1 - 0.025 ** (1 / len(sums))
-        low, high = max(floor, low - doubt), min(1, high + doubt)
-    return {"mean": round(fmean(values), 4), "low": round(low, 4), "high": round(high, 4)}
-
-
-def resampled(
-    measure: Callable[..., float | None], images: Sequence[str], *columns: ArrayLike
-) -> Row:
-    """Any measure of some columns, with a 95% interval from resampling their images."""
-    arrays, keys = [np.asarray(column) for column in columns], np.asarray(images)
-    groups = [np.flatnonzero(keys == image) for image in dict.fromkeys(images)]
-    rng, found = np.random.default_rng(0), []
-    for _ in range(_RESAMPLES // 4):
-        rows = np.concatenate([groups[i] for i in rng.integers(len(groups), size=len(groups))])
-        found.append(measure(*(array[rows] for array in arrays)))
-    whole = measure(*arrays)
-    if whole is None:
-        return {}
-    low, high = np.quantile([value for value in found if value is not None], [0.025, 0.975])
-    if len(groups) == 1:  # One image says nothing of how images differ.
-        low, high = 0.0, 1.0
-    return {"mean": round(whole, 4), "low": round(low, 4), "high": round(high, 4)}
+_BINS = 10
 
 
 def summarise(rows: Sequence[Row], methods: Sequence[str]) -> Row:
@@ -58,13 +20,19 @@ def summarise(rows: Sequence[Row], methods: Sequence[str]) -> Row:
         part: {key: round(fmean(row["costs"][part][key] for row in rows), 3) for key in cost}
         for part, cost in rows[0]["costs"].items()
     }
+    if scored := [row["chain_scores"] for row in rows if row.get("chain_scores")]:
+        summary["chain_scores"] = {
+            name: np.histogram([s for row in scored for s in row[name]], _BINS, (0, 1))[0].tolist()
+            for name in ("all", "selected")
+        }
     if not graded:
         return summary
     images = [row["image"] for row in graded]
     marks = {method: [row["right"][method] for row in graded] for method in methods}
+    sampled = all("curve" in row for row in graded)
     curve = {
         n: {rule: [row["curve"][n][rule] for row in graded] for rule in rules}
-        for n, rules in graded[0].get("curve", {}).items()
+        for n, rules in (graded[0]["curve"] if sampled else {}).items()
     }
     if curve:
         marks["oracle"] = curve[max(curve, key=int)]["oracle"]
@@ -93,12 +61,6 @@ def summarise(rows: Sequence[Row], methods: Sequence[str]) -> Row:
         for name, group in sorted(types.items())
     }
     return summary
-
-
-def percent(found: Row, signed: bool = False) -> str:
-    """An estimate as `41.0 (34.2 to 47.9)`."""
-    mean, low, high = (f"{100 * found[key]:{'+' * signed}.1f}" for key in ("mean", "low", "high"))
-    return f"{mean} ({low} to {high})"
 
 
 def accuracy_table(summary: Row) -> list[list[str]]:

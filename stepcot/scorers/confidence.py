@@ -13,6 +13,7 @@ class ConfidenceScorer:
     """Token probabilities, and a check of any arithmetic in the step."""
 
     name = "confidence"
+    needs_probabilities = True
     note = (
         "Training-free scores, not a trained reward model. Confidence is the model's mean token "
         "probability; reward is the probability of the step's least likely token, or 0 if its "

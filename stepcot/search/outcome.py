@@ -15,6 +15,7 @@ class Group:
     chain: Chain
     winner: bool
     voting: bool
+    before_edit: bool
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,21 @@ class Outcome:
     chain_score: str
     done: bool = True
     vote_from: int = 0  # After an edit, only chains that end at or after this node vote.
+    first: int | None = None  # After a re-vote, only so many of those do.
+    answer_before: str | None = None  # What won before the edit; empty if nothing did.
 
     @functools.cached_property
+    def chains(self) -> list[Chain]:
+        """Those that were not pruned. A chain's number is its place here, from 1."""
+        return [chain for chain in self.tree.chains() if not chain.nodes[-1].pruned]
+
+    @functools.cached_property
+    def eligible(self) -> list[Chain]:
+        return [chain for chain in self.chains if chain.nodes[-1].id >= self.vote_from]
+
+    @property
     def voters(self) -> list[Chain]:
-        return [chain for chain in self.tree.chains() if chain.nodes[-1].id >= self.vote_from]
+        return self.eligible[: self.first]
 
     @functools.cached_property
     def candidates(self) -> list[Candidate]:
@@ -37,6 +49,12 @@ class Outcome:
     @property
     def winner(self) -> Candidate | None:
         return self.candidates[0] if self.done and self.candidates else None
+
+    def strength(self, candidate: Candidate) -> float:
+        """What the rule compares."""
+        return {"weighted": candidate.weight, "best": candidate.best}.get(
+            self.rule, candidate.votes
+        )
 
     def share(self, candidate: Candidate) -> float:
         """How strong an answer is under the rule, from 0 to 1."""
@@ -47,10 +65,12 @@ class Outcome:
         return candidate.weight / total if weighted else candidate.votes / len(self.voters)
 
     def groups(self) -> list[Group]:
-        """The distinct chains, with the winner first."""
-        alike: dict[tuple[object, ...], list[tuple[int, Chain]]] = {}
-        for number, chain in enumerate(self.tree.chains(), 1):
-            key = (chain.nodes[-1].id >= self.vote_from, *(step.line for step in chain.path))
+        """The distinct chains, with the winner first and those that do not vote last."""
+        voting = {chain.nodes[-1].id for chain in self.voters}
+        alike: dict[tuple[bool, bool, tuple[str, ...]], list[tuple[int, Chain]]] = {}
+        for number, chain in enumerate(self.chains, 1):
+            leaf, lines = chain.nodes[-1].id, tuple(step.line for step in chain.path)
+            key = leaf in voting, leaf < self.vote_from, lines
             alike.setdefault(key, []).append((number, chain))
         best = self.winner.chains[0].nodes[-1].id if self.winner else None
         groups = [
@@ -58,8 +78,9 @@ class Outcome:
                 tuple(number for number, _ in members),
                 members[0][1],
                 any(chain.nodes[-1].id == best for _, chain in members),
-                bool(key[0]),
+                votes,
+                before_edit,
             )
-            for key, members in alike.items()
+            for (votes, before_edit, _), members in alike.items()
         ]
-        return sorted(groups, key=lambda group: not group.winner)
+        return sorted(groups, key=lambda group: (not group.winner, not group.voting))

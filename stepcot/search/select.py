@@ -1,21 +1,11 @@
 """Choosing an answer from finished chains. No model is involved."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 from stepcot.core.answers import answer_key, choice_index, short_answer
 from stepcot.core.tree import Chain
-
-RULES = {"weighted": "reward-weighted vote", "majority": "majority vote", "best": "best of N"}
-CHAIN_SCORES: dict[str, Callable[[list[float]], float]] = {
-    "min": min,
-    "mean": fmean,
-    "product": math.prod,
-    "last": lambda rewards: rewards[-1],
-    "mix": lambda rewards: 0.2 * fmean(rewards[:-1] or rewards) + 0.8 * rewards[-1],
-}
+from stepcot.settings import CHAIN_SCORES
 
 
 @dataclass(frozen=True)

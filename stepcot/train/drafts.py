@@ -15,8 +15,10 @@ from stepcot.policies.local import LocalPolicy
 from stepcot.policies.untuned import Untuned
 from stepcot.runs import Run
 from stepcot.scorers.confidence import ConfidenceScorer
-from stepcot.search.sample import Search, sample
+from stepcot.search.growth import Search
 from stepcot.search.select import score_chain
+from stepcot.search.strategies import sample
+from stepcot.settings import Sampling
 
 _FILE = "drafts.jsonl"
 _SAMPLES = 8
@@ -38,7 +40,7 @@ def draft_chains(
         problem = item.problem()
         if start and item.answers and not item.steps:
             search = Search(policy().start(problem), ConfidenceScorer())
-            list(sample(policy(), [search], _SAMPLES, seed=0, temperature=1.0))
+            list(sample(policy(), [search], Sampling(_SAMPLES, temperature=1.0)))
             right = [
                 c for c in search.tree.chains() if is_right(c.answer, item.answers, item.choices)
             ]

@@ -1,8 +1,13 @@
 """The wording that the cards, the terminal and the chart share."""
 
+import itertools
+from collections.abc import Sequence
+
+from stepcot.core.answers import answer_key
 from stepcot.core.tree import QUALITIES, Chain, Node
 from stepcot.search.outcome import Group, Outcome
-from stepcot.search.select import RULES, Candidate
+from stepcot.search.select import Candidate
+from stepcot.settings import RULES
 
 MEANINGS = {
     "correctness": "Is the claim true of this image, and is its arithmetic right?",
@@ -15,12 +20,22 @@ NO_ANSWER = "No chain reached an answer."
 
 
 def chains(group: Group) -> str:
-    return f"Chain{'s' * (len(group.numbers) > 1)} {', '.join(map(str, group.numbers))}"
+    return f"Chain{'s' * (len(group.numbers) > 1)} {numbers(group.numbers)}"
+
+
+def numbers(rising: Sequence[int]) -> str:
+    """As in `1, 2, 5–9`."""
+    parts = []
+    for _, run in itertools.groupby(enumerate(rising), lambda pair: pair[1] - pair[0]):
+        own = [str(number) for _, number in run]
+        parts += own if len(own) < 3 else [f"{own[0]}–{own[-1]}"]
+    return ", ".join(parts)
 
 
 def tags(group: Group) -> list[str]:
     alike = [f"{len(group.numbers)} identical"] * (len(group.numbers) > 1)
-    return ["winner"] * group.winner + alike + ["before the edit"] * (not group.voting)
+    idle = ["before the edit" if group.before_edit else "not counted"] * (not group.voting)
+    return ["winner"] * group.winner + alike + idle
 
 
 def doubt(node: Node) -> str:
@@ -41,5 +56,15 @@ def votes(candidate: Candidate) -> str:
 
 
 def rule(outcome: Outcome) -> str:
-    count = len(outcome.voters)
-    return f"by {RULES[outcome.rule]} over {count} chain{'s' * (count > 1)}"
+    count, new = len(outcome.voters), " new" * bool(outcome.vote_from)
+    return f"by {RULES[outcome.rule]} over {count}{new} chain{'s' * (count > 1)}"
+
+
+def moved(outcome: Outcome) -> str:
+    """What an edit did to the answer."""
+    before, winner = outcome.answer_before, outcome.winner
+    if before is None or winner is None:
+        return ""
+    if answer_key(before, outcome.choices) == winner.key:
+        return "The edit left the answer as it was."
+    return f"The edit moved the answer from {before or 'none'} to {winner.answer}."

@@ -1,12 +1,12 @@
 """The one renderer of cards, for the app, notebooks and saved pages. It uses no network."""
 
 import html
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.resources import files
 
 from stepcot.core.picture import Picture
 from stepcot.core.steps import Step
-from stepcot.core.tree import Node, Score
+from stepcot.core.tree import Node, Region, Score
 from stepcot.search.outcome import Group, Outcome
 from stepcot.view import captions
 from stepcot.view.palette import KIND_COLOURS
@@ -16,6 +16,10 @@ CSS = files("stepcot.view").joinpath("cards.css").read_text("utf-8")
 _TEMPLATE_SIGNS = str.maketrans({sign: f"&#{ord(sign)};" for sign in "{}`\\"})
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _PAGE_CSS = ":root{color-scheme:light dark}body{max-width:1000px;margin:24px auto;padding:0 14px}"
+_MARKS = {True: "marked right", False: "marked wrong"}
+
+Tools = Callable[[Node], str]
+"""The controls that a live page puts in an opened card."""
 
 
 def escape(text: object) -> str:
@@ -55,77 +59,99 @@ def problem(question: str, choices: tuple[str, ...], image_url: str | None) -> s
     return f'<div class="stepcot-problem">{image}<p>{escape(question)}{options}</p></div>'
 
 
-def lead(outcome: Outcome, note: str, status: str = "Reasoning…") -> str:
+def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
+    def line(cells: Sequence[object], tag: str) -> str:
+        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+    lines = line(header, "th") + "".join(line(cells, "td") for cells in rows)
+    return f'<div class="stepcot-table"><table>{lines}</table></div>'
+
+
+def lead(
+    outcome: Outcome, note: str, status: str = "Reasoning…", tools: Tools | None = None
+) -> str:
     """The verdict, or `status` while there is none; the leading chain; and what scores mean."""
     top = _verdict(outcome) if outcome.done else message(status)
-    chain = "".join(map(_chain, outcome.groups()[:1]))
+    chain = "".join(_chain(group, outcome, tools) for group in outcome.groups()[:1])
     return f'{top}{chain}<p class="stepcot-note">{escape(note)}</p>'
 
 
-def others(outcome: Outcome) -> str:
+def others(outcome: Outcome, tools: Tools | None = None) -> str:
     """The chains that differ from the leading one."""
-    return f'<div class="stepcot-chains">{"".join(map(_chain, outcome.groups()[1:]))}</div>'
+    chains = "".join(_chain(group, outcome, tools) for group in outcome.groups()[1:])
+    return f'<div class="stepcot-chains">{chains}</div>'
 
 
 def _verdict(outcome: Outcome) -> str:
     if outcome.winner is None:
         return message(captions.NO_ANSWER)
     rows = "".join(
-        f"<span>{escape(candidate.answer)}</span>{_bar(outcome.share(candidate))}"
+        f"<span>{escape(candidate.answer)}</span>{bar(outcome.share(candidate))}"
         f"<small>{captions.votes(candidate)}</small>"
         for candidate in outcome.candidates
     )
+    moved = captions.moved(outcome)
     return (
         '<div class="stepcot-verdict" role="status"><div><div class="stepcot-kind">Final '
         "answer</div>"
         f'<div class="stepcot-answer">{escape(outcome.winner.answer)}</div>'
-        f"<small>{captions.rule(outcome)}</small></div><div "
+        + f'<div class="stepcot-moved">{escape(moved)}</div>'
+        * bool(moved)
+        + f"<small>{captions.rule(outcome)}</small></div><div "
         f'class="stepcot-tally">{rows}</div></div>'
     )
 
 
-def _chain(group: Group) -> str:
+def _chain(group: Group, outcome: Outcome, tools: Tools | None) -> str:
     tags = "".join(f'<span class="stepcot-tag">{tag}</span>' for tag in captions.tags(group))
-    doubtful = group.chain.first_doubtful
-    steps = "".join(_card(node, node is doubtful) for node in group.chain.nodes)
+    nodes, doubtful = group.chain.nodes, group.chain.first_doubtful
+    new = [node for node in nodes if 0 < outcome.vote_from <= node.id]
+    steps = "".join(_card(node, node is doubtful, node in new[:1], tools) for node in nodes)
+    style = " stepcot-winner" * group.winner + " stepcot-idle" * (not group.voting)
     return (
-        f'<section class="stepcot-chain{" stepcot-winner" * group.winner}"><header>'
+        f'<section class="stepcot-chain{style}" data-leaf="{nodes[-1].id}"><header>'
         f"<b>{captions.chains(group)}</b>{tags}<small>{captions.totals(group.chain)}</small></header>"
         f"{steps}</section>"
     )
 
 
-def _card(node: Node, doubtful: bool) -> str:
+def _card(node: Node, doubtful: bool, edited: bool, tools: Tools | None) -> str:
     step, score = node.step, node.score
     dimensions = _meters(score.dimensions, captions.MEANINGS if len(score.dimensions) > 2 else {})
     flag = f'<span class="stepcot-flag">{captions.doubt(node)}</span>' * doubtful
+    notes = ["branched here"] * edited + ([] if node.mark is None else [_MARKS[node.mark]])
+    flag += "".join(f' <span class="stepcot-tag">{note}</span>' for note in notes)
     return (
         f'<details class="stepcot-step{" stepcot-doubtful" * doubtful}" data-node="{node.id}" '
         f'style="--kind:{KIND_COLOURS[step.kind]}"><summary><div>'
         f'<div class="stepcot-kind">{step.kind}</div>{flag}'
         f'<div class="stepcot-text">{_text(step)}</div></div>'
         f"{_meters({'reward': score.reward, 'confidence': score.confidence}, {})}</summary>"
-        f'<div class="stepcot-detail">{dimensions}{_evidence(score)}</div></details>'
+        f'<div class="stepcot-detail">{dimensions}{_evidence(score)}'
+        f"{tools(node) if tools else ''}</div></details>"
     )
 
 
 def _meters(values: Mapping[str, float], meanings: Mapping[str, str]) -> str:
     rows = "".join(
         f'<small title="{meanings.get(name, "")}">{escape(name)}</small>'
-        f"{_bar(value)}<small>{value:.2f}</small>"
+        f"{bar(value)}<small>{value:.2f}</small>"
         for name, value in values.items()
     )
     return f'<div class="stepcot-meters">{rows}</div>'
 
 
-def _evidence(score: Score) -> str:
-    boxes = "".join(
+def boxes(regions: Iterable[Region]) -> str:
+    return "".join(
         f'<i style="inset:{top:.1%} {1 - right:.1%} {1 - bottom:.1%} {left:.1%}"></i>'
-        for regions in score.evidence.values()
         for left, top, right, bottom in regions
     )
+
+
+def _evidence(score: Score) -> str:
     caption = f"<small>Evidence from: {escape(', '.join(score.evidence))}</small>"
-    return f'<figure class="stepcot-evidence"><div>{boxes}</div>{caption}</figure>' * bool(boxes)
+    figure = f'<figure class="stepcot-evidence"><div>{boxes(score.regions)}</div>{caption}</figure>'
+    return figure * bool(score.regions)
 
 
 def _text(step: Step) -> str:
@@ -138,7 +164,7 @@ def _text(step: Step) -> str:
     return "".join(parts) + escape(step.text[done:]) + tag * bool(parts)
 
 
-def _bar(share: float) -> str:
+def bar(share: float) -> str:
     return (
         f'<div class="stepcot-bar"><i style="width:{100 * min(max(share, 0), 1):.0f}%"></i></div>'
     )

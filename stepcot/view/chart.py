@@ -7,9 +7,7 @@ from plotly.subplots import make_subplots
 
 from stepcot.search.outcome import Outcome
 from stepcot.view import captions
-from stepcot.view.palette import KIND_COLOURS, NEUTRAL
-
-_FAINT = "rgba(125, 135, 148, 0.25)"
+from stepcot.view.palette import FAINT, KIND_COLOURS, NEUTRAL
 
 
 def score_chart(outcome: Outcome) -> Figure:
@@ -35,8 +33,8 @@ def score_chart(outcome: Outcome) -> Figure:
                 row=1,
                 col=column,
             )
-    figure.update_xaxes(title="Step", dtick=1, showgrid=False, linecolor=_FAINT)
-    figure.update_yaxes(range=[-0.06, 1.08], gridcolor=_FAINT, zeroline=False)
+    figure.update_xaxes(title="Step", dtick=1, showgrid=False, linecolor=FAINT)
+    figure.update_yaxes(range=[-0.06, 1.08], gridcolor=FAINT, zeroline=False)
     return figure.update_layout(
         template="none",
         height=250,

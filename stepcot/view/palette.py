@@ -1,4 +1,4 @@
-"""Colours. They mark the kind of a step, never its quality."""
+"""Colours. On a card they mark the kind of a step, never its quality."""
 
 KIND_COLOURS = {
     "perception": "#3498db",
@@ -10,4 +10,15 @@ KIND_COLOURS = {
     "inference": "#a1785c",
     "answer": "#27ae60",
 }
+SERIES_COLOURS = (
+    "#2b7bd6",
+    "#e8730c",
+    "#1a9e77",
+    "#cc4f9b",
+    "#8e6bd8",
+    "#b39400",
+    "#17a5b8",
+    "#d64545",
+)
+FAINT = "rgba(125, 135, 148, 0.25)"
 NEUTRAL = "#7d8794"  # Reads on a light page and on a dark one.

@@ -31,6 +31,8 @@ def render(outcome: Outcome, note: str, colour: bool) -> str:
         lines.append("")
     lines += [printable(note), "", f"Tally, {captions.rule(outcome)}:"]
     lines += [f"  {printable(c.answer)}: {captions.votes(c)}" for c in outcome.candidates]
+    if pruned := sum(node.pruned for node in outcome.tree):
+        lines.append(f"  {pruned} unfinished chains were pruned.")
     winner = outcome.winner
     lines += ["", f"Answer: {printable(winner.answer)}" if winner else captions.NO_ANSWER]
     return "\n".join(lines)

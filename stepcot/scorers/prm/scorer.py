@@ -24,6 +24,8 @@ _NOTE = (
 
 
 class PrmScorer:
+    needs_probabilities = False
+
     def __init__(self, weights: Weights, model: Model, witnesses: Sequence[str]) -> None:
         """`model` is the policy's, and lends its weights and encoded images if the PRM fits it."""
         self.name, self.note = weights.name, _NOTE.format(weights.trained_on)

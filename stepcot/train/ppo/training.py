@@ -20,7 +20,7 @@ from stepcot.engine.grammar import Grammar
 from stepcot.engine.model import Model
 from stepcot.engine.trainable import Trainable
 from stepcot.policies.local import LocalPolicy
-from stepcot.runs import METRICS, SUMMARY, Row, Run, check_folder, open_run
+from stepcot.runs import CHECKS, METRICS, SUMMARY, Row, Run, check_folder, open_run
 from stepcot.scorers.prm.scorer import PrmScorer
 from stepcot.scorers.prm.weights import load_prm
 from stepcot.search.rollouts import finish
@@ -32,8 +32,6 @@ from stepcot.train.ppo.learner import ActorCritic, Learner
 from stepcot.train.ppo.questions import Questions
 from stepcot.train.ppo.rewards import SOURCES
 from stepcot.train.rows import training_rows
-
-CHECKS = "checks.jsonl"
 
 _IMAGES_AT_ONCE = 12
 _SHOWN = 6  # Chains kept from each check.

@@ -1,0 +1,94 @@
+"""Where did it go wrong? Finish a chain many times from each of its prefixes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from stepcot.analysis.measurement import Measurement
+from stepcot.core.answers import answer_key
+from stepcot.core.errors import StepcotError
+from stepcot.core.grading import is_right
+from stepcot.core.intervals import proportion
+from stepcot.core.problem import Problem, well_formed
+from stepcot.core.protocols import Policy, Request
+from stepcot.core.steps import ANSWER, MAX_STEP_CHARS
+from stepcot.core.tree import Chain
+from stepcot.search.rollouts import finish
+from stepcot.search.select import readable
+from stepcot.settings import Sampling
+from stepcot.view.plot import Panel, Plot, Series
+
+_JUMP = 0.25  # A smaller change from one step to the next is not worth a sentence.
+
+
+def roll_out(
+    policy: Policy, problem: Problem, chain: Chain, truth: object, sampling: Sampling
+) -> Iterator[Measurement]:
+    """The result so far, after each prefix. Row 0 is the question alone."""
+    typed = "" if truth is None else well_formed(str(truth)).strip()
+    target, choices = typed or chain.answer, problem.choices
+    if target is None:
+        raise StepcotError("The chain has no final answer: give the true answer to aim for.")
+    if len(target) > MAX_STEP_CHARS or answer_key(target, choices) is None:
+        raise StepcotError(
+            f"No answer{' among the choices' * bool(choices)} can be read from {target[:60]!r}."
+        )
+    target, context = readable(target, choices), policy.start(problem)
+    rows: list[dict[str, Any]] = []
+    for depth, node in enumerate((None, *chain.nodes)):
+        path, heat = chain.path[:depth], sampling.temperature
+        seeds = [f"rollout/{sampling.seed}/{depth}/{index}" for index in range(sampling.n)]
+        ends = finish(policy, [Request(context, path, heat, seed) for seed in seeds])
+        hits = sum(is_right(end[-1].text, [target], choices) for end in ends)
+        found = proportion(hits, sampling.n)
+        if node and node.step.kind == ANSWER:  # Nothing is left to chance.
+            found = dict.fromkeys(found, found["mean"])
+        row = {"step": depth, "id": node and node.id, "text": node and node.step.text}
+        row |= {"reached": hits, "n": sampling.n} | found
+        row |= {name: node and getattr(node.score, name) for name in ("reward", "confidence")}
+        rows.append(row)
+        if depth < len(chain.nodes):
+            yield Measurement(rows[:], f"Rolling out from step {depth + 1} of {len(chain.nodes)}…")
+    yield _present(rows, target, bool(typed))
+
+
+def _present(rows: list[dict[str, Any]], target: str, true: bool) -> Measurement:
+    steps = [row["step"] for row in rows]
+    series = [Series.of("rollouts that reach it", steps, rows)]
+    for name in ("confidence", "reward"):
+        series.append(Series(name, steps[1:], [100 * row[name] for row in rows[1:]], "dashed"))
+    panel = Panel(f"Reaching “{target[:30]}”", "steps given", "%", series, steps, y_range=(-4, 104))
+    note = f"{rows[0]['n']} rollouts from each prefix, with 95% Wilson intervals."
+    table = [
+        [f"{r['step']}. {r['text']}", _count(r), f"{r['confidence']:.2f}", f"{r['reward']:.2f}"]
+        for r in rows[1:]
+    ]
+    header = [
+        ["after", "reached", "confidence", "reward"],
+        ["the question", _count(rows[0]), "", ""],
+    ]
+    summary = f"{_turning_point(rows, target, true)} {note}"
+    return Measurement(rows, summary, header + table, Plot("Rollouts", note, [panel]))
+
+
+def _turning_point(rows: list[dict[str, Any]], target: str, true: bool) -> str:
+    """The step that lost a true answer, or that fixed the answer which the chain gives."""
+    lost = true and not rows[-1]["reached"]
+    if not any(row["reached"] for row in rows):
+        return f"No rollout reaches “{target}”, even from the question alone."
+    changes = [
+        (b["mean"] - a["mean"]) * (-1 if lost else 1) for a, b in zip(rows, rows[1:], strict=False)
+    ]
+    step = 1 + changes.index(max(changes))
+    if max(changes) < _JUMP:
+        return (
+            f"“{target}” is reached {_count(rows[0])} times from the question alone, and no one "
+            "step changes that much."
+        )
+    return (
+        f"“{target}” is {'lost' if lost else 'settled'} mostly at step {step}: rollouts reach it "
+        f"{_count(rows[step - 1])} times before that step, and {_count(rows[step])} after."
+    )
+
+
+def _count(row: dict[str, Any]) -> str:
+    return f"{row['reached']} of {row['n']}"

@@ -1,0 +1,120 @@
+"""Trees as JSON rows and back. The rows may come from anyone, so each value is checked."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from stepcot.core.errors import StepcotError
+from stepcot.core.problem import well_formed
+from stepcot.core.steps import ANSWER, KINDS, Step
+from stepcot.core.tree import Node, Region, Score, Tree
+
+MAX_NODES = 20_000
+MAX_DEPTH = 200
+MAX_CHARS = 5_000_000
+
+
+def node_dict(node: Node) -> dict[str, Any]:
+    optional = {
+        "probabilities": [float(f"{chance:.4g}") for chance in node.step.probabilities],
+        "evidence": {name: list(map(list, boxes)) for name, boxes in node.score.evidence.items()},
+        "pruned": node.pruned,
+    }
+    row: dict[str, Any] = {
+        "id": node.id,
+        "parent": node.parent,
+        "kind": node.step.kind,
+        "text": node.step.text,
+        "computed": [list(span) for span in node.step.computed],
+        "reward": node.score.reward,
+        "confidence": node.score.confidence,
+        "scores": dict(node.score.dimensions),
+    }
+    row |= {key: value for key, value in optional.items() if value}
+    return row if node.mark is None else row | {"mark": node.mark}
+
+
+def read_tree(rows: list[dict[str, Any]]) -> Tree:
+    """A value of the wrong type or range raises KeyError with its key."""
+    if len(rows) > MAX_NODES:
+        raise StepcotError(f"The trace has more nodes than the limit of {MAX_NODES}.")
+    nodes: list[Node] = []
+    depths: dict[int | None, int] = {None: 0}
+    ended = set()
+    for node in map(_node, rows):
+        if node.id in depths:
+            raise StepcotError(f"The trace has two nodes with the id {node.id}.")
+        # Parents come first, so no cycle can pass.
+        if node.parent not in depths or node.parent in ended:
+            raise StepcotError(f"Node {node.id} of the trace has no earlier step as its parent.")
+        depths[node.id] = depths[node.parent] + 1
+        if depths[node.id] > MAX_DEPTH:
+            raise StepcotError(f"The trace has a chain longer than the limit of {MAX_DEPTH} steps.")
+        if node.step.kind == ANSWER:
+            ended.add(node.id)
+        nodes.append(node)
+    check_size(tree := Tree(tuple(nodes)))
+    return tree
+
+
+def check_size(tree: Tree) -> None:
+    """A step is drawn once for each chain through it, so that is how it counts."""
+    sizes: dict[int | None, tuple[int, int]] = {None: (0, 0)}
+    for node in tree:
+        steps, chars = sizes[node.parent]
+        score = node.score
+        extras = [*score.dimensions, *score.evidence]
+        parts = len(extras) + len(node.step.computed) + sum(map(len, score.evidence.values()))
+        sizes[node.id] = steps + 1, chars + len(node.step.text) + sum(map(len, extras)) + 8 * parts
+    leaves = [sizes[number] for number in sizes.keys() - {node.parent for node in tree}]
+    if sum(s for s, _ in leaves) > MAX_NODES or sum(c for _, c in leaves) > MAX_CHARS:
+        raise StepcotError(
+            f"The trace's chains pass the limit of {MAX_NODES} steps or {MAX_CHARS} characters."
+        )
+
+
+def typed(data: Mapping[str, Any], key: str, kind: type, default: object = None) -> Any:
+    value = default if data.get(key) is None else data[key]
+    if type(value) is not kind:
+        raise KeyError(key)
+    return well_formed(value) if isinstance(value, str) else value
+
+
+def _node(row: Mapping[str, Any]) -> Node:
+    number, kind = typed(row, "id", int), typed(row, "kind", str)
+    if kind not in KINDS:
+        raise StepcotError(f"Node {number} of the trace has an unknown kind, {kind[:30]!r}.")
+    spans = typed(row, "computed", list, [])
+    ends = [end for span in spans for end in span]
+    if any(len(span) != 2 for span in spans) or ends != sorted(e for e in ends if type(e) is int):
+        raise KeyError("computed")
+    chances = _shares(typed(row, "probabilities", list, []), "probabilities")
+    step = Step(kind, typed(row, "text", str), tuple(map(tuple, spans)), chances)
+    scores = typed(row, "scores", dict, {})
+    dimensions = {well_formed(name): _share(scores, name) for name in scores}
+    score = Score(_share(row, "reward"), _share(row, "confidence"), dimensions, _evidence(row))
+    parent = None if row.get("parent") is None else typed(row, "parent", int)
+    mark = None if row.get("mark") is None else typed(row, "mark", bool)
+    return Node(number, parent, step, score, typed(row, "pruned", bool, False), mark)
+
+
+def _evidence(row: Mapping[str, Any]) -> dict[str, tuple[Region, ...]]:
+    def region(box: Any) -> Region:
+        if type(box) is not list or len(box) != 4:
+            raise KeyError("evidence")
+        left, top, right, bottom = _shares(box, "evidence")
+        return left, top, right, bottom
+
+    found = typed(row, "evidence", dict, {})
+    return {well_formed(name): tuple(map(region, typed(found, name, list))) for name in found}
+
+
+def _shares(values: list[Any], key: str) -> tuple[float, ...]:
+    return tuple(_share({key: value}, key) for value in values)
+
+
+def _share(data: Mapping[str, Any], key: str) -> float:
+    value = data[key]
+    if type(value) not in (int, float) or not math.isfinite(value) or not 0 <= value <= 1:
+        raise KeyError(key)
+    return float(value)

@@ -1,0 +1,65 @@
+"""Why an answer won, and how each chain was counted."""
+
+from stepcot.core.answers import answer_key
+from stepcot.search.outcome import Outcome
+from stepcot.search.select import Candidate, score_chain
+from stepcot.settings import RULES
+from stepcot.view import captions, cards
+
+_MEASURES = {"weighted": "total weight", "majority": "votes", "best": "best chain's score"}
+
+
+def explain(outcome: Outcome, before: Outcome | None = None) -> str:
+    winner = outcome.winner
+    if winner is None:
+        return captions.NO_ANSWER
+    old = before.winner if before else None
+    if before is None or old is None or old.key == winner.key:
+        rival = outcome.candidates[1] if len(outcome.candidates) > 1 else None
+        return _lead(outcome, winner, rival)
+    rival = next((one for one in outcome.candidates if one.key == old.key), None)
+    now = (
+        _lead(outcome, winner, rival) if rival else f"No chain that votes now gives “{old.answer}”."
+    )
+    was = next((one for one in before.candidates if one.key == winner.key), None)
+    return (
+        f"The winner changed from “{old.answer}” to “{winner.answer}”, because "
+        f"{' and '.join(_changes(outcome, before)) or 'other chains vote'}. {now}"
+        + (f" Before: {_lead(before, old, was)}" if was else "")
+    )
+
+
+def ballots(outcome: Outcome) -> str:
+    """A table of each chain's answer as it was written, and as it was counted."""
+    rows = []
+    for group in sorted(outcome.groups(), key=lambda group: group.numbers):
+        text = group.chain.answer
+        key = answer_key(text, outcome.choices)
+        counted = ("abstains" if key is None else key) if group.voting else "not counted"
+        score = f"{score_chain(group.chain, outcome.chain_score):.3g}"
+        rows.append([captions.numbers(group.numbers), text or "no answer", counted, score])
+    return cards.table(["chains", "wrote", "counted as", f"{outcome.chain_score} score"], rows)
+
+
+def _lead(outcome: Outcome, winner: Candidate, rival: Candidate | None) -> str:
+    if rival is None:
+        return f"“{winner.answer}” is the only answer."
+    own, other = outcome.strength(winner), outcome.strength(rival)
+    measure = _MEASURES[outcome.rule]
+    if own == other:
+        reason = "has more votes" if winner.votes > rival.votes else "came first"
+        reason = reason if outcome.rule == "weighted" else "came first"
+        return f"“{winner.answer}” ties with “{rival.answer}” on {measure}, and {reason}."
+    return f"“{winner.answer}” beats “{rival.answer}” on {measure}, {own:.3g} to {other:.3g}."
+
+
+def _changes(outcome: Outcome, before: Outcome) -> list[str]:
+    now, then = len(outcome.voters), len(before.voters)
+    found = {
+        f"the rule is now {RULES[outcome.rule]}": outcome.rule != before.rule,
+        f"chains are now scored by {outcome.chain_score}": outcome.chain_score
+        != before.chain_score,
+        "only the chains after the edit vote": outcome.vote_from != before.vote_from,
+        f"the number of votes went from {then} to {now}": now != then,
+    }
+    return [change for change, made in found.items() if made]
