@@ -1,11 +1,17 @@
 import json
 import os
+import shutil
+import socket
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
 from matplotlib.figure import Figure
 from PIL import Image
+from playwright.sync_api import Error, expect, sync_playwright
 from transformers import Idefics3Config, Idefics3ForConditionalGeneration
 
 from stepcot import Reasoner
@@ -15,6 +21,9 @@ from stepcot.engine.model import Model
 from stepcot.engine.trainable import Trainable
 from stepcot.policies import local
 from stepcot.settings import MODEL
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -105,3 +114,41 @@ def data(tmp_path):
     file = tmp_path / "items.jsonl"
     file.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return file
+
+
+@pytest.fixture(scope="session")
+def url():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [sys.executable, Path(__file__).parent.parent / "app.py", "--port", str(port)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app:
+        try:
+            yield next(line.split()[-1] for line in app.stdout if "running at" in line)
+        finally:
+            app.kill()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None)
+    with sync_playwright() as playwright:
+        try:
+            yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        except Error:
+            if path:
+                raise
+            pytest.skip("Install Chromium, or run `playwright install chromium`.")
+
+
+@pytest.fixture
+def page(browser, url):
+    page, outside = browser.new_page(), []
+    page.route(
+        lambda to: not to.startswith(url), lambda r: (outside.append(r.request.url), r.abort())
+    )
+    page.goto(url)
+    yield page
+    page.close()
+    assert outside == []

@@ -1,60 +1,15 @@
 """`python app.py`, with the real model, in a real browser."""
 
 import http.server
-import shutil
-import socket
-import subprocess
-import sys
 import threading
-from pathlib import Path
 
 import pytest
 from matplotlib.cbook import get_sample_data
-from playwright.sync_api import Error, expect, sync_playwright
+from playwright.sync_api import expect
 
 from stepcot import StepcotError
 from stepcot.ui.handlers import Explorer
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def url():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [sys.executable, Path(__file__).parent.parent / "app.py", "--port", str(port)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app:
-        try:
-            yield next(line.split()[-1] for line in app.stdout if "running at" in line)
-        finally:
-            app.kill()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
-    with sync_playwright() as playwright:
-        try:
-            yield playwright.chromium.launch(executable_path=path, args=QUIET)
-        except Error:
-            if path:
-                raise
-            pytest.skip("Install Chromium, or run `playwright install chromium`.")
-
-
-@pytest.fixture
-def page(browser, url):
-    page, outside = browser.new_page(), []
-    page.route(
-        lambda to: not to.startswith(url), lambda r: (outside.append(r.request.url), r.abort())
-    )
-    page.goto(url)
-    yield page
-    page.close()
-    assert outside == []
+from stepcot.ui.visit import Visit
 
 
 def upload(page, file):
@@ -128,7 +83,7 @@ def test_stop_ends_a_question_and_the_next_one_works(page, bars):
 
 
 @pytest.mark.real
-@pytest.mark.parametrize("place", [0, 1])
+@pytest.mark.parametrize("place", [1, 2])
 def test_a_url_is_refused_and_not_fetched(page, url, place):
     hits = []
 
@@ -139,7 +94,7 @@ def test_a_url_is_refused_and_not_fetched(page, url, place):
 
     with http.server.HTTPServer(("127.0.0.1", 0), Listener) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        inputs = [None, "What?", 1, "best", "min", 0.5, 0]
+        inputs = [None, None, "What?", 1, "best", "min", 0.5, 0, "sample"]
         address = f"http://127.0.0.1:{server.server_port}/a.png"
         inputs[place] = {"path": address, "meta": {"_type": "gradio.FileData"}}
         call = f"{url}gradio_api/call/ask"
@@ -160,9 +115,12 @@ def test_the_app_carries_on_after_the_model_failed_to_load(reasoner, bars):
         return reasoner
 
     def last_page(n):
-        return list(explorer.ask(str(bars), "Why?", n, "best", "min", 0.5, None))[-1][0]
+        changes = explorer.ask(Visit(), str(bars), "Why?", n, "best", "min", 0.5, None, "sample")
+        return list(changes)[-1]["lead"]
 
     explorer = Explorer(load)
-    assert "from 1 to 32" in last_page(33)
-    assert "could not be downloaded" in last_page(1)
+    with pytest.raises(StepcotError, match="from 1 to 32"):
+        last_page(33)
+    with pytest.raises(StepcotError, match="could not be downloaded"):
+        last_page(1)
     assert "stepcot-answer" in last_page(1)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from stepcot.core.intervals import percent
 from stepcot.engine.adapter import find_adapter
-from stepcot.evaluate.summary import percent
 from stepcot.runs import SUMMARY, Run
 from stepcot.scorers.prm.weights import load_prm
 from stepcot.settings import MODEL

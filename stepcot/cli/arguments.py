@@ -7,14 +7,16 @@ from typing import Any
 
 from stepcot import __version__
 from stepcot.cli import commands
-from stepcot.search.select import CHAIN_SCORES, RULES
 from stepcot.settings import (
+    CHAIN_SCORES,
     MAX_CHAINS,
     MAX_TEMPERATURE,
     MAX_TILES,
     METHODS,
     MODEL,
     REWARDS,
+    RULES,
+    STRATEGIES,
     WITNESSES,
     Sampling,
 )
@@ -32,6 +34,7 @@ def parser() -> argparse.ArgumentParser:
     add = _command(top, "app", commands.app, "Start the explorer in a browser.")
     add("--host", default="127.0.0.1", help="the address to listen on (%(default)s)")
     add("--port", type=_between(1, 65535), help="the port (the first free one from 7860)")
+    add("--runs", type=Path, nargs="+", default=[], metavar="RUN", help="for the Results tab")
     _reasoner_options(add)
 
     add = _command(top, "ask", commands.ask, "Answer one question about an image.")
@@ -59,6 +62,10 @@ def parser() -> argparse.ArgumentParser:
     add("--resume", action="store_true", help="has no effect: an evaluation always resumes")
     _sampling_options(add)
     _reasoner_options(add)
+
+    add = _command(top, "figures", commands.figures, "Draw the figures of some runs.")
+    add("runs", type=Path, nargs="*", metavar="RUN", help="run folders (the shipped runs)")
+    add("--out", type=Path, required=True, metavar="DIR")
 
     phases = top.add_parser("train", help="Train a phase.").add_subparsers(
         required=True, metavar="PHASE"
@@ -114,6 +121,7 @@ def _sampling_options(add: Add) -> None:
     add("--n", type=int, default=Sampling.n, help=f"chains, up to {MAX_CHAINS} (%(default)s)")
     add("--seed", type=int, default=Sampling.seed, help="(%(default)s)")
     add("--temperature", type=float, default=Sampling.temperature, help="(%(default)s)")
+    add("--strategy", choices=STRATEGIES, default=Sampling.strategy, help="(%(default)s)")
     add("--select", choices=RULES, default=Sampling.select, help="the rule (%(default)s)")
     add("--chain-score", choices=CHAIN_SCORES, default=Sampling.chain_score, help="(%(default)s)")
 

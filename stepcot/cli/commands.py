@@ -22,9 +22,12 @@ _QUESTIONS = {"multi-vote": 2, "peer-review": 1}  # Agents take more turns over 
 
 
 def app(arguments: Namespace) -> None:
+    from stepcot.figures.records import read_record
+
+    records = [read_record(folder) for folder in arguments.runs]
     from stepcot.ui.web import serve
 
-    serve(partial(_reasoner, arguments), arguments.host, arguments.port)
+    serve(partial(_reasoner, arguments), arguments.host, arguments.port, records)
 
 
 def ask(arguments: Namespace) -> None:
@@ -66,6 +69,13 @@ def evaluate(arguments: Namespace) -> None:
     for method, accuracy, gain in accuracy_table(summary) if summary["graded"] else ():
         print(f"{method:<15}{accuracy:<29}{gain}".rstrip())
     print(f"Report: {out / 'report.html'}")
+
+
+def figures(arguments: Namespace) -> None:
+    from stepcot.figures.catalogue import write_figures
+
+    for file in write_figures(arguments.runs, arguments.out):
+        print(file)
 
 
 def train_sft(arguments: Namespace) -> None:
@@ -154,7 +164,7 @@ def _generated_images(arguments: Namespace) -> int:
 
 def _sampling(arguments: Namespace) -> Sampling:
     a = arguments
-    return Sampling(a.n, a.seed, a.temperature, select=a.select, chain_score=a.chain_score)
+    return Sampling(a.n, a.seed, a.temperature, a.strategy, a.select, a.chain_score)
 
 
 def _methods(given: list[str] | None) -> list[str]:

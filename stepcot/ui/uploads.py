@@ -1,10 +1,12 @@
 """Guards on what a browser or an API client may hand to the app."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import gradio as gr
 from gradio.utils import get_upload_folder, is_in_or_equal
 from gradio_client.utils import is_http_url_like
+
+Part = TypeVar("Part")
 
 
 def image_input(**options: Any) -> gr.Image:
@@ -15,6 +17,16 @@ def image_input(**options: Any) -> gr.Image:
     box = gr.Image(type="filepath", image_mode=None, format="png", **options)
     setattr(box, "preprocess", _uploaded_path)  # noqa: B010
     return box
+
+
+def local_files(part: Part) -> Part:
+    """Make a file box or an upload button pass on a list of the paths that were uploaded."""
+
+    def paths(payload: Any) -> list[str]:
+        return list(filter(None, map(_uploaded_path, getattr(payload, "root", [payload]))))
+
+    setattr(part, "preprocess", paths)  # noqa: B010
+    return part
 
 
 def refuse_urls(blocks: gr.Blocks) -> None:
@@ -34,7 +46,7 @@ def _local_only(block: Any) -> Any:
 
     async def guarded(path: Any) -> Any:
         if is_http_url_like(str(path)):
-            raise gr.Error("stepcot fetches no URLs: upload the image.", print_exception=False)
+            raise gr.Error("stepcot fetches no URLs: upload the file.", print_exception=False)
         return await move(path)
 
     return guarded

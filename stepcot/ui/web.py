@@ -2,7 +2,7 @@
 
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,11 +11,16 @@ import gradio as gr
 from stepcot.core.errors import StepcotError
 from stepcot.core.images import MAX_BYTES, MAX_PIXELS
 from stepcot.core.problem import MAX_QUESTION_CHARS
-from stepcot.search.select import CHAIN_SCORES, RULES
-from stepcot.settings import MAX_TEMPERATURE, Sampling
+from stepcot.figures.records import Record
+from stepcot.settings import MAX_TEMPERATURE, STRATEGIES, Sampling
+from stepcot.ui import controls, edits
 from stepcot.ui.examples import write_examples
 from stepcot.ui.handlers import MAX_CHAINS, Explorer
-from stepcot.ui.uploads import image_input, refuse_urls
+from stepcot.ui.lens import lens, vote_controls
+from stepcot.ui.page import Page
+from stepcot.ui.results import results
+from stepcot.ui.uploads import image_input, local_files, refuse_urls
+from stepcot.ui.visit import WELCOME
 from stepcot.view import cards
 
 if TYPE_CHECKING:
@@ -29,60 +34,77 @@ _LIMITS = (
     f"<small>Limits: {MAX_BYTES // 10**6} MB and {MAX_PIXELS // 10**6} megapixels for an image, "
     f"{MAX_QUESTION_CHARS} characters for a question, {MAX_CHAINS} chains.</small>"
 )
-_WELCOME = "Upload or paste an image, or pick an example, and press Ask."
-_CSS = (
-    ".gradio-container{max-width:1400px!important;margin:auto}.html-container{padding:0!important}"
-)
 # It waits a moment, so that an update that was already on its way does not land after it.
-_MARK_STOPPED = """async (html) => {
+_MARK_STOPPED = """async (cards, status) => {
   await new Promise((resolve) => setTimeout(resolve, 300));
-  return html.replace(/(role="status">)[^<]*…/, "$1Stopped.");
+  const stopped = '<span>Stopped.</span><button data-act="close">Close</button>';
+  return [
+    cards.replace(/(role="status">)[^<]*…/, "$1Stopped."),
+    status.replace(/<span>[^<]*…<.span>.*<.button>/, stopped),
+  ];
+}"""
+_SHOW_ANSWER = """() => {
+  const top = document.querySelector("#cards");
+  if (!document.querySelector("#status .stepcot-error")) top.scrollIntoView({ behavior: "smooth" });
 }"""
 
 
-def build(explorer: Explorer, examples: dict[Path, str]) -> gr.Blocks:
+def build(explorer: Explorer, examples: dict[Path, str], runs: Sequence[Record]) -> gr.Blocks:
     with gr.Blocks(title="stepcot", analytics_enabled=False, delete_cache=(600, 3600)) as blocks:
         gr.HTML(_HEADING)
-        with gr.Row():
-            with gr.Column(scale=2, min_width=300):
-                image = image_input(
-                    label="Image",
-                    sources=["upload", "clipboard"],
-                    height=320,
-                    buttons=["fullscreen"],
-                    elem_id="image",
-                )
-                question = gr.Textbox(label="Question", max_lines=5, elem_id="question")
-                with gr.Row():
-                    ask = gr.Button("Ask", variant="primary", scale=3, min_width=90, elem_id="ask")
-                    stop = gr.Button("Stop", scale=1, min_width=70, elem_id="stop")
-                _examples(examples, image, question)
-                settings = _settings()
-            with gr.Column(scale=3, min_width=300):
-                result = gr.HTML(
-                    cards.frame(cards.message(_WELCOME)), elem_id="cards", apply_default_css=False
-                )
-                chart = gr.Plot(show_label=False, visible=False, container=False, elem_id="chart")
-        others = gr.HTML(elem_id="others", apply_default_css=False)
-
-        def answer(*inputs: Any) -> Iterator[tuple[str, str, Any]]:
-            for lead, rest, figure in explorer.ask(*inputs):
-                yield lead, rest, gr.update(value=figure, visible=figure is not None)
-
-        asking = gr.on(
-            [ask.click, question.submit],
-            answer,
-            [image, question, *settings],
-            [result, others, chart],
-            show_progress="hidden",
-            concurrency_id="model",
-            concurrency_limit=1,
-            api_name="ask",
-            trigger_mode="multiple",  # The default ignores the first press after a Stop.
-        )
-        stop.click(None, result, result, js=_MARK_STOPPED, cancels=[asking])
+        with gr.Tabs(elem_id="pages"):
+            with gr.Tab("Explore"):
+                _explore(Page(), explorer, examples)
+            with gr.Tab("Results") as tab:
+                results(tab, runs)
     refuse_urls(blocks)
     return blocks.queue(max_size=16, api_open=False)
+
+
+def _explore(page: Page, explorer: Explorer, examples: dict[Path, str]) -> None:
+    with gr.Row():
+        with gr.Column(scale=2, min_width=300):
+            image = image_input(
+                label="Image",
+                sources=["upload", "clipboard"],
+                height=320,
+                buttons=["fullscreen"],
+                elem_id="image",
+            )
+            question = gr.Textbox(label="Question", max_lines=5, elem_id="question")
+            with gr.Row():
+                ask = gr.Button("Ask", variant="primary", scale=3, min_width=90, elem_id="ask")
+                stop = gr.Button("Stop", scale=1, min_width=70, elem_id="stop")
+            _examples(examples, image, question)
+            settings = _settings()
+            with gr.Accordion("Audit reasoning, or open a trace", open=False):
+                label = "Reasoning about this image and question: numbered, bulleted or prose"
+                pasted = gr.Textbox(label=label, lines=4, elem_id="pasted")
+                audit = gr.Button("Score its steps", elem_id="audit")
+                saved = local_files(gr.UploadButton("Open a saved trace", elem_id="open"))
+        with gr.Column(scale=3, min_width=300):
+            welcome = cards.frame(cards.message(WELCOME))
+            lead = page.html("lead", welcome, controls.CARDS_JS, id="cards")
+            wire_lens = lens(page, explorer, settings)
+    others = page.html("others", script=controls.CARDS_JS)
+    status = page.html("status", script=controls.STATUS_JS)
+
+    asked = [ask.click, question.submit]
+    public: dict[str, Any] = {"api_name": "ask", "api_visibility": "public"}
+    page.on(asked, explorer.ask, [image, question, *settings], slow=True, **public)
+    wire_lens()
+    page.on([lead.select, others.select], edits.select_card, clicked=True)
+    page.on([lead.like, others.like], edits.mark, clicked=True)
+    replacing = [
+        page.on([lead.submit, others.submit], explorer.branch, settings, slow=True, clicked=True),
+        page.on([audit.click], explorer.audit, [image, question, pasted], slow=True),
+    ]
+    page.parts |= {"image": image, "question": question}  # Only opening a trace changes these.
+    replacing.append(page.on([saved.upload], edits.load, [saved]))
+    for event in replacing:
+        event.success(None, js=_SHOW_ANSWER)
+    both = [lead, status]
+    gr.on([stop.click, status.stop], None, both, both, js=_MARK_STOPPED, cancels=page.slow)
 
 
 def _examples(examples: dict[Path, str], image: gr.Image, question: gr.Textbox) -> None:
@@ -100,15 +122,12 @@ def _examples(examples: dict[Path, str], image: gr.Image, question: gr.Textbox) 
 
 def _settings() -> list[Any]:
     with gr.Accordion("Settings", open=False):
-        rules = [(title, name) for name, title in RULES.items()]
-        controls = [
+        strategies = [(title, name) for name, title in STRATEGIES.items()]
+        parts = [
             gr.Slider(
                 1, MAX_CHAINS, Sampling.n, step=1, precision=0, label="Chains", elem_id="chains"
             ),
-            gr.Radio(rules, value=Sampling.select, label="Choose the answer by"),
-            gr.Radio(
-                list(CHAIN_SCORES), value=Sampling.chain_score, label="Score a chain's rewards by"
-            ),
+            *vote_controls(),
             gr.Slider(
                 0,
                 MAX_TEMPERATURE,
@@ -118,12 +137,15 @@ def _settings() -> list[Any]:
                 elem_id="temperature",
             ),
             gr.Number(Sampling.seed, precision=0, label="Seed"),
+            gr.Radio(strategies, value=Sampling.strategy, label="Search", elem_id="strategy"),
         ]
         gr.HTML(_LIMITS)
-    return controls
+    return parts
 
 
-def serve(load: Callable[[], "Reasoner"], host: str, port: int | None) -> None:
+def serve(
+    load: Callable[[], "Reasoner"], host: str, port: int | None, runs: Sequence[Record] = ()
+) -> None:
     """Run the app until it is interrupted. The page opens while the model loads."""
     explorer = Explorer(load)
     theme = gr.themes.Default(
@@ -133,7 +155,7 @@ def serve(load: Callable[[], "Reasoner"], host: str, port: int | None) -> None:
         font_mono=["monospace"],
     )
     with tempfile.TemporaryDirectory(prefix="stepcot-") as folder:
-        blocks = build(explorer, write_examples(Path(folder)))
+        blocks = build(explorer, write_examples(Path(folder)), runs)
         try:
             _, url, _ = blocks.launch(
                 server_name=host,
@@ -142,7 +164,7 @@ def serve(load: Callable[[], "Reasoner"], host: str, port: int | None) -> None:
                 prevent_thread_lock=True,
                 quiet=True,
                 theme=theme,
-                css=cards.CSS + _CSS,
+                css=cards.CSS + controls.CSS,
                 max_file_size=MAX_BYTES,
                 footer_links=[],
                 run_history=False,

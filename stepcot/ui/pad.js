@@ -1,0 +1,38 @@
+// Runs once for the image on which a mask is drawn. Gradio provides `element` and `trigger`.
+let from = null;
+
+function point(event, pad) {
+  const frame = pad.getBoundingClientRect();
+  const share = (value) => Math.min(1, Math.max(0, value));
+  return [share((event.clientX - frame.left) / frame.width), share((event.clientY - frame.top) / frame.height)];
+}
+
+element.addEventListener("pointerdown", (event) => {
+  if (!event.target.matches("[data-regions]")) return;
+  event.target.setPointerCapture(event.pointerId);
+  from = point(event, event.target);
+});
+
+element.addEventListener("pointermove", (event) => {
+  if (!from) return;
+  const pad = element.querySelector("[data-regions]");
+  const to = point(event, pad);
+  const [left, top] = from.map((edge, axis) => Math.min(edge, to[axis]));
+  const [right, bottom] = from.map((edge, axis) => Math.max(edge, to[axis]));
+  if (right - left < 0.005 || bottom - top < 0.005) return;
+  const box = document.createElement("i");
+  box.style.inset = [top, 1 - right, 1 - bottom, left].map((edge) => `${100 * edge}%`).join(" ");
+  pad.replaceChildren(box);
+  pad.dataset.regions = JSON.stringify([[left, top, right, bottom]]);
+  element.querySelector("small > span").textContent = "";
+  element.querySelector("[data-act=part]").disabled = false;
+});
+
+for (const name of ["pointerup", "pointercancel"]) element.addEventListener(name, () => (from = null));
+
+element.addEventListener("click", (event) => {
+  const act = event.target.dataset.act;
+  if (!act) return;
+  const regions = JSON.parse(element.querySelector("[data-regions]").dataset.regions);
+  trigger("submit", { regions: act === "part" ? regions : null });
+});
