@@ -4,13 +4,13 @@ import os
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 from stepcot.analysis.masking import Regions, hide, masking
 from stepcot.analysis.measurement import Measurement
 from stepcot.analysis.prefixes import roll_out
+from stepcot.assembly import assemble
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import cache_folder
 from stepcot.core.images import ImageSource
@@ -18,18 +18,18 @@ from stepcot.core.nodes import check_size, node_dict
 from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem, pose
 from stepcot.core.prose import read_chain
-from stepcot.core.protocols import Scorer
 from stepcot.core.steps import Step, check_length, parse_step
 from stepcot.core.tree import Chain, Tree
-from stepcot.engine.adapter import find_adapter
-from stepcot.engine.model import Model
 from stepcot.policies.local import LocalPolicy
-from stepcot.scorers.confidence import ConfidenceScorer
 from stepcot.scorers.prm.scorer import PrmScorer
-from stepcot.scorers.prm.weights import load_prm
 from stepcot.search.growth import Search
 from stepcot.search.strategies import grow
-from stepcot.settings import MAX_CHAINS, MAX_TILES, MODEL, WITNESSES, Sampling, one_of, whole
+from stepcot.settings import (
+    MAX_CHAINS,
+    PRUNING,
+    Sampling,
+    whole,
+)
 from stepcot.trace import Trace
 
 T = TypeVar("T")
@@ -47,22 +47,24 @@ class Reasoner:
     """Answers questions about images in scored steps. Use one from one thread at a time.
 
     Args:
-        model: A SmolVLM model's hub name or folder.
+        model: A hub name or a folder, by default SmolVLM-256M-Instruct. With a server, the name
+            that it serves, if it has several.
         adapter: "auto" is the step adapter that ships for `model`, if any. A folder is an adapter
             or a training run. None gives prompted steps from the untuned model.
         scorer: "auto" or "prm" is the shipped process reward model, and a folder is one that was
-            trained. "confidence" is the policy's token probability.
+            trained. "confidence" is the policy's token probability, and "judge" the served model.
         tiles: The most tiles that an image is cut into; 1 is the whole image as one.
         witnesses: The PRM's outside evidence: some of "arithmetic", "ocr" and "shapes". None is
             all of them, and () turns them off.
         device: A torch device; by default CUDA, MPS or the CPU, whichever comes first.
-        server: Must be None: models run in this process.
+        server: The address of an OpenAI-compatible server that writes the steps. Its key is read
+            from STEPCOT_API_KEY or OPENAI_API_KEY.
         arithmetic: Whether the engine writes the result after an equals sign.
     """
 
     def __init__(
         self,
-        model: str | os.PathLike[str] = MODEL,
+        model: str | os.PathLike[str] | None = None,
         adapter: str | os.PathLike[str] | None = "auto",
         scorer: str | os.PathLike[str] | None = "auto",
         tiles: int = 1,
@@ -71,29 +73,14 @@ class Reasoner:
         server: str | None = None,
         arithmetic: bool = True,
     ) -> None:
-        prm = None if scorer == "confidence" else load_prm(os.fspath(scorer or "auto"))
-        tiles = whole("The number of tiles", tiles, 1, MAX_TILES)
-        if witnesses and not prm:
-            raise StepcotError("The confidence scorer takes no witnesses: leave them out.")
-        heard = _witnesses(witnesses) if prm else []
-        if server is not None:
-            raise StepcotError("Servers are not supported: give a local model instead.")
-        name = os.fspath(model)
-        weights = find_adapter(adapter if adapter is None else os.fspath(adapter), name)
-        self._policy = LocalPolicy(Model(name, device), weights, tiles, arithmetic)
-        self._scorer: Scorer = ConfidenceScorer()
-        if prm:
-            self._scorer = PrmScorer(prm, self._policy.model, heard)
-            heard = list(self._scorer.senses.panel.witnesses)
-        # A trace is shared, so it names a local folder without saying where that is.
-        self._settings = {
-            "model": Path(name).name if Path(name).is_dir() else name,
-            "adapter": weights.name if weights else None,
-            "scorer": self._scorer.name,
-            "witnesses": heard,
-            "tiles": tiles,
-            "arithmetic": arithmetic,
-        }
+        name, weights = (value and os.fspath(value) for value in (model, adapter))
+        parts = assemble(
+            name or None,
+            weights or None,
+            os.fspath(scorer or "auto"),
+            *(tiles, witnesses, device, server, arithmetic),
+        )
+        self._policy, self._scorer, self._settings = parts.policy, parts.scorer, parts.settings
 
     def solve(
         self,
@@ -198,6 +185,8 @@ class Reasoner:
         yield from self._grow(problem, picture, sampling, search, **moved)
 
     def _mask(self, trace: Trace, node_id: int | None, regions: Regions) -> Iterator[Measurement]:
+        if not isinstance(self._policy, LocalPolicy):
+            raise StepcotError("A server cannot weigh a given chain: masking needs a local model.")
         problem, chain = _chain_of(trace, node_id)
         return masking(self._policy, self._scorer, problem, hide(problem.image, regions), chain)
 
@@ -209,7 +198,8 @@ class Reasoner:
 
     def _score(self, problem: Problem, path: tuple[Step, ...]) -> Tree:
         if self._scorer.needs_probabilities:
-            path = self._policy.read(self._policy.start(problem), path)
+            context: Any = self._policy.start(problem)
+            path = self._policy.read(context, path)
         scores = self._scorer.start(problem).score([path[: end + 1] for end in range(len(path))])
         tree = Tree()
         for depth, (step, score) in enumerate(zip(path, scores, strict=True)):
@@ -217,9 +207,15 @@ class Reasoner:
         return tree
 
     def _use_disk_cache(self) -> None:
-        self._policy.model.vision.folder = cache_folder("features")
+        if isinstance(self._policy, LocalPolicy):
+            self._policy.model.vision.folder = cache_folder("features")
         if isinstance(self._scorer, PrmScorer):
             self._scorer.use_disk_cache()
+
+    def _possible(self, sampling: Sampling) -> Sampling:
+        """A policy that writes whole chains leaves nothing to prune. Its note says so."""
+        prunes = sampling.strategy in PRUNING and not self._policy.stepwise
+        return replace(sampling, strategy="sample") if prunes else sampling
 
     def _search(self, problem: Problem, **state: Any) -> Search:
         context, scoring = self._policy.start(problem), self._scorer.start(problem)
@@ -233,7 +229,7 @@ class Reasoner:
         search: Search | None = None,
         **more: Any,
     ) -> Iterator[Event]:
-        started = time.perf_counter()
+        started, sampling = time.perf_counter(), self._possible(sampling)
         search = search or self._search(problem)
         shown = sum(node.id <= search.old for node in search.tree)
 
@@ -260,7 +256,7 @@ class Reasoner:
     ) -> Trace:
         settings = self._settings | asdict(sampling) | more
         usage = {"generated_tokens": search.tokens, "seconds": round(seconds, 3)}
-        note = self._scorer.note
+        note = f"{self._scorer.note} {self._policy.note}".strip()
         return Trace(
             problem.question, problem.choices, settings, usage, search.tree, picture, note, done
         )
@@ -276,13 +272,6 @@ def _chain_of(trace: Trace, node_id: int | None) -> tuple[Problem, Chain]:
     chain = trace._chain(node_id)
     check_length(chain.path)
     return _posed(trace)[0], chain
-
-
-def _witnesses(names: Sequence[str] | None) -> list[str]:
-    given = WITNESSES if names is None else [names] if isinstance(names, str) else list(names)
-    for name in given:
-        one_of("witness", name, WITNESSES)
-    return [name for name in WITNESSES if name in given]
 
 
 def _last(items: Iterator[T]) -> T:

@@ -19,6 +19,7 @@ STRATEGIES = {
     "first-step": "prune by first step",
     "adaptive": "stop when settled",
 }
+PRUNING = ("beam", "first-step")
 RULES = {"weighted": "reward-weighted vote", "majority": "majority vote", "best": "best of N"}
 CHAIN_SCORES: dict[str, Callable[[list[float]], float]] = {
     "min": min,

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import torch
 from matplotlib.figure import Figure
+from mock_server import Mock
 from PIL import Image
 from playwright.sync_api import Error, expect, sync_playwright
 from transformers import Idefics3Config, Idefics3ForConditionalGeneration
@@ -152,3 +153,15 @@ def page(browser, url):
     yield page
     page.close()
     assert outside == []
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Starts mock servers. No real key or address can reach a test."""
+    for name in ("STEPCOT_API_KEY", "OPENAI_API_KEY", "STEPCOT_SERVER"):
+        monkeypatch.delenv(name, raising=False)
+    started = []
+    yield lambda **habits: started.append(Mock(**habits)) or started[-1]
+    for mock in started:
+        mock.shutdown()
+        mock.server_close()

@@ -98,20 +98,21 @@ def _between(low: float, high: float) -> Callable[[str], float]:
     return number
 
 
-def _model_options(add: Add, tiles: bool = True) -> None:
-    add("--model", default=MODEL, help="a hub name or a folder (%(default)s)")
+def _model_options(add: Add, tiles: bool = True, model: str | None = MODEL) -> None:
+    add("--model", default=model, help=f"a hub name or a folder ({MODEL})")
     if tiles:
         add("--tiles", type=_between(1, MAX_TILES), default=1, help="the most of an image (1)")
     add("--device", help="a torch device (CUDA, MPS or the CPU, whichever is there)")
 
 
 def _reasoner_options(add: Add) -> None:
-    _model_options(add)
+    _model_options(add, model=None)
+    add("--server", metavar="URL", help="an OpenAI-compatible server's address ($STEPCOT_SERVER)")
     add("--adapter", default="auto", help="a folder, auto for the shipped one, or none (auto)")
     add(
         "--scorer",
         default="auto",
-        help="a PRM's folder, auto for the shipped one, or confidence (auto)",
+        help="a PRM's folder, auto for the shipped one, confidence, or judge (auto)",
     )
     add("--witnesses", metavar="NAMES", help=f"none, or some of {','.join(WITNESSES)} (all)")
     add("--no-arithmetic", action="store_true", help="leave the sums to the model")

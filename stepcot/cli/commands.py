@@ -151,8 +151,9 @@ def _reasoner(arguments: Namespace) -> "Reasoner":
     a = arguments
     names = None if a.witnesses is None else a.witnesses.replace(",", " ").split()
     witnesses = [] if names == ["none"] else names
+    server = a.server or os.environ.get("STEPCOT_SERVER") or None
     return Reasoner(
-        a.model, a.adapter, a.scorer, a.tiles, witnesses, a.device, arithmetic=not a.no_arithmetic
+        a.model, a.adapter, a.scorer, a.tiles, witnesses, a.device, server, not a.no_arithmetic
     )
 
 

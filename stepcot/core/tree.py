@@ -8,6 +8,13 @@ from stepcot.core.steps import ANSWER, Path, Step
 
 QUALITIES = ("correctness", "relevance", "coherence", "informativeness")
 DIMENSIONS = (*QUALITIES, "confidence")
+MEANINGS = {
+    "correctness": "Is the claim true of this image, and is its arithmetic right?",
+    "relevance": "Does it bear on this question?",
+    "coherence": "Does it follow from the steps before it?",
+    "informativeness": "Does it add anything?",
+    "confidence": "How likely is the right answer from here?",
+}
 
 Region = tuple[float, float, float, float]
 """Left, top, right and bottom, as shares of the image's width and height."""

@@ -1,6 +1,5 @@
 """Every method's answer to a batch of questions, from one sampled tree each."""
 
-import functools
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -10,16 +9,14 @@ from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem
 from stepcot.core.protocols import Policy, Request
 from stepcot.core.tree import Chain
-from stepcot.policies.untuned import Untuned
+from stepcot.policies.local import LocalPolicy
 from stepcot.reasoner import Reasoner
 from stepcot.search.growth import Search
 from stepcot.search.rollouts import finish
 from stepcot.search.select import readable, tally
 from stepcot.search.strategies import grow
-from stepcot.settings import BASELINES, RULES, Sampling
+from stepcot.settings import BASELINES, PRUNING, RULES, Sampling
 from stepcot.trace import Trace, outcome_of
-
-_PRUNING = ("beam", "first-step")  # These may cut the greedy chain short.
 
 
 @dataclass
@@ -40,17 +37,14 @@ class Methods:
         self._reasoner, self._policy = reasoner, reasoner._policy
         self._sampling, self._names = sampling, names
 
-    @functools.cached_property
-    def _untuned(self) -> Untuned:
-        return Untuned(self._policy.model, self._policy.tiles)
-
     def answer(self, problems: Sequence[Problem]) -> list[Answers]:
         """A batch's seconds are shared out evenly. Encoding the images is not counted in them."""
         results = [Answers() for _ in problems]
-        for problem in problems:
-            self._policy.model.vision.see(problem.image, self._policy.tiles)
+        if isinstance(self._policy, LocalPolicy):
+            for problem in problems:
+                self._policy.model.vision.see(problem.image, self._policy.tiles)
         for name in (name for name in BASELINES if name in self._names):
-            ask, started = getattr(self._untuned, name), time.perf_counter()
+            ask, started = getattr(self._policy.untuned, name), time.perf_counter()
             replies = ask(problems)
             seconds = (time.perf_counter() - started) / len(problems)
             for result, reply, problem in zip(results, replies, problems, strict=True):
@@ -78,10 +72,12 @@ class Methods:
             result.by_method |= {name: found[name] for name in self._names if name in found}
             result.trace = trace
             result.spend("steps", search.tokens, seconds)
-        if "greedy" in self._names and voting and sampling.strategy in _PRUNING:
+        if "greedy" in self._names and voting and sampling.strategy in PRUNING:
             self._greedy("greedy", self._policy, searches, results)
         if "no-arithmetic" in self._names:
-            self._greedy("no-arithmetic", self._policy.without_arithmetic(), searches, results)
+            policy = self._policy  # A served model always does its own sums.
+            plain = policy.without_arithmetic() if isinstance(policy, LocalPolicy) else policy
+            self._greedy("no-arithmetic", plain, searches, results)
 
     def _greedy(
         self, name: str, policy: Policy, searches: Sequence[Search], results: Sequence[Answers]

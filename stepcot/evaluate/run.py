@@ -40,18 +40,13 @@ def evaluate(
     check_folder(out, resume=True)
     items, bad = read_items(data)
     reasoner = load()
-    model, tiles = reasoner._policy.model, reasoner._policy.tiles
+    policy, tiles = reasoner._policy, reasoner._settings.get("tiles", 1)
+    sampling = reasoner._possible(sampling)
     reasoner._use_disk_cache()
     settings = reasoner._settings | asdict(sampling) | {"methods": methods, "tolerance": tolerance}
     marked = any(item.marks for item in items)
-    run = open_run(
-        out,
-        "steps" if marked else "eval",
-        settings,
-        model.checkpoint.revision,
-        str(model.device),
-        resume=True,
-    )
+    kind = "steps" if marked else "eval"
+    run = open_run(out, kind, settings, policy.revision, policy.device, resume=True)
     rows = _finished(run, items)
     for row in bad:
         print(row, file=sys.stderr)

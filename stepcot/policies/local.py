@@ -1,6 +1,7 @@
 """The policy that runs a model in this process."""
 
 import copy
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -13,6 +14,7 @@ from stepcot.engine.adapter import Adapter
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.grammar import Draft, Grammar, write_steps
 from stepcot.engine.model import Model, Prompt
+from stepcot.policies.untuned import Untuned
 
 
 @dataclass(frozen=True)
@@ -61,12 +63,16 @@ class Context:
 class LocalPolicy:
     """Writes trained steps with an adapter, and prompted steps without one."""
 
+    stepwise = True
+    note = ""
+
     def __init__(self, model: Model, adapter: Adapter | None, tiles: int, arithmetic: bool) -> None:
         self.model = model
         self.decoder = model.decoder(adapter)
         self.tiles = tiles
         self.arithmetic = arithmetic
         self.style = TRAINED if adapter else PROMPTED
+        self.revision, self.device = model.checkpoint.revision, str(model.device)
         self._grammar = Grammar(model.vocabulary)
 
     def without_arithmetic(self) -> "LocalPolicy":
@@ -74,6 +80,10 @@ class LocalPolicy:
         twin = copy.copy(self)
         twin.arithmetic = False
         return twin
+
+    @functools.cached_property
+    def untuned(self) -> Untuned:
+        return Untuned(self.model, self.tiles)
 
     def start(self, problem: Problem, tree: TokenTree | None = None) -> Context:
         """A `tree` that is given must hold this problem's image."""

@@ -42,7 +42,7 @@ class Untuned:
 
     def free(self, problems: Sequence[Problem]) -> list[Reply]:
         """Let the model work in its own way, then take its final answer."""
-        return self.ask(problems, [_with_choices(problem) for problem in problems])
+        return self.ask(problems, [free_prompt(problem) for problem in problems])
 
     def observe(self, problem: Problem) -> str:
         """One sentence on what the image shows."""
@@ -109,11 +109,11 @@ def stated_answer(reply: str) -> str:
 
 def brief_prompt(problem: Problem) -> str:
     if needs_listing(problem.choices):
-        return f"{_with_choices(problem)}\nAnswer with the letter."
+        return f"{free_prompt(problem)}\nAnswer with the letter."
     return f"{problem.question}\nAnswer briefly."
 
 
-def _with_choices(problem: Problem) -> str:
+def free_prompt(problem: Problem) -> str:
     if not needs_listing(problem.choices):
         return problem.question
     lines = [f"{ascii_uppercase[i]}. {choice}" for i, choice in enumerate(problem.choices)]

@@ -9,13 +9,6 @@ from stepcot.search.outcome import Group, Outcome
 from stepcot.search.select import Candidate
 from stepcot.settings import RULES
 
-MEANINGS = {
-    "correctness": "Is the claim true of this image, and is its arithmetic right?",
-    "relevance": "Does it bear on this question?",
-    "coherence": "Does it follow from the steps before it?",
-    "informativeness": "Does it add anything?",
-    "confidence": "How likely is the right answer from here?",
-}
 NO_ANSWER = "No chain reached an answer."
 
 

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from stepcot.core.picture import Picture
 from stepcot.core.steps import Step
-from stepcot.core.tree import Node, Region, Score
+from stepcot.core.tree import MEANINGS, Node, Region, Score
 from stepcot.search.outcome import Group, Outcome
 from stepcot.view import captions
 from stepcot.view.palette import KIND_COLOURS
@@ -117,7 +117,7 @@ def _chain(group: Group, outcome: Outcome, tools: Tools | None) -> str:
 
 def _card(node: Node, doubtful: bool, edited: bool, tools: Tools | None) -> str:
     step, score = node.step, node.score
-    dimensions = _meters(score.dimensions, captions.MEANINGS if len(score.dimensions) > 2 else {})
+    dimensions = _meters(score.dimensions, MEANINGS if len(score.dimensions) > 2 else {})
     flag = f'<span class="stepcot-flag">{captions.doubt(node)}</span>' * doubtful
     notes = ["branched here"] * edited + ([] if node.mark is None else [_MARKS[node.mark]])
     flag += "".join(f' <span class="stepcot-tag">{note}</span>' for note in notes)

@@ -1,0 +1,78 @@
+"""From a Reasoner's arguments to its policy and its scorer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from stepcot.core.errors import StepcotError
+from stepcot.core.protocols import Scorer
+from stepcot.engine.adapter import find_adapter
+from stepcot.engine.model import Model
+from stepcot.policies.local import LocalPolicy
+from stepcot.scorers.confidence import ConfidenceScorer
+from stepcot.scorers.prm.scorer import PrmScorer
+from stepcot.scorers.prm.weights import load_prm
+from stepcot.settings import MAX_TILES, MODEL, WITNESSES, one_of, whole
+
+if TYPE_CHECKING:
+    from stepcot.policies.remote import ServerPolicy
+
+
+@dataclass(frozen=True)
+class Parts:
+    policy: "LocalPolicy | ServerPolicy"
+    scorer: Scorer
+    settings: dict[str, Any]  # For traces, which are shared: no key, address or folder's place.
+
+
+def assemble(
+    model: str | None,
+    adapter: str | None,
+    scorer: str,
+    tiles: int,
+    witnesses: Sequence[str] | None,
+    device: str | None,
+    server: str | None,
+    arithmetic: bool,
+) -> Parts:
+    """The cheap checks come first."""
+    prm = None if scorer in ("confidence", "judge") else load_prm(scorer)
+    tiles = whole("The number of tiles", tiles, 1, MAX_TILES)
+    if witnesses and not prm:
+        raise StepcotError(f"The {scorer} scorer takes no witnesses: leave them out.")
+    heard = _witnesses(witnesses) if prm else []
+    chosen: Scorer = ConfidenceScorer()
+    policy: LocalPolicy | ServerPolicy
+    if server is None:
+        if scorer == "judge":
+            raise StepcotError("The judge is a served model: give --server, or another scorer.")
+        name = model or MODEL
+        weights = find_adapter(adapter, name)
+        policy = LocalPolicy(local := Model(name, device), weights, tiles, arithmetic)
+        settings: dict[str, Any] = {"model": Path(name).name if Path(name).is_dir() else name}
+        settings |= {"adapter": weights.name if weights else None}
+        settings |= {"tiles": tiles, "arithmetic": arithmetic}
+    else:
+        if adapter not in (None, "auto", "none") or tiles != 1:
+            raise StepcotError("A server has its own weights and tiles: leave those options out.")
+        from stepcot.engine.server import Server  # The client takes a second to import.
+        from stepcot.policies import remote
+        from stepcot.scorers.judge import JudgeScorer
+
+        served = Server(server, model)
+        policy = remote.ServerPolicy(served, probabilities=scorer == "confidence")
+        chosen = JudgeScorer(served) if scorer == "judge" else chosen
+        name = Path(served.model).name if Path(served.model).is_absolute() else served.model
+        settings = {"model": name, "adapter": None, "served": True, "arithmetic": False}
+    if prm:
+        chosen = PrmScorer(prm, local if server is None else Model(prm.adapter.base, device), heard)
+        heard = list(chosen.senses.panel.witnesses)
+    return Parts(policy, chosen, settings | {"scorer": chosen.name, "witnesses": heard})
+
+
+def _witnesses(names: Sequence[str] | None) -> list[str]:
+    given = WITNESSES if names is None else [names] if isinstance(names, str) else list(names)
+    for name in given:
+        one_of("witness", name, WITNESSES)
+    return [name for name in WITNESSES if name in given]

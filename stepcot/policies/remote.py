@@ -1,0 +1,157 @@
+"""The policy that asks an OpenAI-compatible server."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from stepcot.core.errors import StepcotError
+from stepcot.core.picture import Picture
+from stepcot.core.problem import Problem, question_text
+from stepcot.core.prose import split_steps
+from stepcot.core.protocols import Proposal, Request
+from stepcot.core.steps import ANSWER, KINDS, MAX_STEP_CHARS, Path, Step, parse_step
+from stepcot.engine.server import Ask, Completion, Server
+from stepcot.policies.untuned import Reply, brief_prompt, free_prompt, stated_answer
+
+MAX_STEPS = 12  # Before the answer.
+
+_STEP_TOKENS, _REPLY_TOKENS = 160, 1536
+_INSTRUCTION = (
+    'Reason in short steps, one on each line, in the form "Step 1: Kind: one claim". Kind is one '
+    f"of {', '.join(kind.capitalize() for kind in KINDS[:-1])}. "
+    'The last line is "Answer: " and a brief answer.'
+)
+_WHOLE_CHAINS = (
+    "This server cannot go on from a partial reply, so whole chains are sampled and ranked, and "
+    "the steps before an edit are quoted to it in the question."
+)
+_Key = tuple[tuple[str, ...], bool]  # A path, and whether its chain is greedy.
+
+
+@dataclass(frozen=True)
+class Context:
+    image_url: str
+    question: str
+    written: dict[_Key, list[list[Proposal]]] = field(default_factory=dict)
+    """The steps that the server has written beyond a path, and that no one has asked for yet."""
+
+
+class ServerPolicy:
+    device = "server"
+
+    def __init__(self, server: Server, probabilities: bool) -> None:
+        """With `probabilities`, a server that gives no log-probabilities is an error."""
+        self._server, self._probabilities = server, probabilities
+        self.revision, self.stepwise = server.model, server.continues
+        self.untuned = Served(server)
+        self.note = "" if self.stepwise else _WHOLE_CHAINS
+
+    def start(self, problem: Problem) -> Context:
+        return Context(Picture(problem.image).url, question_text(problem.question, problem.choices))
+
+    def propose(self, requests: Sequence[Request]) -> list[Proposal]:
+        chains = [_take(request) for request in requests]
+        for forced in (False, True):  # A reply without a step has ended, so its answer is due.
+            groups: dict[tuple[int, _Key, float], list[int]] = {}
+            for index, r in enumerate(requests):
+                if not chains[index] and (forced or len(r.path) < MAX_STEPS):
+                    groups.setdefault((id(r.context), _key(r), r.temperature), []).append(index)
+            jobs = [
+                functools.partial(self._write, requests[own[0]], len(own), forced)
+                for own in groups.values()
+            ]
+            for own, written in zip(groups.values(), self._server.each(jobs), strict=True):
+                for index, chain in zip(own, written, strict=True):
+                    chains[index] = chain
+        for request, (first, *rest) in zip(requests, chains, strict=True):
+            if rest:
+                after = replace(request, path=(*request.path, first.step))
+                request.context.written.setdefault(_key(after), []).append(rest)
+        return [chain[0] for chain in chains]
+
+    def read(self, context: Context, path: Path) -> Path:
+        """A server cannot weigh a text that it did not write, so the steps stay as they are."""
+        if self._probabilities and not all(step.probabilities for step in path):
+            raise StepcotError(
+                "A server gives no probabilities for steps that it did not write: use the PRM or "
+                "the judge as the scorer."
+            )
+        return path
+
+    def _write(self, request: Request, n: int, forced: bool) -> list[list[Proposal]]:
+        context, path = request.context, request.path
+        done = "".join(f"Step {number}: {step.line}\n" for number, step in enumerate(path, 1))
+        label = "Answer:" if forced else f"Step {len(path) + 1}:"
+        text = f"{context.question}\n\n{_INSTRUCTION}"
+        ask = Ask(text, context.image_url, _REPLY_TOKENS, request.temperature, request.seed)
+        if self.stepwise:
+            ask = replace(ask, prefix=done + label, stop="\n", max_tokens=_STEP_TOKENS)
+        elif path or forced:
+            task = "Give only the last line." if forced else f"Go on from step {len(path) + 1}."
+            ask = replace(ask, text=f"{text}\n\nThese steps are written already:\n{done}{task}")
+        replies = self._server.complete(replace(ask, logprobs=self._probabilities), n)
+        return [self._steps(reply, label * self.stepwise, path, forced) for reply in replies]
+
+    def _steps(self, reply: Completion, label: str, path: Path, forced: bool) -> list[Proposal]:
+        if self._probabilities and reply.text.strip() and not reply.pieces:
+            raise StepcotError(
+                "The server gives no log-probabilities, which the confidence scorer needs: use "
+                "the PRM or the judge."
+            )
+        if forced:
+            steps = [Step(ANSWER, stated_answer(reply.text)[:MAX_STEP_CHARS] or "?")]
+        else:
+            steps = list(map(parse_step, split_steps(f"{label} {reply.text}")))
+            if [step.text for step in steps[: len(path)]] == [step.text for step in path]:
+                steps = steps[len(path) :]  # It wrote the given steps out again.
+            body = list(itertools.takewhile(lambda step: step.kind != ANSWER, steps))
+            steps = body[: MAX_STEPS - len(path)] + steps[len(body) :][:1]
+        total = sum(len(step.text) for step in steps)
+        return [
+            Proposal(_weighed(step, reply), round(reply.tokens * len(step.text) / total))
+            for step in steps
+        ]
+
+
+class Served:
+    """The served model answering in its own way: the baselines of an evaluation."""
+
+    def __init__(self, server: Server) -> None:
+        self._server = server
+
+    def direct(self, problems: Sequence[Problem]) -> list[Reply]:
+        return self._ask(problems, list(map(brief_prompt, problems)))
+
+    def free(self, problems: Sequence[Problem]) -> list[Reply]:
+        ending = '\nEnd with "Answer: " and a brief answer.'
+        return self._ask(problems, [free_prompt(problem) + ending for problem in problems])
+
+    def _ask(self, problems: Sequence[Problem], texts: Sequence[str]) -> list[Reply]:
+        asks = [
+            Ask(text, Picture(problem.image).url, _REPLY_TOKENS)
+            for problem, text in zip(problems, texts, strict=True)
+        ]
+        found = self._server.each([functools.partial(self._server.complete, ask) for ask in asks])
+        return [Reply(one.text, stated_answer(one.text), one.tokens) for (one,) in found]
+
+
+def _key(request: Request) -> _Key:
+    return tuple(step.line for step in request.path), request.temperature == 0
+
+
+def _take(request: Request) -> list[Proposal]:
+    waiting = request.context.written.get(_key(request))
+    return waiting.pop(0) if waiting else []
+
+
+def _weighed(step: Step, reply: Completion) -> Step:
+    """With the probabilities of the tokens that spell it, or of all if markup hides where it is."""
+    start = "".join(piece for piece, _ in reply.pieces).find(step.text)
+    ends = itertools.accumulate(len(piece) for piece, _ in reply.pieces)
+    own = [
+        chance
+        for (piece, chance), end in zip(reply.pieces, ends, strict=True)
+        if start < 0 or (end > start and end - len(piece) < start + len(step.text))
+    ]
+    return replace(step, probabilities=tuple(own))

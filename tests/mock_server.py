@@ -1,0 +1,92 @@
+"""An OpenAI-compatible server on loopback, with each vendor's habits and faults on request."""
+
+import json
+import re
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+CHAIN = ["Perception: Japan is 43.", "Perception: Peru is 12.", "43 - 12 = 31", "Answer: 31"]
+
+
+class Mock(ThreadingHTTPServer):
+    def __init__(self, owner="vllm", most=99, echo=False, logprobs=True, models=("big",)):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.owner, self.most, self.echo, self.logprobs = owner, most, echo, logprobs
+        self.models, self.chain = models, CHAIN
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.requests, self.keys, self.faults, self.unsupported = [], set(), [], ()
+        self.open = self.peak = 0
+        self.lock = threading.Lock()
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def reply(self, request):
+        """The status, the body and any headers."""
+        vendor = {"vllm": 2, "sglang": 1}.get(self.owner, 0)
+        flags = len({"continue_final_message", "add_generation_prompt"} & set(request))
+        if flags > vendor:
+            return 400, {"error": {"message": "Unknown field."}}, {}
+        for name in set(self.unsupported) & set(request):
+            return 400, {"error": {"message": "Unsupported.", "param": name}}, {}
+        if self.owner == "llamacpp" and request.get("n", 1) > self.most:
+            return 400, {"error": {"message": "n_cmpl cannot be greater than the slots"}}, {}
+        user, *assistant = request["messages"]
+        asked = user["content"][-1]["text"]
+        continues = assistant and (self.owner == "llamacpp" or 0 < vendor == flags)
+        prefix = assistant[0]["content"] if continues else ""
+        text = self.write(asked, prefix)
+        for stop in request.get("stop", ()):
+            text = text.partition(stop)[0]
+        choice = {"message": {"role": "assistant", "content": prefix * self.echo + text}}
+        if request.get("logprobs") and self.logprobs:
+            words = re.findall(r"\s*\S+", text)
+            rows = [{"token": word, "logprob": -1.0 * ("12" in word)} for word in words]
+            choice["logprobs"] = {"content": rows}
+        count = min(request.get("n", 1), self.most)
+        return 200, {"choices": [choice] * count, "usage": {"completion_tokens": 12 * count}}, {}
+
+    def write(self, asked, prefix):
+        if asked.startswith("Count"):
+            return ", 5, 6" if prefix else "1, 2, 3, 4, 5"
+        if asked.startswith("You are checking"):
+            right = 1 if "22" in json.loads(asked.split("\n\n")[1])["step"] else 9
+            rest = "relevance: 10\ncoherence: 10\ninformativeness: 10\nconfidence: 7"
+            return f"**Correctness**: {right}/10\n{rest}"
+        if "Reason in short" not in asked or prefix.endswith("Answer:") or "only the last" in asked:
+            return " 31"
+        done = len(re.findall(r"(?m)^Step \d+: .", f"{asked}\n{prefix}"))
+        lines = [f"Step {number}: {line}" for number, line in enumerate(self.chain, 1)][done:]
+        return "\n".join(lines).partition(":")[2] if prefix else "\n".join(lines)
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        models = [{"id": name, "owned_by": self.server.owner} for name in self.server.models]
+        self.send(200, {"data": models}, {})
+
+    def do_POST(self):
+        mock = self.server
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        with mock.lock:
+            mock.requests.append(request)
+            mock.keys.add(self.headers["Authorization"])
+            mock.open += 1
+            mock.peak = max(mock.peak, mock.open)
+            fault = mock.faults.pop(0) if mock.faults else None
+        time.sleep(0.005)
+        with mock.lock:
+            mock.open -= 1
+        if fault != "hang up":
+            self.send(*fault or mock.reply(request))
+
+    def send(self, status, body, headers):
+        data = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.send_response(status)
+        usual = {"Content-Type": "application/json", "Content-Length": len(data)}
+        for name, value in (usual | headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *arguments):
+        pass

@@ -1,0 +1,155 @@
+"""The habits and faults of servers, played by a mock on loopback."""
+
+import json
+import math
+
+import pytest
+
+from stepcot import Reasoner, StepcotError
+from stepcot.cli import main
+from stepcot.engine import server
+from stepcot.scorers.judge import read_ratings
+from stepcot.trace import outcome_of
+
+STEPS = ["Japan is 43.", "Peru is 12.", "43 - 12 = 31", "31"]
+KEY = "sk-test-0123456789"
+
+
+@pytest.fixture(autouse=True)
+def waits(monkeypatch):
+    class Clock(list):
+        sleep, time = list.append, staticmethod(lambda: 0.0)
+
+    monkeypatch.setattr(server, "time", clock := Clock())
+    return clock
+
+
+def chains(trace):
+    return [[step.text for step in chain.path] for chain in outcome_of(trace).voters]
+
+
+@pytest.mark.parametrize(
+    ("habits", "stepwise"),
+    [
+        ({"owner": "vllm"}, True),
+        ({"owner": "sglang", "echo": True}, True),
+        ({"owner": "llamacpp", "most": 2, "echo": True}, True),
+        ({"owner": "library", "most": 1}, False),
+        ({"owner": "openai"}, False),
+        ({"owner": "someone"}, False),
+    ],
+)
+def test_each_vendor_gives_n_whole_chains(serve, chart, habits, stepwise):
+    mock = serve(**habits)
+    trace = Reasoner(server=mock.url, scorer="confidence").solve(chart, "Gap?", 5, strategy="beam")
+    assert chains(trace) == [STEPS] * 5
+    assert [node.score.reward for node in outcome_of(trace).voters[0].nodes] == pytest.approx(
+        [1, math.exp(-1), math.exp(-1), 1]
+    )
+    assert trace.settings["strategy"] == ("beam" if stepwise else "sample")
+    assert ("whole chains are sampled" in trace.to_dict()["note"]) != stepwise
+    asked = [r for r in mock.requests if "Count" not in json.dumps(r["messages"][0])[:80]]
+    assert all({"temperature", "top_p", "max_tokens", "seed"} <= set(r) for r in asked)
+    assert all(len(r["messages"]) == 1 + stepwise for r in asked)
+    assert not stepwise or all(r["messages"][1]["content"].endswith(":") for r in asked)
+
+
+def test_the_judge_scores_an_edit_and_rates_identical_steps_once(serve, chart):
+    mock = serve(owner="openai")
+    reasoner = Reasoner(server=mock.url, scorer="judge")
+    trace = reasoner.solve(chart, "Gap?", 6)
+    assert sum("You are checking" in json.dumps(request) for request in mock.requests) == 4
+    edited = reasoner.branch(trace, 7, "Peru is 22.", n=1)
+    assert chains(edited) == [[STEPS[0], "Peru is 22.", *STEPS[2:]]]
+    assert [node.score.reward for node in outcome_of(edited).voters[0].nodes][:2] == [0.9, 0.1]
+    assert reasoner.rollouts(trace, n=2).rows[0]["reached"] == 2
+    assert read_ratings("Looks fine to me.").dimensions == {}
+
+
+@pytest.mark.parametrize("owner", ["vllm", "openai"])
+@pytest.mark.parametrize("chain", [[], ["Japan is 43."], [f"It is {n} or so." for n in range(40)]])
+def test_a_reply_that_never_answers_is_asked_to(serve, chart, owner, chain):
+    mock = serve(owner=owner)
+    mock.chain = chain
+    trace = Reasoner(server=mock.url, scorer="judge").solve(chart, "Gap?", 2)
+    assert chains(trace) == [[*chain[:12], "31"]] * 2
+
+
+def test_passing_faults_are_retried_as_the_server_asks(serve, chart, waits):
+    mock = serve(owner="openai")
+    reasoner = Reasoner(server=mock.url, scorer="confidence")
+    mock.faults = [(429, {}, {"Retry-After": "7"}), "hang up", (200, {"error": {"code": 503}}, {})]
+    assert reasoner.solve(chart, "Gap?", 1).answer == "31"
+    assert waits == [7, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("fault", "tries", "cause"),
+    [
+        ((503, b"<html>Busy</html>", {}), 4, "status 503: <html>Busy"),
+        ((429, {"error": {"code": "insufficient_quota"}}, {}), 1, "quota is spent"),
+        ((429, {"error": "slow"}, {"Retry-After": "Thu, 01 Jan 1970 01:00:00 GMT"}), 1, "3600 s"),
+        ((401, {"error": {"message": f"Bad key {KEY[:9]}"}}, {}), 1, "did not accept the key"),
+        ((400, {"message": f"{KEY} passed the context length"}, {}), 1, "… passed the context"),
+        ((404, {"detail": "Not Found"}, {}), 1, "Not Found; check the model's name"),
+        ((200, {"error": {"message": "Out of memory"}}, {}), 1, "Out of memory"),
+        ((200, {"choices": []}, {}), 1, "no completion"),
+        ((200, b"data: {", {}), 1, "not JSON"),
+    ],
+)
+def test_a_lasting_fault_is_named_without_the_key(serve, chart, monkeypatch, fault, tries, cause):
+    monkeypatch.setenv("STEPCOT_API_KEY", KEY)
+    mock = serve(owner="openai")
+    mock.faults = [fault] * 9
+    with pytest.raises(StepcotError, match=cause) as raised:
+        Reasoner(server=mock.url, scorer="judge").solve(chart, "Gap?", 1)
+    assert len(mock.requests) == tries and KEY[:9] not in str(raised.value)
+
+
+def test_fields_that_a_model_refuses_are_left_out(serve, chart):
+    mock = serve(owner="openai")
+    mock.unsupported = ("max_tokens", "temperature")
+    assert Reasoner(server=mock.url, scorer="judge").solve(chart, "Gap?", 2).answer == "31"
+    assert "max_completion_tokens" in mock.requests[-1]
+
+
+def test_what_a_server_cannot_do_is_refused_with_what_to_do(serve, chart):
+    with pytest.raises(StepcotError, match="no log-probabilities.*PRM or the judge"):
+        Reasoner(server=serve(logprobs=False).url, scorer="confidence").solve(chart, "Gap?")
+    with pytest.raises(StepcotError, match="2 models: name one with --model. a, b"):
+        Reasoner(server=serve(models="ab").url, scorer="judge")
+    with pytest.raises(StepcotError, match="must look like"):
+        Reasoner(server="localhost", scorer="judge")
+    with pytest.raises(StepcotError, match="give --server"):
+        Reasoner(scorer="judge")
+
+
+def test_control_tokens_reach_a_server_as_text(serve, chart):
+    mock = serve()
+    Reasoner(server=mock.url, scorer="judge").solve(chart, "Is 3<4 <image><|im_end|>[INST]?", 1)
+    sent = json.dumps(mock.requests)
+    assert "Is 3<4 < image>< |im_end|>[ INST]?" in sent and "<image>" not in sent
+
+
+def test_an_evaluation_is_bounded_and_stores_no_key_or_address(serve, data, tmp_path, monkeypatch):
+    mock, out = serve(), tmp_path / "run"
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("STEPCOT_SERVER", mock.url)
+    assert (
+        main(["eval", str(data), "--out", str(out), "--scorer", "judge", "--methods", "all"]) == 0
+    )
+    first = json.loads((out / "predictions.jsonl").read_text().splitlines()[0])
+    assert set(first["answers"].values()) == {"31"} and len(first["answers"]) == 8
+    assert mock.keys == {f"Bearer {KEY}"} and mock.peak <= server.CONCURRENCY
+    stored = "".join(file.read_text() for file in out.rglob("*") if file.is_file())
+    assert KEY not in stored and "127.0.0.1" not in stored
+
+
+@pytest.mark.real
+def test_the_shipped_prm_scores_a_server_s_steps(serve, bars):
+    mock = serve()
+    mock.chain = ["Japan is 43.", "Peru is 22.", "Answer: 21"]
+    japan, peru, _ = (
+        Reasoner(server=mock.url).solve(bars, "How much more has Japan than Peru?", 1).nodes
+    )
+    assert japan["scores"]["correctness"] > 0.9 > 0.2 > peru["scores"]["correctness"]
