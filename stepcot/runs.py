@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from stepcot.core import team
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import write_text
 
@@ -67,7 +68,7 @@ class Run:
 
     def write(self, name: str, content: Mapping[str, Any] | str) -> None:
         text = content if isinstance(content, str) else json.dumps(content, indent=1) + "\n"
-        write_text(self.folder / name, text)
+        team.lead(lambda: write_text(self.folder / name, text))
 
     def read(self, name: str) -> Row:
         try:
@@ -85,8 +86,11 @@ class Run:
             raise StepcotError(f"{file} is damaged: {error}.") from error
 
     def append(self, name: str, rows: Iterable[Row]) -> None:
-        with (self.folder / name).open("a", encoding="utf-8") as file:
-            file.writelines(json.dumps(row) + "\n" for row in rows)
+        def add() -> None:
+            with (self.folder / name).open("a", encoding="utf-8") as file:
+                file.writelines(json.dumps(row) + "\n" for row in rows)
+
+        team.lead(add)
 
     def rewrite(self, name: str, rows: Iterable[Row]) -> None:
         self.write(name, "".join(json.dumps(row) + "\n" for row in rows))
@@ -119,6 +123,7 @@ def open_run(
         run.update(status="running")
         return run
     hardware = {"device": device, "machine": platform.machine(), "cores": os.cpu_count()}
+    hardware |= {"processes": team.size()} if team.size() > 1 else {}
     run.write(
         "run.json",
         {"format": FORMAT, "version": VERSION, "kind": kind, "status": "running"}

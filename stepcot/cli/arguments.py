@@ -138,6 +138,7 @@ def _training_options(add: Add) -> None:
 def _sft_options(add: Add) -> None:
     _training_options(add)
     add("--questions", type=_between(1, 64), default=7, help="the most for an image in a pass (7)")
+    add("--batch", type=_between(1, 1024), default=1, help="images in an update (1)")
     add("--passes", type=_between(1, 1000), default=1, help="over the images (1)")
     add("--adapter", help="what to start from (none, or the shipped one when --images is 0)")
     add("--rank", type=_between(1, 256), default=16, help="of a fresh adapter (16)")
@@ -162,8 +163,8 @@ def _ppo_options(add: Add) -> None:
     _training_options(add)
     add("--reward", choices=REWARDS, default=REWARDS[0], help="where it comes from (%(default)s)")
     add("--updates", type=_between(1, 10**6), default=100, help="a resume may raise it (100)")
-    add("--batch", type=_between(1, 256), default=3, help="images in an update (%(default)s)")
-    add("--questions", type=_between(1, 64), help="for each of them (3; with agents 2 or 1)")
+    add("--batch", type=_between(1, 256), default=1, help="images in an update (%(default)s)")
+    add("--questions", type=_between(1, 64), help="for each of them (4; with agents 1)")
     add("--chains", type=_between(1, MAX_CHAINS), default=6, help="for each question (%(default)s)")
     add("--epochs", type=_between(1, 16), default=1, help="over an update's turns (%(default)s)")
     add(
@@ -172,10 +173,10 @@ def _ppo_options(add: Add) -> None:
         default=Sampling.temperature,
         help="(%(default)s)",
     )
-    add("--rate", type=_between(0.0, 1.0), default=5e-5, help="(%(default)s)")
+    add("--rate", type=_between(0.0, 1.0), default=1e-4, help="(%(default)s)")
     add("--kl", type=_between(0.0, 100.0), default=0.05, help="the KL term's weight (%(default)s)")
-    add("--held-out", type=_between(0, 10**4), default=24, help="images (%(default)s)")
-    add("--every", type=_between(1, 10**6), default=10, help="updates between checks (%(default)s)")
+    add("--held-out", type=_between(0, 10**4), default=40, help="images (%(default)s)")
+    add("--every", type=_between(1, 10**6), default=20, help="updates between checks (%(default)s)")
     add("--adapter", default="auto", help="the policy to start from (the shipped one)")
     add("--scorer", default="auto", help="the PRM's folder (the shipped one)")
     _model_options(add, tiles=False)

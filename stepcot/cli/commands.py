@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from stepcot.reasoner import Reasoner
 
 _GENERATED_IMAGES = 400
-_QUESTIONS = {"multi-vote": 2, "peer-review": 1}  # Agents take more turns over each question.
+_QUESTIONS = {"multi-vote": 1, "peer-review": 1}  # Agents take more turns over each question.
 
 
 def app(arguments: Namespace) -> None:
@@ -82,7 +82,7 @@ def train_sft(arguments: Namespace) -> None:
     from stepcot.train import sft
 
     images = _generated_images(arguments)
-    shared = ("model", "questions", "passes", "rank", "rate", "tiles", "seed")
+    shared = ("model", "questions", "passes", "rank", "rate", "tiles", "seed", "batch")
     recipe = sft.Recipe(
         adapter=arguments.adapter or ("none" if images else "auto"),
         images=images,
@@ -115,7 +115,7 @@ def train_ppo(arguments: Namespace) -> None:
     given = {field.name: getattr(a, field.name) for field in fields(training.Recipe)}
     given |= {
         "images": _generated_images(a),
-        "questions": a.questions or _QUESTIONS.get(a.reward, 3),
+        "questions": a.questions or _QUESTIONS.get(a.reward, 4),
     }
     summary = training.train_ppo(
         training.Recipe(**given), a.updates, a.out, a.data, a.resume, a.device

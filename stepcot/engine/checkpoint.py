@@ -14,6 +14,7 @@ from huggingface_hub import snapshot_download
 from transformers import AutoModelForImageTextToText, AutoProcessor
 from transformers.utils import logging
 
+from stepcot.core import team
 from stepcot.core.errors import StepcotError
 
 _FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja"]
@@ -91,6 +92,7 @@ def download(name: str) -> Path:
 
 def choose_device(name: str | None = None) -> torch.device:
     """The named device, or else CUDA, MPS or the CPU, whichever comes first."""
+    team.join()
     if name is None:
         if torch.cuda.is_available():
             return torch.device("cuda")

@@ -69,7 +69,7 @@ def _mistakes(run: Run, rows: Sequence[Row]) -> str:
         link = ""
         if "trace" in row:
             name = f"mistakes/{PurePosixPath(row['trace']).stem}.html"
-            Trace.load(run.folder / row["trace"]).save(run.folder / name)
+            run.write(name, Trace.load(run.folder / row["trace"])._text(page=True))
             link = f'<a href="{escape(name)}">chains</a>'
         cells = [
             row["id"],

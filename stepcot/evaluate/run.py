@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tqdm.auto import tqdm
 
+from stepcot.core import team
 from stepcot.core.errors import StepcotError
 from stepcot.core.grading import is_right
 from stepcot.core.problem import Problem
@@ -54,13 +55,13 @@ def evaluate(
         return grade_steps(data, run, reasoner, items, rows, bad, limit)
     answerer, size = (
         Methods(reasoner, sampling, methods),
-        max(1, _BATCH * 8 // max(8, sampling.n) // tiles),
+        max(1, _BATCH * 8 // max(8, sampling.n) // tiles) * team.size(),
     )
     waiting = [item for item in items if item.id not in rows][::-1]
     goal = min(limit or len(items), len(items))
     with tqdm(desc="Answering", total=goal, initial=min(len(rows), goal), unit="question") as bar:
         while batch := _next_batch(waiting, min(size, goal - len(rows)), bad):
-            results = answerer.answer([problem for _, problem in batch])
+            results = team.spread(answerer.answer, [problem for _, problem in batch])
             new = []
             for (item, _), result in zip(batch, results, strict=True):
                 new.append(_row(run, len(rows) + 1, item, result, sampling, tolerance))
@@ -117,7 +118,7 @@ def _row(
     row |= {"replies": result.replies, "costs": result.costs}
     if result.trace:
         row["trace"] = f"traces/{number:05}.json"
-        result.trace.save(run.folder / row["trace"])
+        run.write(row["trace"], result.trace._text(page=False))
     outcome = outcome_of(result.trace) if result.trace else None
     if outcome and outcome.winner:
         scores = [round(score_chain(chain, sampling.chain_score), 4) for chain in outcome.voters]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tqdm.auto import tqdm
 
+from stepcot.core import team
 from stepcot.core.agreement import auroc, calibration_error, macro_f1
 from stepcot.core.errors import StepcotError
 from stepcot.core.intervals import resampled
@@ -32,26 +33,18 @@ def grade_steps(
     A step is called right if its correctness reaches `THRESHOLD`, or its reward where the scorer
     has no correctness. Neutral steps are read, and not graded.
     """
-    for item in tqdm([item for item in items if item.id not in rows], "Scoring", unit="chain"):
-        if limit and len(rows) >= limit:
-            break
-        try:
-            if not item.marks:
-                raise StepcotError("Its steps have no labels, and those of other rows have.")
-            tree = reasoner._score(item.problem(), item.steps)
-        except StepcotError as error:
-            bad.append(BadRow(item.row, str(error)))
-            tqdm.write(str(bad[-1]), sys.stderr)
-            continue
-        scores = [round(n.score.dimensions.get("correctness", n.score.reward), 5) for n in tree]
-        row = {
-            "id": item.id,
-            "image": item.image_key,
-            "type": item.type,
-            "digest": fingerprint([item]),
-        }
-        rows[item.id] = row | {"scores": scores, "labels": list(item.marks)}
-        run.append(PREDICTIONS, [rows[item.id]])
+    waiting, goal = [item for item in items if item.id not in rows], limit or len(items)
+    with tqdm(desc="Scoring", total=min(goal, len(items)), initial=len(rows), unit="chain") as bar:
+        while batch := waiting[: max(0, min(team.size(), goal - len(rows)))]:
+            del waiting[: len(batch)]
+            for row in team.spread(lambda own: [_scored(reasoner, item) for item in own], batch):
+                if isinstance(row, BadRow):
+                    bad.append(row)
+                    tqdm.write(str(row), sys.stderr)
+                else:
+                    rows[row["id"]] = row
+                    run.append(PREDICTIONS, [row])
+                    bar.update()
     if not rows:
         raise StepcotError(f"No row of {data} could be used.")
     ordered = [rows[item.id] for item in items if item.id in rows]
@@ -66,6 +59,18 @@ def grade_steps(
     write_step_report(run, summary)
     run.update(status="finished")
     return summary
+
+
+def _scored(reasoner: Reasoner, item: Item) -> Row | BadRow:
+    try:
+        if not item.marks:
+            raise StepcotError("Its steps have no labels, and those of other rows have.")
+        tree = reasoner._score(item.problem(), item.steps)
+    except StepcotError as error:
+        return BadRow(item.row, str(error))
+    scores = [round(n.score.dimensions.get("correctness", n.score.reward), 5) for n in tree]
+    row = {"id": item.id, "image": item.image_key, "type": item.type}
+    return row | {"digest": fingerprint([item]), "scores": scores, "labels": list(item.marks)}
 
 
 def _measure(rows: Sequence[Row]) -> Row:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from tqdm.auto import tqdm
 
+from stepcot.core import team
 from stepcot.core.grading import is_right
 from stepcot.core.steps import ANSWER, Path, Step, parse_step
 from stepcot.data.items import Item
@@ -13,7 +14,7 @@ from stepcot.engine.adapter import Adapter
 from stepcot.engine.model import Model
 from stepcot.policies.local import LocalPolicy
 from stepcot.policies.untuned import Untuned
-from stepcot.runs import Run
+from stepcot.runs import Row, Run
 from stepcot.scorers.confidence import ConfidenceScorer
 from stepcot.search.growth import Search
 from stepcot.search.select import score_chain
@@ -50,13 +51,17 @@ def draft_chains(
         answer = item.answers[0] if item.answers else untuned().direct([problem])[0].answer
         return (*steps, _answer(answer or "Unknown"))
 
+    def written(own: Sequence[Item]) -> list[Row]:
+        return [{"id": item.id, "steps": [step.line for step in draft(item)]} for item in own]
+
     rows = run.rows(_FILE)
     lacking = [item for item in items if not _given(item)]
     if len(rows) < len(lacking):
         run.rewrite(_FILE, rows)
-        for item in tqdm(lacking[len(rows) :], "Drafting chains", unit="row"):
-            rows.append({"id": item.id, "steps": [step.line for step in draft(item)]})
-            run.append(_FILE, rows[-1:])
+        for first in tqdm(range(len(rows), len(lacking), team.size()), "Drafting chains"):
+            new = team.spread(written, lacking[first : first + team.size()])
+            run.append(_FILE, new)
+            rows += new
     drafted = (tuple(map(parse_step, row["steps"])) for row in rows)
     return [Question(i.type, i.question, _given(i) or next(drafted), i.choices) for i in items]
 

@@ -1,5 +1,7 @@
 """The training loop that every phase shares."""
 
+import functools
+import math
 import time
 from collections.abc import Callable, Iterable
 from statistics import fmean
@@ -9,6 +11,7 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 from tqdm.auto import tqdm
 
+from stepcot.core import team
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import replacing
 from stepcot.runs import METRICS, Row, Run
@@ -20,7 +23,7 @@ Losses = Callable[[int], Iterable[tuple[Tensor, dict[str, float]]]]
 """The losses of one update, by its number, each with what to log beside it.
 
 The weights take a step after each. They must depend on that number, on the weights and on torch's
-random state alone: that is what makes a resume exact.
+random state alone: that is what makes a resume exact. Several processes average their losses.
 """
 
 
@@ -75,17 +78,18 @@ def optimise(
                 group["lr"] = now
             logged: dict[str, list[float]] = {}
             for value, extra in losses(update):
-                if not value.isfinite():
+                mean = fmean(team.everyone(value.item))
+                if not math.isfinite(mean):
                     raise StepcotError(
                         f"The loss is not finite at update {update + 1}: lower --rate."
                     )
                 accelerator.backward(value)
+                if team.size() > 1:
+                    _average_gradients(accelerator, list(weights.values()))
                 norm = accelerator.clip_grad_norm_(weights.values(), 1.0)
                 optimiser.step()
                 optimiser.zero_grad()
-                for name, number in (
-                    {"loss": value.item(), "gradient_norm": float(norm)} | extra
-                ).items():
+                for name, number in ({"loss": mean, "gradient_norm": float(norm)} | extra).items():
                     logged.setdefault(name, []).append(number)
             row = {name: fmean(numbers) for name, numbers in logged.items()}
             row |= {"rate": now, "seconds": time.monotonic() - started}
@@ -93,7 +97,19 @@ def optimise(
             rounded = {name: float(f"{number:.5g}") for name, number in row.items()}
             run.append(METRICS, [{"update": update + 1} | rounded])
             bar.set_postfix(loss=f"{row.get('loss', 0):.3f}", refresh=False)
-            if time.monotonic() - saved >= _CHECKPOINT_SECONDS or update + 1 == updates:
-                save(update + 1)
+            if update + 1 == updates or _overdue(saved):
+                team.lead(functools.partial(save, update + 1))
                 saved = time.monotonic()
     run.update(status="finished")
+
+
+def _overdue(saved: float) -> bool:
+    return any(team.everyone(lambda: time.monotonic() - saved >= _CHECKPOINT_SECONDS))
+
+
+def _average_gradients(accelerator: Accelerator, weights: list[nn.Parameter]) -> None:
+    own = [torch.zeros_like(w) if w.grad is None else w.grad for w in weights]
+    flat = torch.cat([gradient.flatten() for gradient in own]).to(accelerator.device)
+    parts = accelerator.reduce(flat, "mean").split([weight.numel() for weight in weights])
+    for weight, part in zip(weights, parts, strict=True):
+        weight.grad = part.view_as(weight).to(weight.device)

@@ -43,13 +43,12 @@ def pack(
 
 
 def pack_loss(network: Trainable, packed: Pack) -> Tensor:
-    """The weighted mean cross-entropy. The head is applied only where there is a target."""
+    """The weighted sum of cross-entropies. The head is applied only where there is a target."""
     logits = network.head(network(packed.tree)[list(packed.slots)])
     losses = F.cross_entropy(
         logits, torch.tensor(packed.targets, device=logits.device), reduction="none"
     )
-    weights = logits.new_tensor(packed.weights)
-    return losses @ weights / weights.sum()
+    return losses @ logits.new_tensor(packed.weights)
 
 
 def _weights(grammar: Grammar, step: Step) -> list[float]:

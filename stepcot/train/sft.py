@@ -1,5 +1,7 @@
 """Step tuning: supervised training of a LoRA adapter on chains of steps."""
 
+import itertools
+import math
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -10,6 +12,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
+from stepcot.core import team
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import cache_folder
 from stepcot.core.images import load_image
@@ -27,7 +30,7 @@ from stepcot.train.packing import pack, pack_loss
 from stepcot.train.rows import training_rows
 
 Lesson = Callable[[], tuple[Image.Image, Sequence[Question]]]
-"""One update's image and questions, made when they are needed."""
+"""An image and its questions, made when they are needed."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Recipe:
     rate: float
     tiles: int
     seed: int
+    batch: int = 1  # Images in an update.
 
 
 def train_sft(
@@ -68,10 +72,19 @@ def train_sft(
     network, grammar = Trainable(model, recipe.rank, start), Grammar(model.vocabulary)
 
     def loss(update: int) -> Iterator[tuple[Tensor, dict[str, float]]]:
-        packed = pack(model, grammar, *lessons[update](), recipe.tiles)
-        yield pack_loss(network, packed), {"tokens": len(packed.tree.tokens)}
+        made = [lesson() for lesson in lessons[update * recipe.batch :][: recipe.batch]]
+        asked = [(number, one) for number, (_, questions) in enumerate(made) for one in questions]
+        packs = [
+            pack(model, grammar, made[number][0], [one for _, one in own], recipe.tiles)
+            for number, own in itertools.groupby(team.share(asked), lambda pair: pair[0])
+        ]
+        sizes = sum(sum(p.weights) for p in packs), sum(len(p.tree.tokens) for p in packs)
+        weight, tokens = map(sum, zip(*team.everyone(lambda: sizes), strict=True))
+        total = sum((pack_loss(network, p) for p in packs), torch.zeros((), requires_grad=True))
+        yield total * team.size() / weight, {"tokens": tokens}
 
-    optimise(run, network, loss, len(lessons), recipe.rate, lambda: network.save(run.adapter))
+    updates = math.ceil(len(lessons) / recipe.batch)
+    optimise(run, network, loss, updates, recipe.rate, lambda: network.save(run.adapter))
 
 
 def _check(item: Item) -> None:

@@ -18,6 +18,13 @@ class Play:
     def turns(self) -> list[Turn]:
         return [*(turn for turns in self.solutions for turn in turns), *self.others]
 
+    def closed(self, name: str) -> "Play":
+        """Ready to join the plays of other images: its groups are named, and its caches freed."""
+        for turn in self.turns:
+            turn.group = f"{name}/{turn.group}"
+            turn.tree.keys_values = turn.tree.keys_values.new_empty(0)
+        return self
+
 
 def solve(arena: Arena, problems: Sequence[Problem], personas: Sequence[str]) -> Play:
     """A chain for each problem under each persona."""

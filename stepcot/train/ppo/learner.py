@@ -70,7 +70,7 @@ class Learner:
     def _experience(self, turns: Sequence[Turn]) -> list[Experience]:
         device = self.network.actor.device
         # The rollout left the state of the policy, as it is now, at each slot.
-        states = [turn.tree.hidden[[a.slot for a in _actions([turn])]].clone() for turn in turns]
+        states = [t.tree.hidden[[a.slot for a in _actions([t])]].to(device).clone() for t in turns]
         values = [self.network.values(own).tolist() for own in states]
         raw = [objective.gae(token_rewards(t), v) for t, v in zip(turns, values, strict=True)]
         scaled = normalise(turns, raw)

@@ -31,18 +31,14 @@ class Questions:
         ]
         self._tuning, self._seed = held_out if images else 0, seed
 
-    def for_update(self, update: int, images: int, questions: int) -> list[Case]:
+    def for_image(self, number: int, questions: int) -> list[Case]:
         """Every image is used once before any is used again, and then with other questions."""
-        cases = []
-        for turn in range(update * images, (update + 1) * images):
-            lap, place = divmod(turn, len(self._pool))
-            rng = random.Random(f"{self._seed}/{lap}")
-            source = rng.sample(self._pool, len(self._pool))[place]
-            if isinstance(source, int):
-                cases += _generated("train", source, questions, f"ppo/{self._seed}/{lap}")
-            else:
-                cases += _own(rng.sample(source, min(questions, len(source))))
-        return cases
+        lap, place = divmod(number, len(self._pool))
+        rng = random.Random(f"{self._seed}/{lap}")
+        source = rng.sample(self._pool, len(self._pool))[place]
+        if isinstance(source, int):
+            return _generated("train", source, questions, f"ppo/{self._seed}/{lap}")
+        return _own(rng.sample(source, min(questions, len(source))))
 
     def held_out(self) -> list[list[Case]]:
         """By image."""

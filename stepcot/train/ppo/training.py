@@ -10,10 +10,12 @@ import torch
 from torch import Tensor
 from tqdm.auto import tqdm
 
+from stepcot.core import team
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import cache_folder
 from stepcot.core.grading import is_right
 from stepcot.core.protocols import Request
+from stepcot.core.steps import Path as Steps
 from stepcot.data.items import Item, fingerprint
 from stepcot.engine.adapter import copy_adapter, find_adapter
 from stepcot.engine.grammar import Grammar
@@ -27,13 +29,14 @@ from stepcot.search.rollouts import finish
 from stepcot.settings import WITNESSES
 from stepcot.train.loop import optimise
 from stepcot.train.ppo import monitor
+from stepcot.train.ppo.agents import Play
 from stepcot.train.ppo.arena import Arena
 from stepcot.train.ppo.learner import ActorCritic, Learner
-from stepcot.train.ppo.questions import Questions
+from stepcot.train.ppo.questions import Case, Questions
 from stepcot.train.ppo.rewards import SOURCES
 from stepcot.train.rows import training_rows
 
-_IMAGES_AT_ONCE = 12
+_AT_ONCE = 48  # Held-out questions.
 _SHOWN = 6  # Chains kept from each check.
 
 
@@ -99,12 +102,19 @@ def train_ppo(
     def policy(done: int) -> LocalPolicy:
         return LocalPolicy(model, network.actor.adapter(), 1, arithmetic=True)
 
-    def losses(update: int) -> Iterator[tuple[Tensor, dict[str, float]]]:
-        cases = questions.for_update(update, recipe.batch, recipe.questions)
-        seed = f"{recipe.seed}/{update}"
+    def play_image(update: int, place: int) -> Play:
+        cases = questions.for_image(update * recipe.batch + place, recipe.questions)
+        seed = f"{recipe.seed}/{update * recipe.batch + place}"
         arena = Arena(policy(update), scorer, recipe.chains, recipe.temperature, seed)
         answers = [[case.answers for case in cases]] * source.answers
-        play = source.play(arena, [case.problem for case in cases], *answers)
+        return source.play(arena, [case.problem for case in cases], *answers).closed(seed)
+
+    def losses(update: int) -> Iterator[tuple[Tensor, dict[str, float]]]:
+        plays = team.spread(lambda own: [play_image(update, p) for p in own], range(recipe.batch))
+        play = Play(
+            [turns for one in plays for turns in one.solutions],
+            [turn for one in plays for turn in one.others],
+        )
         described = monitor.describe(play)
         for loss, logged in learner.losses(play.turns):
             yield loss, logged | described
@@ -115,7 +125,7 @@ def train_ppo(
         accuracy = _check(run, policy(done), questions, done)
         checks = run.rows(CHECKS)
         if done % recipe.every == 0 and _best(checks, recipe.every, done)["update"] == done:
-            network.actor.save(run.folder / "best")
+            team.lead(lambda: network.actor.save(run.folder / "best"))
         found = {} if accuracy is None else {"accuracy": accuracy}
         for warning in monitor.warnings([*run.rows(METRICS), row | found], checks[0]["accuracy"]):
             tqdm.write(f"Warning at update {done}: {warning}", sys.stderr)
@@ -134,18 +144,24 @@ def train_ppo(
 
 def _check(run: Run, policy: LocalPolicy, questions: Questions, done: int) -> float | None:
     """The accuracy of greedy chains on the held-out questions. Marks and some chains are kept."""
-    images, marks, chains = questions.held_out(), [], []
-    for first in range(0, len(images), _IMAGES_AT_ONCE):
-        cases = [case for own in images[first : first + _IMAGES_AT_ONCE] for case in own]
-        paths = finish(policy, [Request(policy.start(c.problem), (), 0.0, "") for c in cases])
-        for case, path in zip(cases, paths, strict=True):
-            marks.append(int(is_right(path[-1].text, case.answers, case.problem.choices)))
-            chains.append({"question": case.problem.question, "steps": [s.line for s in path]})
+    cases = [case for own in questions.held_out() for case in own]
+    paths = team.spread(functools.partial(_greedy, policy), cases)
+    pairs = list(zip(cases, paths, strict=True))
+    marks = [int(is_right(path[-1].text, c.answers, c.problem.choices)) for c, path in pairs]
+    chains = [{"question": c.problem.question, "steps": [s.line for s in p]} for c, p in pairs]
     accuracy = sum(marks) / len(marks) if marks else None
     row: Row = {"update": done, "accuracy": accuracy, "right": marks}
     row |= {"chains": chains[:: max(1, len(chains) // _SHOWN)][:_SHOWN]}
     run.rewrite(CHECKS, [*(old for old in run.rows(CHECKS) if old["update"] < done), row])
     return accuracy
+
+
+def _greedy(policy: LocalPolicy, cases: Sequence[Case]) -> list[Steps]:
+    paths = []
+    for first in range(0, len(cases), _AT_ONCE):
+        batch = cases[first : first + _AT_ONCE]
+        paths += finish(policy, [Request(policy.start(c.problem), (), 0.0, "") for c in batch])
+    return paths
 
 
 def _best(checks: Sequence[Row], every: int, last: int) -> Row:
@@ -161,7 +177,8 @@ def _best(checks: Sequence[Row], every: int, last: int) -> Row:
 def _conclude(run: Run, every: int) -> Row:
     checks, rows = run.rows(CHECKS), run.rows(METRICS)
     best = _best(checks, every, len(rows))
-    copy_adapter(run.folder / ("last" if best["update"] == len(rows) else "best"), run.adapter)
+    kept = run.folder / ("last" if best["update"] == len(rows) else "best")
+    team.lead(lambda: copy_adapter(kept, run.adapter))
     summary = {"questions": len(best["right"]), "start": checks[0]["accuracy"]}
     summary |= {"best": best["accuracy"], "best_update": best["update"]}
     summary |= {"warnings": monitor.warnings(rows, checks[0]["accuracy"])}

@@ -7,6 +7,7 @@ from itertools import islice
 
 from tqdm.auto import tqdm
 
+from stepcot.core import team
 from stepcot.core.problem import Problem
 from stepcot.core.protocols import Policy, Request
 from stepcot.core.steps import Path, parse_step
@@ -38,8 +39,8 @@ def sample_all(
     waiting = [order for order in orders if order.id not in rows]
     with tqdm(desc="Sampling", total=len(waiting), unit="image", disable=not waiting) as bar:
         queue = iter(waiting)
-        while batch := list(islice(queue, _IMAGES_AT_ONCE)):
-            new = _sample(policy(), batch, seed)
+        while batch := list(islice(queue, _IMAGES_AT_ONCE * team.size())):
+            new = team.spread(lambda own: _sample(policy(), own, seed), batch)
             run.append(FILE, new)
             rows |= {row["id"]: row for row in new}
             bar.update(len(batch))

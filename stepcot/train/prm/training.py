@@ -9,6 +9,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from tqdm.auto import tqdm
 
+from stepcot.core import team
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import cache_folder, replacing
 from stepcot.data.items import fingerprint
@@ -77,13 +78,16 @@ def train_prm(
         panel.remember(cache_folder("text"))
         return Senses(own, own.decoder(reader), panel, features)
 
-    read = [(u, _read(run, u, rollouts[u.order.id], senses)) for u in tqdm(units, "Reading steps")]
+    def read_all(own: Sequence[Unit]) -> list[Batch | None]:
+        return [_read(run, u, rollouts[u.order.id], senses) for u in tqdm(own, "Reading steps")]
+
+    read = list(zip(units, team.spread(read_all, units), strict=True))
     training, held = ([b for u, b in read if b and u.held_out == side] for side in (False, True))
     if not training:
         raise StepcotError("No step has a label, so there is nothing to train on.")
     torch.manual_seed(recipe.seed)
     head = start.head if start else _fresh_head(training)
-    copy_adapter(reader.folder, run.prm)
+    team.lead(lambda: copy_adapter(reader.folder, run.prm))
     sources = [start.trained_on] if start else []
     sources += [f"{recipe.images} generated charts, tables and scenes"] * bool(recipe.images)
     names = (find_file(path).resolve() for path in map(Path.expanduser, data))

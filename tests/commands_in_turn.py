@@ -1,0 +1,11 @@
+"""Runs the commands in a JSON list, so that a launch of several processes is paid for once."""
+
+import json
+import sys
+from dataclasses import replace
+
+from stepcot.cli import main
+from stepcot.policies import local
+
+local.TRAINED = replace(local.TRAINED, max_steps=2, step_tokens=4, answer_tokens=2)
+sys.exit(max(main(command) for command in json.loads(sys.argv[1])))
