@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from mock_server import Mock
 from PIL import Image
 from playwright.sync_api import Error, expect, sync_playwright
-from transformers import Idefics3Config, Idefics3ForConditionalGeneration
+from transformers import AutoProcessor, Idefics3Config, Idefics3ForConditionalGeneration
 
 from stepcot import Reasoner
 from stepcot.data.tasks import make_task
@@ -36,7 +36,7 @@ def private_cache(tmp_path_factory):
 def tiny(tmp_path_factory):
     """The folder of a tiny random SmolVLM, with the real tokenizer and chat template."""
     folder, real = tmp_path_factory.mktemp("tiny"), find_checkpoint(MODEL)
-    processor = real.processor()
+    processor = AutoProcessor.from_pretrained(real.folder)
     processor.image_seq_len = 4
     processor.image_processor.max_image_size = {"longest_edge": 64}
     processor.save_pretrained(folder)

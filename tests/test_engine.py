@@ -1,6 +1,7 @@
 import pytest
 import torch
 from PIL import Image
+from transformers import AutoProcessor
 
 from stepcot import StepcotError
 from stepcot.core.problem import Problem
@@ -12,7 +13,10 @@ from stepcot.settings import MODEL
 
 def plain_logits(model, image, text, reply):
     """transformers' own processor and forward pass, with no cache."""
-    processor, network = model.checkpoint.processor(), model.checkpoint.network().float()
+    processor, network = (
+        AutoProcessor.from_pretrained(model.checkpoint.folder),
+        model.checkpoint.network().float(),
+    )
     side = network.config.vision_config.image_size
     turn = {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": text}]}
     inputs = processor(
@@ -54,7 +58,10 @@ def test_the_real_model_matches_a_plain_forward(chart):
 
 
 def test_a_tiled_prompt_matches_the_processor(model):
-    processor, image = model.checkpoint.processor(), Image.new("RGB", (128, 128))
+    processor, image = (
+        AutoProcessor.from_pretrained(model.checkpoint.folder),
+        Image.new("RGB", (128, 128)),
+    )
     turn = {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": "Hi"}]}
     text = processor.apply_chat_template([turn], add_generation_prompt=True)
     theirs = processor(text=text, images=[image], size={"longest_edge": 128})["input_ids"][0]

@@ -17,7 +17,7 @@ from stepcot.core.files import replacing, write_text
 
 CONFIG = "adapter_config.json"
 WEIGHTS = "adapter_model.safetensors"
-TARGETS = r"model\.text_model\.layers\.\d+\.(self_attn\.[qkvo]|mlp\.(gate|up|down))_proj"
+TARGETS = r"model\.(text|language)_model\.layers\.\d+\.(self_attn\.[qkvo]|mlp\.(gate|up|down))_proj"
 
 _SHIPPED = Path(__file__).parent.parent / "weights"
 _PREFIX = "base_model.model."
@@ -47,18 +47,22 @@ class Adapter:
             digest.update(name.encode() + tensor.float().numpy().tobytes())
         return digest.hexdigest()
 
+    def fits(self, shapes: dict[str, tuple[int, ...]]) -> bool:
+        """Whether each tensor belongs to one of these linear layers, by name and shape."""
+        for name, tensor in self.tensors.items():
+            module, _, part = name.removeprefix(_PREFIX).partition(".lora_")
+            rows, columns = shapes.get(module, (0, 0))
+            if tensor.shape != ((self.rank, columns) if part[0] == "A" else (rows, self.rank)):
+                return False
+        return True
+
     def merge(self, module: str, weight: Tensor) -> Tensor:
         """The weight of the named linear layer, with this adapter's change added."""
         down = self.tensors.get(f"{_PREFIX}{module}.lora_A.weight")
         if down is None:
             return weight
         up = self.tensors[f"{_PREFIX}{module}.lora_B.weight"]
-        if (len(up), down.shape[1]) != weight.shape:
-            raise StepcotError(
-                f"The adapter in {self.folder} does not fit this model: it was made for "
-                f"{self.base}."
-            )
-        return weight + self.scale * up.float() @ down.float()
+        return weight.float() + self.scale * up.float() @ down.float()
 
 
 def load_adapter(folder: Path) -> Adapter:

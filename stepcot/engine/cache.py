@@ -24,6 +24,7 @@ class TokenTree:
         self.positions: list[int] = []
         self.parents: list[int] = []
         self.features: dict[int, Tensor] = {}  # Slots whose input is a visual feature.
+        self.grid = (0, 0)  # Their rows and columns, where the model knows of those.
         self.computed = 0
         self.keys_values = torch.empty(0)  # [layers, 2, heads, capacity, head size]
         self.hidden = torch.empty(0)  # [capacity, width]
@@ -59,6 +60,7 @@ class TokenTree:
             if wanted >> slot & 1:
                 places[slot] = tree.extend(places[parent], [token])
         tree.features = {places[slot]: f for slot, f in self.features.items() if slot in places}
+        tree.grid = self.grid
         return tree, places
 
     def visible(self, start: int, stop: int) -> Tensor:

@@ -11,14 +11,15 @@ from typing import Any
 
 import torch
 from huggingface_hub import snapshot_download
-from transformers import AutoModelForImageTextToText, AutoProcessor
+from transformers import AutoImageProcessor, AutoModelForImageTextToText, AutoTokenizer
 from transformers.utils import logging
 
 from stepcot.core import team
 from stepcot.core.errors import StepcotError
+from stepcot.engine.families import FAMILIES, Family
 
 _FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja"]
-_SUPPORTED = ("idefics3",)
+_OWN_CODE_ONLY = {"trust_remote_code": False}
 
 
 @dataclass(frozen=True)
@@ -26,15 +27,32 @@ class Checkpoint:
     name: str
     folder: Path
     revision: str
+    family: Family
 
     def network(self) -> Any:
         """A fresh frozen copy, in the precision it was saved in, mapped from disk."""
         with loading(self.name):
-            network = AutoModelForImageTextToText.from_pretrained(self.folder, dtype="auto")
+            network = AutoModelForImageTextToText.from_pretrained(
+                self.folder, dtype="auto", **_OWN_CODE_ONLY
+            )
         return network.requires_grad_(False).eval()
 
-    def processor(self) -> Any:
-        return AutoProcessor.from_pretrained(self.folder)
+    # transformers' whole processor is not used, since Qwen's needs torchvision for its videos.
+    def tokenizer(self) -> Any:
+        with loading(self.name):
+            return AutoTokenizer.from_pretrained(self.folder, **_OWN_CODE_ONLY)
+
+    def pixels(self) -> Any:
+        with loading(self.name):
+            return AutoImageProcessor.from_pretrained(self.folder, **_OWN_CODE_ONLY)
+
+    def template(self) -> str | None:
+        """The processor's chat template, where it is not the tokenizer's."""
+        old, new = self.folder / "chat_template.json", self.folder / "chat_template.jinja"
+        with loading(self.name):
+            if new.exists():
+                return new.read_text("utf-8")
+            return json.loads(old.read_bytes()).get("chat_template") if old.exists() else None
 
 
 @contextlib.contextmanager
@@ -45,7 +63,7 @@ def loading(name: str) -> Iterator[None]:
     try:
         yield
     except (OSError, RuntimeError, ValueError) as error:
-        raise StepcotError(f"The weights of {name} cannot be loaded: {error}") from error
+        raise StepcotError(f"The files of {name} cannot be loaded: {error}") from error
     finally:
         if bars:
             logging.enable_progress_bar()
@@ -57,37 +75,51 @@ def find_checkpoint(name: str) -> Checkpoint:
     if folder.is_dir():
         stamps = [(f.name, f.stat().st_mtime_ns) for f in sorted(folder.glob("*.safetensors"))]
         revision = hashlib.sha1(repr((folder.resolve(), stamps)).encode()).hexdigest()
-    else:
-        folder = download(name)
-        revision = folder.name
+        return Checkpoint(name, folder, revision, _family(name, folder))
+    family = _family(name, download(name, ["config.json"]))  # Before gigabytes are fetched.
+    folder = download(name)
+    return Checkpoint(name, folder, folder.name, family)
+
+
+def _family(name: str, folder: Path) -> Family:
     try:
-        family = json.loads((folder / "config.json").read_text("utf-8")).get("model_type")
-    except (OSError, ValueError) as error:
+        config = json.loads((folder / "config.json").read_text("utf-8"))
+        kind, tower = config.get("model_type"), config.get("vision_config", {}).get("model_type")
+    except (OSError, ValueError, AttributeError) as error:
         raise StepcotError(f"{name} is not a model: it has no readable config.json.") from error
-    if family not in _SUPPORTED:
+    kind = tower if tower == "pixtral" else str(kind)  # It is saved as a LLaVA, and is not one.
+    if kind not in FAMILIES:
+        names = ", ".join(family.name for family in FAMILIES.values())
         raise StepcotError(
-            f"{name} has the architecture {family!r}, which is not supported: "
-            "use a SmolVLM model such as HuggingFaceTB/SmolVLM-256M-Instruct."
+            f"{name} has the architecture {kind!r}, which is not supported: use one of {names}; "
+            "or serve it, and give --server."
         )
-    return Checkpoint(name, folder, revision)
+    return FAMILIES[kind]
 
 
-def download(name: str) -> Path:
+def download(name: str, only: list[str] | None = None) -> Path:
     """The folder of a hub model. Nothing is asked of the network once it is on disk."""
     try:
-        folder = Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=True))
-        if any(folder.glob("*.safetensors")) and (folder / "tokenizer.json").exists():
+        folder = Path(snapshot_download(name, allow_patterns=only or _FILES, local_files_only=True))
+        if all((folder / file).exists() for file in only or _needed(folder)):
             return folder
-    except (OSError, ValueError):
+    except (OSError, ValueError, KeyError):
         pass  # Not on disk yet.
-    print(f"Downloading {name}; this happens once.", file=sys.stderr)
+    if not only:
+        print(f"Downloading {name}; this happens once.", file=sys.stderr)
     try:
-        return Path(snapshot_download(name, allow_patterns=_FILES))
+        return Path(snapshot_download(name, allow_patterns=only or _FILES))
     except Exception as error:  # The hub client's errors share no base class.
         raise StepcotError(
-            f"The model {name} is not on this machine and could not be downloaded: "
-            "check its name and your connection."
+            f"The model {name} is not on this machine and could not be downloaded: check its name, "
+            "your connection and, for a gated model, `hf auth login`."
         ) from error
+
+
+def _needed(folder: Path) -> set[str]:
+    index = folder / "model.safetensors.index.json"
+    shards = json.loads(index.read_bytes())["weight_map"].values() if index.exists() else ()
+    return {"tokenizer.json", *(shards or ["model.safetensors"])}
 
 
 def choose_device(name: str | None = None) -> torch.device:

@@ -1,68 +1,27 @@
-"""The language model's forward pass over token trees, with fused and packed weights."""
+"""Running the waiting tokens of token trees, with each tree as its own key-value cache."""
 
+import functools
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 from stepcot.engine.adapter import Adapter
 from stepcot.engine.cache import TokenTree
+from stepcot.engine.families import Family
 from stepcot.engine.linear import FrozenLinear
+from stepcot.engine.text import Span, Text
 
 _CHUNK = 768  # Tokens a pass: enough to fill the cores, few enough to stay in their caches.
 
 
-@dataclass(frozen=True)
-class _Layer:
-    attention_norm: Tensor
-    qkv: FrozenLinear
-    out: FrozenLinear
-    mlp_norm: Tensor
-    gate_up: FrozenLinear
-    down: FrozenLinear
+class Decoder(ABC):
+    """A text model with an adapter, if any, merged into its weights."""
 
-
-class Decoder:
-    """A Llama text model with an adapter, if any, merged into its weights."""
-
-    def __init__(
-        self, network: Any, adapter: Adapter | None, device: torch.device, pack: bool
-    ) -> None:
-        text = network.model.text_model
-        names = {module: name for name, module in network.named_modules()}
-
-        def fuse(*linears: Any) -> FrozenLinear:
-            weights = [linear.weight.float() for linear in linears]
-            if adapter:
-                pairs = zip(linears, weights, strict=True)
-                weights = [adapter.merge(names[linear], weight) for linear, weight in pairs]
-            biases = [linear.bias for linear in linears if linear.bias is not None]
-            bias = torch.cat(biases) if biases else None
-            return FrozenLinear(torch.cat(weights), bias, device, pack)
-
-        self._layers = [
-            _Layer(
-                layer.input_layernorm.weight.to(device, torch.float32),
-                fuse(layer.self_attn.q_proj, layer.self_attn.k_proj, layer.self_attn.v_proj),
-                fuse(layer.self_attn.o_proj),
-                layer.post_attention_layernorm.weight.to(device, torch.float32),
-                fuse(layer.mlp.gate_proj, layer.mlp.up_proj),
-                fuse(layer.mlp.down_proj),
-            )
-            for layer in text.layers
-        ]
-        self.head = fuse(network.lm_head)
-        self._norm = text.norm.weight.to(device, torch.float32)
-        self._embeddings = text.embed_tokens.weight
-        self._frequencies = text.rotary_emb.inv_freq.to(device, torch.float32)
-        self._heads = text.config.num_attention_heads
-        self._kv_heads = text.config.num_key_value_heads
-        self._head_size = text.layers[0].self_attn.head_dim
-        self._epsilon = text.config.rms_norm_eps
-        self._device = device
+    head: FrozenLinear
 
     @torch.inference_mode()
     def run(self, trees: Iterable[TokenTree]) -> None:
@@ -71,10 +30,16 @@ class Decoder:
         while waiting := [tree for tree in waiting if tree.computed < len(tree.tokens)]:
             spans, room = [], _CHUNK
             for tree in waiting:
-                if count := min(room, len(tree.tokens) - tree.computed):
-                    spans.append((tree, tree.computed, tree.computed + count))
-                    room -= count
-            self._forward(spans)
+                if room > 0:
+                    stop = min(tree.computed + room, len(tree.tokens))
+                    # An image is not cut, since its tokens may attend to each other.
+                    stop = max(tree.features) + 1 if stop in tree.features else stop
+                    spans.append((tree, tree.computed, stop))
+                    room -= stop - tree.computed
+            states = self._forward(spans).split([stop - start for _, start, stop in spans])
+            for (tree, start, stop), hidden in zip(spans, states, strict=True):
+                tree.hidden[start:stop] = hidden
+                tree.computed = stop
 
     @torch.inference_mode()
     def logits(self, places: list[tuple[TokenTree, int]]) -> Tensor:
@@ -82,54 +47,55 @@ class Decoder:
         self.run(tree for tree, _ in places)
         return self.head(torch.stack([tree.hidden[slot] for tree, slot in places])).cpu()
 
-    def _forward(self, spans: list[tuple[TokenTree, int, int]]) -> None:
-        heads, kv_heads, size = self._heads, self._kv_heads, self._head_size
-        x = torch.cat([embed(self._embeddings, *span) for span in spans]).to(self._device)
-        positions = [p for tree, start, stop in spans for p in tree.positions[start:stop]]
-        angles = torch.tensor(positions, device=self._device)[:, None, None] * self._frequencies
-        cos = torch.cat([angles.cos(), angles.cos()], -1)  # [tokens, 1, size]
-        sin = torch.cat([-angles.sin(), angles.sin()], -1)
+    @abstractmethod
+    def _forward(self, spans: list[Span]) -> Tensor:
+        """Fill the trees' keys and values, and return the last layer's states, [slots, width]."""
+
+
+class GeneralDecoder(Decoder):
+    """For any family."""
+
+    def __init__(
+        self,
+        network: Any,
+        family: Family,
+        adapter: Adapter | None,
+        device: torch.device,
+        pack: bool,
+    ) -> None:
+        for name, module in list(network.named_modules()):
+            if type(module) is nn.Linear and name.startswith((f"model.{family.text}.", "lm_head")):
+                weight = adapter.merge(name, module.weight) if adapter else module.weight
+                network.set_submodule(name, FrozenLinear(weight, module.bias, device, pack))
+        self.head, self._text, self._device = network.lm_head, Text(network, family, device), device
+        config = self._text.layers.config
+        size = self._text.layers.layers[0].self_attn.head_dim
+        self._shape = config.num_hidden_layers, config.num_key_value_heads, size
+        self._like = torch.empty(0, config.hidden_size, device=device)
+
+    def _forward(self, spans: list[Span]) -> Tensor:
         counts = [stop - start for _, start, stop in spans]
-        masks = []
-        for tree, start, stop in spans:
-            tree.reserve(len(self._layers), kv_heads, size, x)
-            visible = tree.visible(start, stop).repeat_interleave(heads // kv_heads, 0)
-            masks.append(torch.where(visible, 0.0, -torch.inf).to(self._device))
+        for tree, _, _ in spans:
+            tree.reserve(*self._shape, self._like)
 
-        for index, layer in enumerate(self._layers):
-            qkv = layer.qkv(self._normalise(x, layer.attention_norm)).view(len(x), -1, size)
-            qk = qkv[:, : heads + kv_heads]
-            qk.copy_(torch.addcmul(qk * cos, qk.roll(size // 2, -1), sin))
-            # The query heads that share a key head count as extra rows, so no key is repeated.
-            queries = qkv[:, :heads].view(len(x), kv_heads, -1, size).transpose(0, 1)
-            queries = queries.reshape(1, kv_heads, -1, size).split([len(m) for m in masks], 2)
-            fresh = qkv[:, heads:].view(len(x), 2, kv_heads, size).permute(1, 2, 0, 3)
-            attended = []
-            for (tree, start, stop), query, new, mask in zip(
-                spans, queries, fresh.split(counts, 2), masks, strict=True
+        @functools.cache
+        def masks(window: int | None) -> list[Tensor]:
+            return [self._text.visible(span, span[2], window).to(self._device) for span in spans]
+
+        def attend(
+            layer: int, query: Tensor, key: Tensor, value: Tensor, window: int | None, scale: float
+        ) -> Tensor:
+            parts, fresh = [], torch.cat([key, value]).split(counts, 2)
+            for (tree, start, stop), rows, new, mask in zip(
+                spans, query.split(counts, 2), fresh, masks(window), strict=True
             ):
-                cache = tree.keys_values[index, :, :, :stop]  # [2, kv heads, slots, size]
+                cache = tree.keys_values[layer, :, :, :stop]  # [2, kv heads, slots, size]
                 cache[:, :, start:] = new
-                attended.append(F.scaled_dot_product_attention(query, cache[:1], cache[1:], mask))
-            merged = torch.cat(attended, 2).view(kv_heads, len(x), -1).transpose(0, 1)
-            x += layer.out(merged.reshape(len(x), -1))
-            gate, up = layer.gate_up(self._normalise(x, layer.mlp_norm)).chunk(2, -1)
-            x += layer.down(F.silu(gate).mul_(up))
+                parts.append(
+                    F.scaled_dot_product_attention(
+                        rows, cache[:1], cache[1:], mask, scale=scale, enable_gqa=True
+                    )
+                )
+            return torch.cat(parts, 2)
 
-        states = self._normalise(x, self._norm).split(counts)
-        for (tree, start, stop), hidden in zip(spans, states, strict=True):
-            tree.hidden[start:stop] = hidden
-            tree.computed = stop
-
-    def _normalise(self, x: Tensor, weight: Tensor) -> Tensor:
-        return F.rms_norm(x, weight.shape, weight, self._epsilon)
-
-
-def embed(table: Tensor, tree: TokenTree, start: int, stop: int) -> Tensor:
-    """The input vectors of a range of slots, [stop - start, width], in float32."""
-    vectors = table[torch.tensor(tree.tokens[start:stop])].float()
-    slots = [slot for slot in range(start, stop) if slot in tree.features]
-    if slots:
-        features = torch.stack([tree.features[slot] for slot in slots])
-        vectors[torch.tensor(slots) - start] = features.to(vectors)
-    return vectors
+        return self._text(spans, attend)

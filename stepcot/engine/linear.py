@@ -1,4 +1,4 @@
-"""Frozen linear layers, with packed weights on the CPU."""
+"""Frozen linear layers, with packed weights on the CPU and bf16 ones on a GPU."""
 
 import functools
 import warnings
@@ -18,6 +18,12 @@ def packing_works() -> bool:
     except (AttributeError, RuntimeError):
         return False
     return torch.allclose(result[0], weight.sum(1))
+
+
+def weight_type(device: torch.device) -> torch.dtype:
+    """Of weights that are not packed. Activations and caches are float32 everywhere."""
+    native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if native else torch.float32
 
 
 def _pack(weight: Tensor, bias: Tensor | None) -> Any:
@@ -56,7 +62,7 @@ class FrozenLinear(nn.Module):
         if pack and device.type == "cpu" and packing_works():
             self.packed = _pack(weight.detach(), self.bias)
         else:
-            self.weight = weight.detach().to(device, torch.float32)
+            self.weight = weight.detach().to(device, weight_type(device))
 
     @functools.cached_property
     def packed_transpose(self) -> Any:
@@ -65,7 +71,8 @@ class FrozenLinear(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         if self.packed is None:
-            return F.linear(x, self.weight, self.bias)
+            product = F.linear(x.to(self.weight.dtype), self.weight).float()
+            return product if self.bias is None else product + self.bias
         if x.requires_grad:
             return _PackedProduct.apply(x, self)
         return _multiply(x, self.packed)
@@ -74,7 +81,7 @@ class FrozenLinear(nn.Module):
 def freeze_linears(module: nn.Module, device: torch.device, pack: bool = True) -> None:
     """Replace each `nn.Linear` below `module` that is not being trained."""
     for name, child in module.named_children():
-        if isinstance(child, nn.Linear) and not child.weight.requires_grad:
+        if type(child) is nn.Linear and not child.weight.requires_grad:
             setattr(module, name, FrozenLinear(child.weight, child.bias, device, pack))
         else:
             freeze_linears(child, device, pack)

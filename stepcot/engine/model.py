@@ -6,14 +6,15 @@ from pathlib import Path
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from PIL import Image
-from torch import Tensor
+from torch import Tensor, nn
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.problem import Problem
 from stepcot.engine.adapter import Adapter
 from stepcot.engine.cache import ROOT, TokenTree
 from stepcot.engine.checkpoint import choose_device, find_checkpoint
-from stepcot.engine.decoder import Decoder
+from stepcot.engine.decoder import Decoder, GeneralDecoder
+from stepcot.engine.fused import FusedDecoder
 from stepcot.engine.vision import Vision, Visual
 from stepcot.engine.vocabulary import Vocabulary
 
@@ -41,9 +42,11 @@ class Model:
         self.device = choose_device(device)
         self.checkpoint = find_checkpoint(name)
         self.pack = pack
-        network, processor = self.checkpoint.network(), self.checkpoint.processor()
-        self.vision = Vision(network, processor, self.checkpoint.revision, self.device, pack)
-        self.vocabulary = Vocabulary(processor, network.lm_head.out_features)
+        network = self.checkpoint.network()
+        linears = ((name, m) for name, m in network.named_modules() if isinstance(m, nn.Linear))
+        self._shapes = {name: tuple(module.weight.shape) for name, module in linears}
+        self.vocabulary = Vocabulary(self.checkpoint, network.config, network.lm_head.out_features)
+        self.vision = Vision(network, self.checkpoint, self.device, pack)
         self._prompts: WeakKeyDictionary[Problem, dict[object, Prompt]] = WeakKeyDictionary()
         self._openings: WeakKeyDictionary[Decoder, dict[object, TokenTree]] = WeakKeyDictionary()
         self._decoders: WeakValueDictionary[str, Decoder] = WeakValueDictionary()
@@ -55,7 +58,11 @@ class Model:
         key = adapter.digest if adapter else ""
         found = self._decoders.get(key)
         if found is None:
-            found = Decoder(self.checkpoint.network(), adapter, self.device, self.pack)
+            network, family = self.checkpoint.network(), self.checkpoint.family
+            if family.tiled and network.config.text_config.model_type == "llama":
+                found = FusedDecoder(network, adapter, self.device, self.pack)
+            else:
+                found = GeneralDecoder(network, family, adapter, self.device, self.pack)
             self._decoders[key] = found
         return found
 
@@ -69,9 +76,11 @@ class Model:
 
     def check_adapter(self, adapter: Adapter) -> None:
         name = self.checkpoint.name
-        if adapter.base != name and _is_hub_name(adapter.base) and _is_hub_name(name):
+        other = adapter.base != name and _is_hub_name(adapter.base) and _is_hub_name(name)
+        if other or not adapter.fits(self._shapes):
             raise StepcotError(
-                f"The adapter in {adapter.folder} was made for {adapter.base}, not for {name}: "
+                f"The adapter in {adapter.folder} was made for {adapter.base}, and does not fit "
+                f"{name}: "
                 "choose that model, or train an adapter for this one."
             )
 
@@ -101,7 +110,7 @@ class Model:
     def _opening(self, decoder: Decoder, visual: Visual) -> TokenTree:
         """The prompt up to the image's end, computed once for all questions about it."""
         kept = self._openings.setdefault(decoder, {})
-        key = visual.rows, hashlib.sha256(visual.features.numpy().tobytes()).digest()
+        key = visual.markup, visual.grid, hashlib.sha256(visual.features.numpy().tobytes()).digest()
         tree = kept.pop(key, None)
         if tree is None:
             whole = self._lay_out(visual, "", TokenTree()).tree
@@ -117,6 +126,7 @@ class Model:
         end = tree.extend(ROOT, tokens)
         slots = [slot for slot, token in enumerate(tokens) if token == self.vocabulary.image]
         tree.features = dict(zip(slots, visual.features, strict=True))
+        tree.grid = visual.grid
         return Prompt(tree, end, visual)
 
 

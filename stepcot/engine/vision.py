@@ -1,29 +1,34 @@
 """Images to visual features, encoded once and remembered."""
 
 import hashlib
+import math
 from collections import OrderedDict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from stepcot.core.errors import StepcotError
 from stepcot.core.files import replacing
+from stepcot.engine.checkpoint import Checkpoint
 from stepcot.engine.linear import freeze_linears
 
 MEMORY_BYTES = 64_000_000
 
+_TILE_PIXELS = 512**2  # What a tile stands for, where an image keeps its shape.
+
 
 @dataclass(frozen=True)
 class Visual:
-    """An encoded image: a grid of tiles, if any, then the whole image as one more."""
+    """An encoded image."""
 
-    features: Tensor  # [tiles * tokens per tile, width], fp16
-    rows: int
-    columns: int
+    features: Tensor  # [tokens, width], fp16
+    markup: str  # Its text in a prompt. The tokens are shared equally among the `{}`.
+    grid: tuple[int, int] = (0, 0)  # Of the tokens, where the model knows their rows and columns.
 
 
 def tile_grid(width: int, height: int, tiles: int) -> tuple[int, int]:
@@ -40,31 +45,63 @@ class Vision:
     """The vision tower behind a bounded memory cache and, if given a folder, a disk cache."""
 
     def __init__(
-        self, network: Any, processor: Any, revision: str, device: torch.device, pack: bool
+        self, network: Any, checkpoint: Checkpoint, device: torch.device, pack: bool
     ) -> None:
-        self._tower = torch.nn.ModuleList([network.model.vision_model, network.model.connector])
+        """It takes the text model out of `network`."""
+        self._tower, self._family = network.model, checkpoint.family
+        setattr(self._tower, self._family.text, None)
         freeze_linears(self._tower, device, pack)
         self._tower.to(device, torch.float32)
-        self._pixels = processor.image_processor
-        self._side = network.config.vision_config.image_size
-        self._revision = revision
-        self._device = device
+        self._pixels, self._config = checkpoint.pixels(), network.config.vision_config
+        self._revision, self._device = checkpoint.revision, device
         self._memory: OrderedDict[str, Tensor] = OrderedDict()
         self.folder: Path | None = None
 
+    def check_tiles(self, tiles: int) -> None:
+        if tiles > 1 and not (self._family.tiled or self._family.gridded):
+            raise StepcotError(f"{self._family.name} sees an image at one size: leave out --tiles.")
+
     def see(self, image: Image.Image, tiles: int) -> Visual:
-        rows, columns = tile_grid(image.width, image.height, tiles)
-        side = self._side
+        self.check_tiles(tiles)
+        if self._family.tiled:
+            return self._tiled(image, tiles)
+        if self._family.gridded:
+            return self._gridded(image, tiles)
+        side = self._config.image_size
+        if self._pixels.do_center_crop:  # That would cut the labels off a wide chart.
+            image = ImageOps.pad(image, (side, side), Image.Resampling.LANCZOS, "white")
+        whole = image.resize((side, side), Image.Resampling.LANCZOS)
+        return Visual(self._recall(whole), self._family.markup)
+
+    def _tiled(self, image: Image.Image, tiles: int) -> Visual:
+        """A grid of tiles, if any, then the whole image as one more."""
+        (rows, columns), side = tile_grid(image.width, image.height, tiles), self._config.image_size
         parts = []
         if rows:
             large = image.resize((columns * side, rows * side), Image.Resampling.LANCZOS)
             corners = [(c * side, r * side) for r in range(rows) for c in range(columns)]
             parts = [large.crop((x, y, x + side, y + side)) for x, y in corners]
         parts.append(image.resize((side, side), Image.Resampling.LANCZOS))
-        return Visual(torch.cat([self._recall(part) for part in parts]), rows, columns)
+        mark = "<fake_token_around_image>"
+        grid = "".join(
+            "".join(f"{mark}<row_{r + 1}_col_{c + 1}>{{}}" for c in range(columns)) + "\n"
+            for r in range(rows)
+        )
+        markup = f"{grid}\n" * bool(grid) + f"{mark}<global-img>{{}}{mark}"
+        return Visual(torch.cat([self._recall(part) for part in parts]), markup)
+
+    def _gridded(self, image: Image.Image, tiles: int) -> Visual:
+        """The image in its own shape, shrunk if it has more pixels than the tiles stand for."""
+        cell = self._config.patch_size * self._config.spatial_merge_size
+        scale = min(1.0, math.sqrt(tiles * _TILE_PIXELS / (image.width * image.height)))
+        most = tiles * _TILE_PIXELS // cell**2
+        columns, rows = (min(max(1, round(side * scale / cell)), most) for side in image.size)
+        fitted = image.resize((columns * cell, rows * cell), Image.Resampling.LANCZOS)
+        return Visual(self._recall(fitted), self._family.markup, (rows, columns))
 
     def _recall(self, tile: Image.Image) -> Tensor:
-        key = hashlib.sha256(self._revision.encode() + tile.tobytes()).hexdigest()
+        shape = repr(tile.size) * self._family.gridded
+        key = hashlib.sha256((self._revision + shape).encode() + tile.tobytes()).hexdigest()
         features = self._memory.pop(key, None)
         file = self.folder / f"{key}.safetensors" if self.folder else None
         if file and file.exists():
@@ -75,15 +112,24 @@ class Vision:
                 with replacing(file) as partial:
                     save_file({"features": features}, partial)
         self._memory[key] = features
-        while len(self._memory) * features.nbytes > MEMORY_BYTES:
+        while sum(kept.nbytes for kept in self._memory.values()) > MEMORY_BYTES:
             self._memory.popitem(last=False)
         return features
 
     @torch.no_grad()
     def _encode(self, tile: Image.Image) -> Tensor:
-        size = {"longest_edge": self._side}
-        batch = self._pixels([tile], size=size, do_image_splitting=False, return_tensors="pt")
-        encoder, connector = self._tower
-        hidden = encoder(pixel_values=batch["pixel_values"][0].to(self._device)).last_hidden_state
+        if self._family.tiled:
+            size = {"longest_edge": tile.width}
+            batch = self._pixels([tile], size=size, do_image_splitting=False, return_tensors="pt")
+            encoded = self._tower.vision_model(
+                pixel_values=batch["pixel_values"][0].to(self._device)
+            )
+            features = self._tower.connector(encoded.last_hidden_state)[0]
+        else:
+            batch = self._pixels([tile], do_resize=False, return_tensors="pt").to(self._device)
+            inputs = {key: batch[key] for key in ("pixel_values", "image_grid_thw") if key in batch}
+            found = self._tower.get_image_features(**inputs, return_dict=True)
+            levels = [found.pooler_output, *(found.get("deepstack_features") or ())]
+            features = torch.cat([level[0] for level in levels], 1)
         # Rounded before first use, so that a cached image gives the same trace as a new one.
-        return connector(hidden)[0].to("cpu", torch.float16)
+        return features.to("cpu", torch.float16)

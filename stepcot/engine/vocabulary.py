@@ -1,7 +1,5 @@
 """Text to tokens and back, such that no text can spell a control token."""
 
-import functools
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,32 +7,54 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
+from stepcot.core.errors import StepcotError
+from stepcot.engine.checkpoint import Checkpoint
 from stepcot.engine.vision import Visual
 
 _SLOT = "\x00question\x00"
 
 
 class Vocabulary:
-    def __init__(self, processor: Any, size: int) -> None:
-        self._processor = processor
-        tokenizer = processor.tokenizer
+    def __init__(self, checkpoint: Checkpoint, config: Any, size: int) -> None:
+        tokenizer, family = checkpoint.tokenizer(), checkpoint.family
         self._control = tokenizer.backend_tokenizer
         # The same vocabulary without its added tokens: "<image>" is then three ordinary ones.
         self._plain = Tokenizer(self._control.model)
         self._plain.normalizer = self._control.normalizer
         self._plain.pre_tokenizer = self._control.pre_tokenizer
-        self._pieces = self._control.decode_batch([[i] for i in range(size)])
-        self.image: int = tokenizer.convert_tokens_to_ids(processor.image_token)
-        self.end_of_turn: int = tokenizer.eos_token_id
-        (self.newline,) = self.encode("\n")
+        # SentencePiece puts a space before a text and drops it again, but not behind a newline.
+        self._lead = self._plain.encode("\n").ids
+        self.newline: int = self._lead[-1]
+        self._lead *= len(self._lead) > 1
+        texts = self._control.decode_batch([[*self._lead, token] for token in range(size)])
+        self._pieces = [text[bool(self._lead) :] for text in texts]
+        self._image = tokenizer.convert_ids_to_tokens(config.image_token_id)
+        self.image: int = config.image_token_id
+        ending = family.end_of_turn or tokenizer.eos_token
+        self.end_of_turn: int = tokenizer.convert_tokens_to_ids(ending)
+        added = tokenizer.added_tokens_decoder.items()
+        self._added = {number for number, token in added if token.content.strip(" \n\t▁")}
         self.control = self.where(lambda piece: not piece)
-        self.control[list(tokenizer.added_tokens_decoder)] = True
+        self.control[[number for number in self._added if number < size]] = True
+        turn = {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": _SLOT}]}
+        chat = tokenizer.apply_chat_template(
+            [turn], chat_template=checkpoint.template(), add_generation_prompt=True, tokenize=False
+        )
+        self._before, _, after = chat.partition(_SLOT)
+        self._placeholder, self._after = family.placeholder, self._inner(self._control, after)
+        self._opened = self._before.startswith(tokenizer.bos_token or "")
+        if self._before.count(self._placeholder) != 1:
+            raise StepcotError(f"The chat template of {checkpoint.name} has no place for an image.")
 
     def encode(self, text: str) -> list[int]:
-        return self._plain.encode(text).ids
+        tokens = self._inner(self._plain, text)
+        if not self._added.isdisjoint(tokens):  # Some vocabularies can also merge their way to one.
+            spelled = (token for letter in text for token in self._inner(self._plain, letter))
+            return [token for token in spelled if token not in self._added]
+        return tokens
 
     def decode(self, tokens: Sequence[int]) -> str:
-        return self._control.decode(list(tokens))
+        return self._control.decode([*self._lead, *tokens])[bool(self._lead) :]
 
     def where(self, test: Callable[[str], object]) -> Tensor:
         """A bool mask of the tokens whose text passes `test`."""
@@ -42,22 +62,13 @@ class Vocabulary:
 
     def prompt(self, visual: Visual, text: str) -> list[int]:
         """A user's turn with the image and `text`, up to where the reply begins."""
-        before, after = self._template
-        tiles = visual.rows * visual.columns + 1
-        mark = "<fake_token_around_image>"
-        tile = self._processor.image_token * (len(visual.features) // tiles)
-        grid = "".join(
-            "".join(f"{mark}<row_{r + 1}_col_{c + 1}>{tile}" for c in range(visual.columns)) + "\n"
-            for r in range(visual.rows)
-        )
-        image = f"{grid}\n" * bool(grid) + f"{mark}<global-img>{tile}{mark}"
-        before = re.sub(re.escape(self._processor.image_token), lambda _: image, before)
-        return [*self._trusted(before), *self.encode(text), *self._trusted(after)]
+        parts = visual.markup.count("{}")
+        image = visual.markup.replace("{}", self._image * (len(visual.features) // parts))
+        before = self._before.replace(self._placeholder, image)
+        opening = self._control.encode(before, add_special_tokens=not self._opened).ids
+        return [*opening, *self.encode(text), *self._after]
 
-    @functools.cached_property
-    def _template(self) -> list[str]:
-        turn = {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": _SLOT}]}
-        return self._processor.apply_chat_template([turn], add_generation_prompt=True).split(_SLOT)
-
-    def _trusted(self, text: str) -> list[int]:
-        return self._control.encode(text, add_special_tokens=False).ids
+    def _inner(self, tokenizer: Tokenizer, text: str) -> list[int]:
+        """The tokens of a text that stands after another."""
+        tokens = tokenizer.encode("\n" * bool(self._lead) + text, add_special_tokens=False).ids
+        return tokens[len(self._lead) :]

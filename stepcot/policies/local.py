@@ -67,6 +67,7 @@ class LocalPolicy:
     note = ""
 
     def __init__(self, model: Model, adapter: Adapter | None, tiles: int, arithmetic: bool) -> None:
+        model.vision.check_tiles(tiles)
         self.model = model
         self.decoder = model.decoder(adapter)
         self.tiles = tiles
