@@ -36,6 +36,7 @@ class Methods:
     def __init__(self, reasoner: Reasoner, sampling: Sampling, names: Sequence[str]) -> None:
         self._reasoner, self._policy = reasoner, reasoner._policy
         self._sampling, self._names = sampling, names
+        self.chains = sampling.n if set(names) & {*RULES, "default"} else 1
 
     def answer(self, problems: Sequence[Problem]) -> list[Answers]:
         """A batch's seconds are shared out evenly. Encoding the images is not counted in them."""
@@ -57,9 +58,8 @@ class Methods:
 
     def _search(self, problems: Sequence[Problem], results: Sequence[Answers]) -> None:
         sampling, started = self._sampling, time.perf_counter()
-        single, voting = replace(sampling, n=1), set(self._names) & {*RULES, "default"}
         searches = [self._reasoner._search(problem) for problem in problems]
-        list(grow(self._policy, searches, sampling if voting else single))
+        list(grow(self._policy, searches, replace(sampling, n=self.chains)))
         seconds = (time.perf_counter() - started) / len(problems)
         for problem, search, result in zip(problems, searches, results, strict=True):
             trace = self._reasoner._trace(
@@ -72,7 +72,7 @@ class Methods:
             result.by_method |= {name: found[name] for name in self._names if name in found}
             result.trace = trace
             result.spend("steps", search.tokens, seconds)
-        if "greedy" in self._names and voting and sampling.strategy in PRUNING:
+        if "greedy" in self._names and self.chains > 1 and sampling.strategy in PRUNING:
             self._greedy("greedy", self._policy, searches, results)
         if "no-arithmetic" in self._names:
             policy = self._policy  # A served model always does its own sums.

@@ -22,7 +22,9 @@ from stepcot.search.select import score_chain
 from stepcot.settings import RULES, Sampling
 from stepcot.trace import outcome_of
 
-_BATCH = 24  # Questions at one tile and 8 chains; enough to fill the cores while decoding.
+# A batch waits for its longest step, so a large one wastes less. These bound its memory.
+_BATCH = 96
+_BATCH_CHAINS = 384
 
 
 def evaluate(
@@ -53,10 +55,8 @@ def evaluate(
         print(row, file=sys.stderr)
     if marked:
         return grade_steps(data, run, reasoner, items, rows, bad, limit)
-    answerer, size = (
-        Methods(reasoner, sampling, methods),
-        max(1, _BATCH * 8 // max(8, sampling.n) // tiles) * team.size(),
-    )
+    answerer = Methods(reasoner, sampling, methods)
+    size = max(1, min(_BATCH, _BATCH_CHAINS // answerer.chains) // tiles) * team.size()
     waiting = [item for item in items if item.id not in rows][::-1]
     goal = min(limit or len(items), len(items))
     with tqdm(desc="Answering", total=goal, initial=min(len(rows), goal), unit="question") as bar:
