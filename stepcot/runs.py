@@ -10,7 +10,7 @@ from typing import Any
 
 from stepcot.core import team
 from stepcot.core.errors import StepcotError
-from stepcot.core.files import write_text
+from stepcot.core.files import remove_partials, write_text
 
 FORMAT = "stepcot.run"
 VERSION = 1
@@ -120,6 +120,7 @@ def open_run(
                     f"The run in {folder} was started with {name} = {before[name]}, not {value}: "
                     "repeat its settings, or choose another folder."
                 )
+        team.lead(lambda: remove_partials(folder))
         run.update(status="running")
         return run
     hardware = {"device": device, "machine": platform.machine(), "cores": os.cpu_count()}

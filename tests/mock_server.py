@@ -56,7 +56,8 @@ class Mock(ThreadingHTTPServer):
             return " 31"
         done = len(re.findall(r"(?m)^Step \d+: .", f"{asked}\n{prefix}"))
         lines = [f"Step {number}: {line}" for number, line in enumerate(self.chain, 1)][done:]
-        return "\n".join(lines).partition(":")[2] if prefix else "\n".join(lines)
+        text = "\n".join(lines).replace("QUESTION", asked.partition("\n")[0])
+        return text.partition(":")[2] if prefix else text
 
 
 class Handler(BaseHTTPRequestHandler):

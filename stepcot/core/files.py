@@ -24,6 +24,12 @@ def replacing(path: Path) -> Iterator[Path]:
             partial.unlink()
 
 
+def remove_partials(folder: Path) -> None:
+    """Those that a killed process left behind."""
+    for file in folder.glob("**/.*.partial"):
+        file.unlink(missing_ok=True)
+
+
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as partial:
         partial.write_text(text, "utf-8", "replace")

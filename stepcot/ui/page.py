@@ -1,5 +1,6 @@
 """The parts of the page by name, and the wiring from events to actions."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -69,5 +70,10 @@ class Page:
             concurrency_limit=1,
             **defaults | options,
         )
-        self.slow += [listener] * slow
+        if slow:
+            self.slow.append(listener)
+            status, waiting = self["status"], controls.progress("Waiting for the model…")
+            gr.on(list(triggers), None, None, status, js=f"() => {json.dumps(waiting)}")
+            failed = controls.notice("The app is busy or out of reach: try again.", error=True)
+            listener.failure(None, None, status, js=f"() => {json.dumps(failed)}")
         return listener

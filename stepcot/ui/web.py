@@ -1,5 +1,6 @@
 """The explorer's page."""
 
+import signal
 import tempfile
 import threading
 from collections.abc import Callable, Sequence
@@ -25,6 +26,8 @@ from stepcot.view import cards
 
 if TYPE_CHECKING:
     from stepcot.reasoner import Reasoner
+
+QUEUE = 64  # Actions that may wait.
 
 _HEADING = (
     '<h1 style="margin:0">stepcot</h1>'
@@ -58,7 +61,7 @@ def build(explorer: Explorer, examples: dict[Path, str], runs: Sequence[Record])
             with gr.Tab("Results") as tab:
                 results(tab, runs)
     refuse_urls(blocks)
-    return blocks.queue(max_size=16, api_open=False)
+    return blocks.queue(max_size=QUEUE, api_open=False)
 
 
 def _explore(page: Page, explorer: Explorer, examples: dict[Path, str]) -> None:
@@ -177,4 +180,5 @@ def serve(
             ) from error
         print(f"stepcot is running at {url}", flush=True)
         threading.Thread(target=explorer.warm_up, daemon=True).start()
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that files are cleaned up.
         blocks.block_thread()
