@@ -90,6 +90,7 @@ def test_a_search_is_drawn_as_a_tree_and_can_be_voted_on_again(opened):
     page.locator("#temperature input[type=number]").fill("1.3")
     page.locator("#ask").click()
     expect(page.locator(".stepcot-verdict")).to_contain_text("over 2 chains")
+    expect(page.locator("#status .stepcot-message")).to_have_count(0)
     tab(page, "Tree")
     expect(page.locator(".stepcot-pruned").first).to_have_css("opacity", "0.42")
     tab(page, "Vote")

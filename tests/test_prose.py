@@ -37,6 +37,7 @@ def test_one_chain_in_many_forms(text):
             ["The tallest bar in the chart is the one that stands for Japan.", "It is 43."],
         ),
         ("1. Subtract:\n   $$4 \\times 2 = 8$$", ["Subtract: 4 × 2 = 8"]),
+        ("\\frac{4 + 2}{2} = 3", ["(4 + 2) / 2 = 3"]),
         ("We get \\boxed{31} more.", ["We get 31 more.", "Answer: 31"]),
         ("It is 4.\n\n**Final answer:**\n4", ["It is 4.", "Final answer: 4"]),
     ],

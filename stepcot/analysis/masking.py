@@ -55,7 +55,7 @@ def masking(
         f"The likelihood of step{'s' * (len(fell) > 1)} {', '.join(fell)} fell by more than half, "
         "so the model relied on what is hidden."
         if fell
-        else "No step's likelihood fell by half, so the model did not rely on what is hidden."
+        else "No step's likelihood fell by half: the model says as much without what is hidden."
     )
     summary += " Each step is read after the steps before it, which may give it away."
     yield Measurement(rows, summary, [["step", *_MEASURES], *table], None, Picture(masked))

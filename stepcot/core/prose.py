@@ -4,6 +4,7 @@ import itertools
 import re
 import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.steps import (
@@ -28,12 +29,11 @@ _SHORTENED = re.compile(
     r"\b[A-Z]\.[A-Z])\.$"
 )
 _LABEL = re.compile(rf"(final )?({'|'.join(KINDS)}) ?:", re.IGNORECASE)
-_PLAIN = (
+_PLAIN: tuple[tuple[str, Any], ...] = (
     (r"</?(?:think|thinking|reasoning)>", "\n"),
     (r"<answer>([^<]*)</answer>", r"\nAnswer: \1\n"),
     (r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]*)\}", r"\1"),
-    (r"\\[dt]?frac\{([\w.,]+)\}\{([\w.,]+)\}", r"\1 / \2"),
-    (r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}", r"(\1) / (\2)"),
+    (r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}", lambda m: f"{_term(m[1])} / {_term(m[2])}"),
     (r"\\(?:times|cdot)\b", "×"),
     (r"\\div\b", "÷"),
     (r"\\approx\b", "≈"),
@@ -90,6 +90,10 @@ def split_steps(text: str) -> list[str]:
     if boxed and boxed[-1].strip() and steps and parse_step(steps[-1]).kind != ANSWER:
         steps.append(f"Answer: {boxed[-1][: MAX_STEP_CHARS // 2]}")
     return steps
+
+
+def _term(text: str) -> str:
+    return text if re.fullmatch(r"[\w.,]+", text) else f"({text})"
 
 
 def _goes_on(last: str, line: str, after_gap: bool) -> bool:

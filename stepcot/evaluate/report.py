@@ -7,13 +7,7 @@ from stepcot.core.intervals import percent
 from stepcot.evaluate.summary import accuracy_table, step_table
 from stepcot.runs import Row, Run
 from stepcot.trace import Trace
-from stepcot.view.cards import escape, frame, page
-
-_CSS = (
-    ".stepcot table{border-collapse:collapse;overflow-wrap:break-word;width:100%}"
-    "td,th{padding:4px 14px 4px 0;border-bottom:1px solid var(--line);vertical-align:top}"
-    "section{overflow-x:auto}"
-)
+from stepcot.view.cards import escape, frame, page, table_row
 
 
 def write_report(run: Run, summary: Row, rows: Sequence[Row]) -> None:
@@ -33,7 +27,7 @@ def write_report(run: Run, summary: Row, rows: Sequence[Row]) -> None:
     )
     skipped = [[row["row"], row["reason"]] for row in summary["skipped"]]
     parts += [_table("Skipped rows", [["row", "reason"], *skipped]), _mistakes(run, rows)]
-    run.write("report.html", page(title, frame(*parts), _CSS))
+    run.write("report.html", page(title, frame(*parts)))
 
 
 def write_step_report(run: Run, summary: Row) -> None:
@@ -43,7 +37,7 @@ def write_step_report(run: Run, summary: Row) -> None:
         _table("Macro F1", step_table(summary)),
         _table("Skipped rows", [["row", "reason"], *skipped]),
     )
-    run.write("report.html", page(title, frame(f"<h1>{escape(title)}</h1>", *tables), _CSS))
+    run.write("report.html", page(title, frame(f"<h1>{escape(title)}</h1>", *tables)))
 
 
 def _breakdowns(summary: Row) -> list[str]:
@@ -77,18 +71,15 @@ def _mistakes(run: Run, rows: Sequence[Row]) -> str:
             " or ".join(row["truth"]),
             row["answers"][method] or "",
         ]
-        lines.append(_line(cells, "td") + f"<td>{link}</td>")
+        lines.append(table_row(cells, "td") + f"<td>{link}</td>")
     return _section(f"Mistakes of {method}", ["id", "question", "true answer", "answer", ""], lines)
 
 
 def _table(title: str, table: Sequence[Sequence[object]]) -> str:
-    return _section(title, table[0], [_line(cells, "td") for cells in table[1:]])
+    return _section(title, table[0], [table_row(cells, "td") for cells in table[1:]])
 
 
 def _section(title: str, header: Sequence[object], lines: Sequence[str]) -> str:
-    body = "".join(f"<tr>{line}</tr>" for line in [_line(header, "th"), *lines])
-    return f"<section><h2>{escape(title)}</h2><table>{body}</table></section>" if lines else ""
-
-
-def _line(cells: Sequence[object], tag: str) -> str:
-    return "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells)
+    body = "".join(f"<tr>{line}</tr>" for line in [table_row(header, "th"), *lines])
+    table = f'<div class="stepcot-table"><table>{body}</table></div>'
+    return f"<section><h2>{escape(title)}</h2>{table}</section>" if lines else ""

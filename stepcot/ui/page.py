@@ -58,6 +58,10 @@ class Page:
                 failed = {self["status"]: controls.notice(str(error), error=True)}
                 yield failed | {self["download"]: ""}
 
+        status = self["status"]
+        if slow:  # It comes first, because the listeners of one event run in turn.
+            waiting = json.dumps(controls.progress("Waiting for the model…"))
+            gr.on(list(triggers), None, None, status, js=f"() => {waiting}")
         # The default trigger mode ignores the first press after a Stop.
         defaults = {"trigger_mode": "multiple", "api_visibility": "private"}
         listener = gr.on(
@@ -72,8 +76,6 @@ class Page:
         )
         if slow:
             self.slow.append(listener)
-            status, waiting = self["status"], controls.progress("Waiting for the model…")
-            gr.on(list(triggers), None, None, status, js=f"() => {json.dumps(waiting)}")
             failed = controls.notice("The app is busy or out of reach: try again.", error=True)
             listener.failure(None, None, status, js=f"() => {json.dumps(failed)}")
         return listener

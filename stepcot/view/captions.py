@@ -9,6 +9,7 @@ from stepcot.search.outcome import Group, Outcome
 from stepcot.search.select import Candidate
 from stepcot.settings import RULES
 
+UNSTATED = "The chain does not end in a stated answer, such as “Answer: 31”."
 NO_ANSWER = "No chain reached an answer."
 
 

@@ -37,13 +37,13 @@ def frame(*parts: str, picture: Picture | None = None) -> str:
     return f'<div class="stepcot tex2jax_ignore mathjax_ignore"{style}>{"".join(parts)}</div>'
 
 
-def page(title: str, body: str, css: str = "") -> str:
+def page(title: str, body: str) -> str:
     """A whole document, which may run no script and load nothing."""
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        f"<title>{escape(title)}</title><style>{_PAGE_CSS}{CSS}{css}</style></head>\n"
+        f"<title>{escape(title)}</title><style>{_PAGE_CSS}{CSS}</style></head>\n"
         f"<body>{body}</body></html>\n"
     )
 
@@ -59,11 +59,13 @@ def problem(question: str, choices: tuple[str, ...], image_url: str | None) -> s
     return f'<div class="stepcot-problem">{image}<p>{escape(question)}{options}</p></div>'
 
 
-def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
-    def line(cells: Sequence[object], tag: str) -> str:
-        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+def table_row(cells: Sequence[object], tag: str) -> str:
+    return "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells)
 
-    lines = line(header, "th") + "".join(line(cells, "td") for cells in rows)
+
+def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
+    lines = "".join(f"<tr>{table_row(cells, 'td')}</tr>" for cells in rows)
+    lines = f"<tr>{table_row(header, 'th')}</tr>{lines}"
     return f'<div class="stepcot-table"><table>{lines}</table></div>'
 
 
@@ -84,7 +86,7 @@ def others(outcome: Outcome, tools: Tools | None = None) -> str:
 
 def _verdict(outcome: Outcome) -> str:
     if outcome.winner is None:
-        return message(captions.NO_ANSWER)
+        return message(captions.NO_ANSWER if len(outcome.voters) != 1 else captions.UNSTATED)
     rows = "".join(
         f"<span>{escape(candidate.answer)}</span>{bar(outcome.share(candidate))}"
         f"<small>{captions.votes(candidate)}</small>"
