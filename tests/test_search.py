@@ -75,6 +75,11 @@ def test_adaptive_sampling_stops_each_question_when_its_own_vote_is_settled():
     assert texts(second) == texts(run("sample", 16, torn)[0][0])
 
 
+def test_a_faint_answer_is_settled_once_it_dwarfs_many_others():
+    ((outcome, _),) = run("adaptive", 16, Script([0.09, *[0.001, 0.006] * 8]))
+    assert (len(outcome.voters), outcome.winner.answer) == (8, "0.09")
+
+
 def test_a_majority_is_settled_by_votes_alone():
     ((outcome, _),) = run("adaptive", 16, Script([0.9] * 16), select="majority")
     assert len(outcome.voters) == 4

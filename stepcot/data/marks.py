@@ -22,7 +22,7 @@ def read_marks(fields: dict[str, Any]) -> tuple[tuple[Step, ...], tuple[bool | N
 
     Steps past the limit of a chain are dropped with their marks, and so are empty ones.
     """
-    if fields.get("format") == FORMAT and str(fields.get("version")) != str(VERSION):
+    if fields.get("format") == FORMAT and fields.get("version") not in (VERSION, str(VERSION)):
         raise StepcotError(
             f"Its labels have format version {str(fields.get('version'))[:10]}, and this stepcot "
             f"reads version {VERSION}: upgrade stepcot."

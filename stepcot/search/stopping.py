@@ -6,14 +6,16 @@ from collections.abc import Iterator, Sequence
 from stepcot.search.select import Candidate
 
 _CERTAINTY = 0.95
-_LEAD = 0.5
+# These were chosen on tuning data, for the product of the PRM's rewards.
+_LEAD = 0.1
+_MANY, _DWARFED = 8, 0.3
 
 
 def waves(n: int) -> Iterator[range]:
-    """The indexes of N chains: two, and then as many again as there have been."""
+    """The indexes of N chains: waves that end at 2, 4, 8 and 12, and then grow by a third."""
     done = 0
     while done < n:
-        yield range(done, done := min(n, max(2, 2 * done)))
+        yield range(done, done := min(n, done + max(2, min(done, 4), done // 3)))
 
 
 def settled(candidates: Sequence[Candidate], rule: str) -> bool:
@@ -21,7 +23,10 @@ def settled(candidates: Sequence[Candidate], rule: str) -> bool:
     if not candidates:
         return False
     first, rest = candidates[0], candidates[1:]
-    if rule != "majority" and first.weight - max((c.weight for c in rest), default=0) >= _LEAD:
+    rival, votes = max((c.weight for c in rest), default=0), sum(c.votes for c in candidates)
+    if rule != "majority" and (
+        first.weight - rival >= _LEAD or (votes >= _MANY and rival <= _DWARFED * first.weight)
+    ):
         return True
     return ahead(first.votes, max((c.votes for c in rest), default=0)) >= _CERTAINTY
 
