@@ -114,6 +114,7 @@ def test_a_tiny_task_is_learned_and_its_best_adapter_kept(tiny, adapter, data, t
     )
     rewards = [row["reward"] for row in Run(tmp_path / "run").rows(METRICS)]
     assert sum(rewards[:3]) / 3 < 0.6 and sum(rewards[-5:]) / 5 > 0.85
+    assert Run(tmp_path / "run").rows("checks.jsonl")[-1]["same_answer"] == 1
     assert "100.0% at update" in capsys.readouterr().out
     trained = Reasoner(tiny, tmp_path / "run", "confidence")
     assert trained.solve(tmp_path / "0.png", "Which?", 1, choices=row["choices"]).answer == "west"

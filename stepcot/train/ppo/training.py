@@ -2,6 +2,7 @@
 
 import functools
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from torch import Tensor
 from tqdm.auto import tqdm
 
 from stepcot.core import team
+from stepcot.core.answers import answer_key
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import cache_folder
 from stepcot.core.grading import is_right
@@ -151,6 +153,8 @@ def _check(run: Run, policy: LocalPolicy, questions: Questions, done: int) -> fl
     chains = [{"question": c.problem.question, "steps": [s.line for s in p]} for c, p in pairs]
     accuracy = sum(marks) / len(marks) if marks else None
     row: Row = {"update": done, "accuracy": accuracy, "right": marks}
+    answers = Counter(answer_key(path[-1].text) for path in paths)
+    row["same_answer"] = max(answers.values()) / len(paths) if paths else None
     row |= {"chains": chains[:: max(1, len(chains) // _SHOWN)][:_SHOWN]}
     run.rewrite(CHECKS, [*(old for old in run.rows(CHECKS) if old["update"] < done), row])
     return accuracy
