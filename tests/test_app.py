@@ -70,7 +70,7 @@ def test_bad_input_gets_a_sentence_and_then_a_photo_gets_an_answer(page, tmp_pat
 def test_stop_ends_a_question_and_the_next_one_works(page, bars):
     upload(page, bars)
     page.get_by_text("Settings").first.click()
-    page.locator("#chains input[type=number]").fill("32")
+    page.locator("#chains input[type=number]").fill("6")
     page.locator("#temperature input[type=number]").fill("2")
     ask(page, "Describe the image.")
     expect(page.locator("#cards")).to_contain_text("…")

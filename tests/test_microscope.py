@@ -87,7 +87,8 @@ def test_a_search_is_drawn_as_a_tree_and_can_be_voted_on_again(opened):
     page = opened
     page.get_by_text("Settings").first.click()
     page.get_by_label("prune by first step").check()
-    page.locator("#temperature input[type=number]").fill("1.3")
+    page.locator("#temperature input[type=number]").fill("1.2")
+    page.locator("#question textarea").fill("What might Sam buy with his pocket money?")
     page.locator("#ask").click()
     expect(page.locator(".stepcot-verdict")).to_contain_text("over 2 chains")
     expect(page.locator("#status .stepcot-message")).to_have_count(0)

@@ -30,3 +30,11 @@ def test_the_prm_s_figures_are_of_the_shipped_prm():
     assert measured["scorer"] == load_prm("auto").name
     gain = percent(measured["selection"]["majority"], signed=True)
     assert f"| majority | 530 | {gain} |" in (ROOT / "docs" / "results.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("name", "page"), [("ppo-test", "ppo"), ("search", "results")])
+def test_a_comparison_s_figures_come_from_its_file(name, page):
+    _, *rows = json.loads((ROOT / "assets" / "results" / f"{name}.json").read_text()).values()
+    text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
+    for row in rows:
+        assert f"| {percent(row['accuracy'])} | {percent(row['gain'], signed=True)} |" in text
