@@ -12,24 +12,18 @@ from stepcot.analysis.measurement import Measurement
 from stepcot.analysis.prefixes import roll_out
 from stepcot.assembly import assemble
 from stepcot.core.errors import StepcotError
-from stepcot.core.files import cache_folder
 from stepcot.core.images import ImageSource
 from stepcot.core.nodes import check_size, node_dict
 from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem, pose
 from stepcot.core.prose import read_chain
+from stepcot.core.protocols import score_every_step
 from stepcot.core.steps import Step, check_length, parse_step
 from stepcot.core.tree import Chain, Tree
-from stepcot.policies.local import LocalPolicy
 from stepcot.scorers.prm.scorer import PrmScorer
 from stepcot.search.growth import Search
 from stepcot.search.strategies import grow
-from stepcot.settings import (
-    MAX_CHAINS,
-    PRUNING,
-    Sampling,
-    whole,
-)
+from stepcot.settings import MAX_CHAINS, PRUNING, Sampling, whole
 from stepcot.trace import Trace
 
 T = TypeVar("T")
@@ -185,7 +179,7 @@ class Reasoner:
         yield from self._grow(problem, picture, sampling, search, **moved)
 
     def _mask(self, trace: Trace, node_id: int | None, regions: Regions) -> Iterator[Measurement]:
-        if not isinstance(self._policy, LocalPolicy):
+        if not self._policy.reads_any_chain:
             raise StepcotError("A server cannot weigh a given chain: masking needs a local model.")
         problem, chain = _chain_of(trace, node_id)
         return masking(self._policy, self._scorer, problem, hide(problem.image, regions), chain)
@@ -200,15 +194,14 @@ class Reasoner:
         if self._scorer.needs_probabilities:
             context: Any = self._policy.start(problem)
             path = self._policy.read(context, path)
-        scores = self._scorer.start(problem).score([path[: end + 1] for end in range(len(path))])
+        scores = score_every_step(self._scorer, problem, path)
         tree = Tree()
         for depth, (step, score) in enumerate(zip(path, scores, strict=True)):
             tree = tree.add(depth or None, step, score)
         return tree
 
     def _use_disk_cache(self) -> None:
-        if isinstance(self._policy, LocalPolicy):
-            self._policy.model.vision.folder = cache_folder("features")
+        self._policy.use_disk_cache()
         if isinstance(self._scorer, PrmScorer):
             self._scorer.use_disk_cache()
 

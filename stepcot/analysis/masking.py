@@ -12,7 +12,7 @@ from stepcot.analysis.measurement import Measurement
 from stepcot.core.errors import StepcotError
 from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem
-from stepcot.core.protocols import Policy, Scorer
+from stepcot.core.protocols import Policy, Scorer, score_every_step
 from stepcot.core.tree import Chain
 
 MAX_REGIONS = 500
@@ -64,7 +64,7 @@ def masking(
 def _read(policy: Policy, scorer: Scorer, problem: Problem, chain: Chain) -> list[dict[str, float]]:
     """A step's likelihood is the policy's probability of all of its text."""
     path = policy.read(policy.start(problem), chain.path)
-    scores = scorer.start(problem).score([path[: end + 1] for end in range(len(path))])
+    scores = score_every_step(scorer, problem, path)
     return [
         dict(zip(_MEASURES, (math.prod(step.probabilities), s.reward, s.confidence), strict=True))
         for step, s in zip(path, scores, strict=True)

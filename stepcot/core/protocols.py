@@ -52,3 +52,7 @@ class Scorer(Protocol):
     """Whether a step that the policy did not write must be read by it first."""
 
     def start(self, problem: Problem) -> Scoring: ...
+
+
+def score_every_step(scorer: Scorer, problem: Problem, path: Path) -> list[Score]:
+    return scorer.start(problem).score([path[: end + 1] for end in range(len(path))])

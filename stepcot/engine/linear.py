@@ -33,7 +33,7 @@ def _pack(weight: Tensor, bias: Tensor | None) -> Any:
 
 
 def _multiply(x: Tensor, packed: Any) -> Tensor:
-    return torch.ops.quantized.linear_dynamic_fp16(x, packed)
+    return torch.ops.quantized.linear_dynamic_fp16.default(x, packed)
 
 
 class _PackedProduct(torch.autograd.Function):

@@ -10,7 +10,8 @@ from typing import Any
 import torch
 from PIL import Image, ImageOps
 from safetensors.torch import load_file, save_file
-from torch import Tensor
+from torch import Tensor, nn
+from transformers.activations import GELUTanh
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import replacing
@@ -41,6 +42,14 @@ def tile_grid(width: int, height: int, tiles: int) -> tuple[int, int]:
     return max(grids, key=detail, default=(0, 0))
 
 
+class _SigmoidGelu(nn.Module):
+    """GELU's tanh form, by (1 + tanh u) / 2 = sigmoid 2u, which a CPU does three times faster."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        scale = math.sqrt(8 / math.pi)
+        return (x * x).mul_(0.044715 * scale).add_(scale).mul_(x).sigmoid_().mul_(x)
+
+
 class Vision:
     """The vision tower behind a bounded memory cache and, if given a folder, a disk cache."""
 
@@ -51,6 +60,9 @@ class Vision:
         self._tower, self._family = network.model, checkpoint.family
         setattr(self._tower, self._family.text, None)
         freeze_linears(self._tower, device, pack)
+        for name, module in list(self._tower.named_modules()):
+            if isinstance(module, GELUTanh) and device.type == "cpu":
+                self._tower.set_submodule(name, _SigmoidGelu())
         self._tower.to(device, torch.float32)
         self._pixels, self._config = checkpoint.pixels(), network.config.vision_config
         self._revision, self._device = checkpoint.revision, device

@@ -9,7 +9,6 @@ from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem
 from stepcot.core.protocols import Policy, Request
 from stepcot.core.tree import Chain
-from stepcot.policies.local import LocalPolicy
 from stepcot.reasoner import Reasoner
 from stepcot.search.growth import Search
 from stepcot.search.rollouts import finish
@@ -41,9 +40,8 @@ class Methods:
     def answer(self, problems: Sequence[Problem]) -> list[Answers]:
         """A batch's seconds are shared out evenly. Encoding the images is not counted in them."""
         results = [Answers() for _ in problems]
-        if isinstance(self._policy, LocalPolicy):
-            for problem in problems:
-                self._policy.model.vision.see(problem.image, self._policy.tiles)
+        for problem in problems:
+            self._policy.prepare(problem)
         for name in (name for name in BASELINES if name in self._names):
             ask, started = getattr(self._policy.untuned, name), time.perf_counter()
             replies = ask(problems)
@@ -75,9 +73,7 @@ class Methods:
         if "greedy" in self._names and self.chains > 1 and sampling.strategy in PRUNING:
             self._greedy("greedy", self._policy, searches, results)
         if "no-arithmetic" in self._names:
-            policy = self._policy  # A served model always does its own sums.
-            plain = policy.without_arithmetic() if isinstance(policy, LocalPolicy) else policy
-            self._greedy("no-arithmetic", plain, searches, results)
+            self._greedy("no-arithmetic", self._policy.without_arithmetic(), searches, results)
 
     def _greedy(
         self, name: str, policy: Policy, searches: Sequence[Search], results: Sequence[Answers]

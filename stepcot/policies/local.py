@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from torch import Tensor
 
+from stepcot.core.files import cache_folder
 from stepcot.core.problem import Problem, question_text
 from stepcot.core.protocols import Proposal, Request
 from stepcot.core.steps import ANSWER, KINDS, Path
@@ -63,7 +64,7 @@ class Context:
 class LocalPolicy:
     """Writes trained steps with an adapter, and prompted steps without one."""
 
-    stepwise = True
+    stepwise = reads_any_chain = True
     note = ""
 
     def __init__(self, model: Model, adapter: Adapter | None, tiles: int, arithmetic: bool) -> None:
@@ -81,6 +82,13 @@ class LocalPolicy:
         twin = copy.copy(self)
         twin.arithmetic = False
         return twin
+
+    def use_disk_cache(self) -> None:
+        self.model.vision.folder = cache_folder("features")
+
+    def prepare(self, problem: Problem) -> None:
+        """Encode the image ahead of `start`."""
+        self.model.vision.see(problem.image, self.tiles)
 
     @functools.cached_property
     def untuned(self) -> Untuned:

@@ -39,6 +39,7 @@ class Context:
 
 class ServerPolicy:
     device = "server"
+    reads_any_chain = False
 
     def __init__(self, server: Server, probabilities: bool) -> None:
         """With `probabilities`, a server that gives no log-probabilities is an error."""
@@ -46,6 +47,16 @@ class ServerPolicy:
         self.revision, self.stepwise = server.model, server.continues
         self.untuned = Served(server)
         self.note = "" if self.stepwise else _WHOLE_CHAINS
+
+    def without_arithmetic(self) -> "ServerPolicy":
+        """A served model always does its own sums."""
+        return self
+
+    def use_disk_cache(self) -> None:
+        """The server keeps its own caches."""
+
+    def prepare(self, problem: Problem) -> None:
+        """The server encodes an image with each request."""
 
     def start(self, problem: Problem) -> Context:
         return Context(Picture(problem.image).url, question_text(problem.question, problem.choices))
