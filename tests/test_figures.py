@@ -6,10 +6,12 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from stepcot import StepcotError
+from stepcot import StepcotError, Trace
 from stepcot.cli import main
-from stepcot.figures.catalogue import PLOTS, draw
-from stepcot.figures.records import read_record, shipped_records
+from stepcot.figures import shipped
+from stepcot.figures.catalogue import PLOTS, chain_figure, draw
+from stepcot.figures.records import read_record
+from stepcot.figures.shipped import shipped_records
 from stepcot.ui.imports import read_run
 from stepcot.view.interactive import figures
 
@@ -17,9 +19,49 @@ ASSETS = Path(__file__).parent.parent / "assets"
 CHARTQA = ASSETS / "results" / "chartqa"
 
 
-def test_every_plot_has_shipped_runs_to_draw():
-    records = shipped_records()
-    assert [name for name in PLOTS if not figures(draw(name, records))] == []
+def test_the_shipped_figures_are_all_drawn_in_both_forms(tmp_path):
+    assert main(["figures", "--out", str(tmp_path)]) == 0
+    names = {"architecture", "chain", "similarity", *PLOTS}
+    assert {f.name for f in tmp_path.iterdir()} == {
+        f"{n}.{k}" for n in names for k in ("png", "svg")
+    }
+    assert "tabmwp-32 (n=150)" in (tmp_path / "scaling.svg").read_text("utf-8")
+    assert [name for name in PLOTS if not figures(draw(name, shipped_records(name)))] == []
+
+
+def test_every_accuracy_has_its_n_and_an_interval():
+    panels = [panel for name in PLOTS for panel in draw(name, shipped_records(name)).panels]
+    own = [panel for panel in panels if "accuracy" in f"{panel.title} {panel.y_label}"]
+    assert len(own) > 10 and all("(n=" in panel.title for panel in own)
+    assert all(len(series.low) == len(series.y) for panel in own for series in panel.series)
+
+
+def test_the_ablation_joins_only_runs_on_the_same_questions():
+    records = shipped_records("ablation")
+    generated, chartqa, _ = (panel.series[0] for panel in draw("ablation", records).panels)
+    ladder = ["untuned", "+ steps", "+ arithmetic", "+ 8 chains", "+ PRM"]
+    assert (generated.x, chartqa.x[:5]) == ([*ladder, "PPO", "32 chains"], ladder)
+    ppo = read_record(ASSETS / "results" / "ppo" / "generated-ppo")
+    assert generated.y[5] == 100 * ppo.summary["accuracy"]["default"]["mean"]
+    others = [records[0], replace(ppo, metrics=ppo.metrics[1:])]
+    assert draw("ablation", others).panels[0].series[0].x == ladder
+
+
+def test_the_chain_figure_shows_the_trace_s_steps_and_totals():
+    trace = Trace.load(shipped.CHAIN)
+    texts = [text.get_text() for text in chain_figure(trace).axes[0].texts]
+    nodes = trace._chain(None).nodes
+    assert {node.step.text for node in nodes} | {f"{nodes[0].score.reward:.2f}"} <= set(texts)
+    assert texts[-2].startswith(f"Total reward {sum(node.score.reward for node in nodes):.2f}")
+
+
+def test_a_missing_run_is_named(tmp_path, capsys, monkeypatch):
+    assert main(["figures", str(CHARTQA), "gone", "--out", str(tmp_path)]) == 1
+    assert "The run gone is missing" in capsys.readouterr().err
+    monkeypatch.setattr(shipped, "ASSETS", tmp_path)
+    assert main(["figures", "--out", str(tmp_path)]) == 1
+    assert "generated-32 is missing" in capsys.readouterr().err
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_plots_show_the_run_s_own_numbers():
@@ -38,7 +80,7 @@ def test_plots_show_the_run_s_own_numbers():
 
 def test_the_command_draws_what_applies_to_its_runs(tmp_path, capsys):
     assert main(["figures", str(ASSETS / "training" / "prm"), "--out", str(tmp_path)]) == 0
-    assert [file.name for file in tmp_path.iterdir()] == ["prm.png"]
+    assert {file.stem for file in tmp_path.iterdir()} == {"architecture", "prm"}
     assert len(Image.open(tmp_path / "prm.png").getcolors(10**6)) > 50
     assert main(["figures", str(tmp_path), "--out", str(tmp_path)]) == 1
     assert "not a run folder" in capsys.readouterr().err

@@ -34,7 +34,8 @@ class Measurement:
         return cards.frame(f"<p>{cards.escape(self.summary)}</p>", table, image)
 
     def _repr_html_(self) -> str:
-        data = base64.b64encode(static.png(self._plot, 90)).decode() if self._plot else ""
+        png = static.encode(static.render(self._plot), dpi=90) if self._plot else b""
+        data = base64.b64encode(png).decode()
         return f"<style>{cards.CSS}</style>{self._html(data and f'data:image/png;base64,{data}')}"
 
     def __repr__(self) -> str:

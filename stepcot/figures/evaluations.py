@@ -6,38 +6,39 @@ from stepcot.figures.records import Record
 from stepcot.settings import BASELINES, RULES
 from stepcot.view.plot import Panel, Plot, Series
 
-_ACCURACY = "accuracy, %"
+ACCURACY = "accuracy, %"
 _TICKS = [digit * 10**power for power in range(6) for digit in (1, 3)]
-_INTERVALS = "95% intervals over images."
+INTERVALS = "95% intervals over images."
 
 
 def scaling(records: Sequence[Record]) -> Plot:
     panels = []
-    for record in _graded(records):
+    for record in graded(records):
         curve = record.summary["curve"]
         if len(curve) > 1:
             sizes = [int(n) for n in curve]
             series = [
-                Series.of(rule, sizes, [found[rule] for found in curve.values()]) for rule in RULES
+                Series.of(name, sizes, [found[rule] for found in curve.values()])
+                for rule, name in RULES.items()
             ]
-            oracle = [100 * found["oracle"]["mean"] for found in curve.values()]
-            series.append(Series("oracle", sizes, oracle, "dashed"))
-            panels.append(Panel(_title(record), "chains, N", _ACCURACY, series, sizes, log_x=True))
-    note = f"The oracle is right if any chain is. Bands are {_INTERVALS}"
+            oracle = [found["oracle"] for found in curve.values()]
+            series.append(Series.of("oracle", sizes, oracle, "dashed"))
+            panels.append(Panel(title(record), "chains, N", ACCURACY, series, sizes, log_x=True))
+    note = f"The oracle is right if any chain is. Bands are {INTERVALS}"
     return Plot("Accuracy against N", note, panels)
 
 
 def tokens(records: Sequence[Record]) -> Plot:
     """Runs on one data set share a panel."""
     sets: dict[str, list[Record]] = {}
-    for record in _graded(records):
+    for record in graded(records):
         if "default" in record.summary["accuracy"]:
             sets.setdefault(f"{record.summary['data']} (n={record.summary['graded']})", []).append(
                 record
             )
     panels = []
-    for title, own in sets.items():
-        lines = [_spending(record, own) for record in own]
+    for name_of_set, own in sets.items():
+        lines = [_spending(record, own) for record in own if not _within(record, own)]
         ran = {
             name: record for record in own for name in BASELINES if name in record.summary["costs"]
         }
@@ -47,25 +48,26 @@ def tokens(records: Sequence[Record]) -> Plot:
         spent = [float(x) for line in lines for x in line.x]
         ticks = [tick for tick in _TICKS if min(spent) / 1.2 < tick < max(spent) * 1.2]
         label = "generated tokens for a question"
-        panels.append(Panel(title, label, _ACCURACY, lines, ticks, log_x=True))
+        panels.append(Panel(name_of_set, label, ACCURACY, lines, ticks, log_x=True))
     note = (
         "A line is one sample cut to its first 1, 2, 4, … chains, at that share of its tokens. "
-        f"direct and free are the untuned model. Bands and whiskers are {_INTERVALS}"
+        f"direct and free are the untuned model. Bands and whiskers are {INTERVALS}"
     )
     return Plot("Accuracy against tokens", note, panels)
 
 
 def rules(records: Sequence[Record]) -> Plot:
     panels = []
-    for record in _graded(records):
-        accuracy = record.summary["accuracy"]
-        methods = [method for method in accuracy if method != "default"]
-        if set(methods) & set(RULES):
-            bars = Series.of("accuracy", methods, [accuracy[m] for m in methods], "bars")
-            panels.append(
-                Panel(f"{_title(record)}, N={record.settings['n']}", "", _ACCURACY, [bars])
-            )
-    return Plot("The rules compared", f"Whiskers are {_INTERVALS}", panels)
+    for record in graded(records):
+        accuracy, n = record.summary["accuracy"], record.settings["n"]
+        labels = {"greedy": "one\nchain", "best": f"best\nof {n}", "majority": "majority\nvote"}
+        labels |= {"weighted": "weighted\nvote", "oracle": "oracle"}
+        if set(accuracy) & set(RULES):
+            found = {label: accuracy[key] for key, label in labels.items() if key in accuracy}
+            bars = Series.of("accuracy", list(found), list(found.values()), "bars")
+            panels.append(Panel(f"{title(record)}, N={n}", "", ACCURACY, [bars]))
+    note = f"The oracle is right if any chain is. Whiskers are {INTERVALS}"
+    return Plot("The rules compared", note, panels)
 
 
 def rewards(records: Sequence[Record]) -> Plot:
@@ -78,9 +80,16 @@ def rewards(records: Sequence[Record]) -> Plot:
                 shares = [100 * count / sum(counts) for count in counts]
                 series.append(Series(f"{name} chains", bins, shares, "bars"))
             label = f"{record.settings['chain_score']} of a chain's rewards"
-            panels.append(Panel(record.name, label, "chains, %", series))
+            name = f"{record.name} (n={record.summary['questions']})"
+            panels.append(Panel(name, label, "chains, %", series))
     note = "A question's selected chain is the best one that gives the winning answer."
     return Plot("Reward of all chains and of selected ones", note, panels)
+
+
+def _within(record: Record, others: Sequence[Record]) -> bool:
+    """Whether its line is the start of a larger sample's."""
+    larger = (other for other in others if other.settings["n"] > record.settings["n"])
+    return bool(record.summary["curve"]) and any(record.changes(one) == ["n"] for one in larger)
 
 
 def _spending(record: Record, beside: Sequence[Record]) -> Series:
@@ -95,9 +104,9 @@ def _spending(record: Record, beside: Sequence[Record]) -> Series:
     return Series.of(name, shares, [found[record.settings["select"]] for found in curve.values()])
 
 
-def _graded(records: Sequence[Record]) -> list[Record]:
+def graded(records: Sequence[Record]) -> list[Record]:
     return [record for record in records if record.kind == "eval" and record.summary.get("graded")]
 
 
-def _title(record: Record) -> str:
+def title(record: Record) -> str:
     return f"{record.name} (n={record.summary['graded']})"

@@ -1,6 +1,5 @@
 """What figures are drawn from: the small files of run folders."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,10 +7,6 @@ from stepcot.core.errors import StepcotError
 from stepcot.runs import CHECKS, METRICS, SUMMARY, Row, Run
 
 FILES = ("run.json", SUMMARY, METRICS, CHECKS)
-
-_PACKAGE = Path(__file__).parents[1]
-# An installed package has a copy, and a clone has them beside the package.
-_ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent / "assets"
 
 
 @dataclass(frozen=True)
@@ -23,9 +18,27 @@ class Record:
     metrics: list[Row]
     checks: list[Row]
 
+    @property
+    def adapter(self) -> str:
+        """The name of an evaluation's adapter, which is that of the run that trained it."""
+        return str(self.settings.get("adapter")).rpartition("@")[0] or "none"
+
+    def changes(self, other: "Record") -> list[str]:
+        """The settings in which another evaluation differs, whatever its methods."""
+        return [
+            k for k, v in other.settings.items() if k != "methods" and self.settings.get(k) != v
+        ]
+
+    @property
+    def questions(self) -> tuple[str, list[str]]:
+        """The same for evaluations of the same rows."""
+        return self.summary["data"], [row["id"] for row in self.metrics]
+
 
 def read_record(folder: Path, name: str = "") -> Record:
     run = Run(folder.expanduser())
+    if not run.folder.exists():
+        raise StepcotError(f"The run {folder} is missing: there is no such folder.")
     header = run.header
     summary = run.read(SUMMARY) if (run.folder / SUMMARY).exists() else {}
     kind, settings = header.get("kind"), header.get("settings")
@@ -33,13 +46,3 @@ def read_record(folder: Path, name: str = "") -> Record:
         raise StepcotError(f"The run {name or folder} is damaged.")
     name = name or run.folder.resolve().name
     return Record(name, kind, settings, summary, run.rows(METRICS), run.rows(CHECKS))
-
-
-def shipped_records() -> list[Record]:
-    """The runs behind the published figures, without those on tuning data."""
-    folders = sorted(file.parent for file in _ASSETS.glob("**/run.json"))
-    return [read_record(folder) for folder in folders if not folder.name.startswith("tune-")]
-
-
-def shipped_similarity() -> list[Row]:
-    return json.loads((_ASSETS / "results" / "similarity.json").read_text("utf-8"))["rows"]

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from stepcot.core.intervals import proportion
+from stepcot.figures.evaluations import graded
 from stepcot.figures.records import Record
 from stepcot.view.plot import Panel, Plot, Series
 
 _REACH = 10  # Updates on either side of a smoothed point.
-_SMOOTHED = f"Curves are means over {_REACH} updates on either side."
+_SMOOTHED = f"Curves are means over up to {_REACH} updates on either side."
 
 
 def step_tuning(records: Sequence[Record]) -> Plot:
@@ -18,15 +19,22 @@ def step_tuning(records: Sequence[Record]) -> Plot:
 
 def prm(records: Sequence[Record]) -> Plot:
     own = _of(records, "prm")
-    panels = [_curves(own, "loss", "Training loss")] if own else []
-    for key, title in (("held_out_loss", "Held-out loss"), ("correlation", "Held-out correlation")):
+    panels = []
+    titles = {"loss": "Training loss", "held_out_loss": "Held-out loss"}
+    for key, title in (titles | {"correlation": "Held-out correlation"}).items():
         series = []
         for record in own:
-            if rows := [row for row in record.metrics if key in row]:
-                epochs, values = ([float(row[k]) for row in rows] for k in ("epoch", key))
-                series.append(Series(record.name, epochs, values))
+            by_epoch: dict[int, list[float]] = {}
+            for row in (row for row in record.metrics if key in row):
+                by_epoch.setdefault(int(row["epoch"]), []).append(row[key])
+            if by_epoch:
+                series.append(Series(record.name, list(by_epoch), [*map(fmean, by_epoch.values())]))
         panels += [Panel(title, "epoch", "", series)] * bool(series)
-    return Plot("PRM training", f"{_SMOOTHED} Correlation is of scores with labels.", panels)
+    return Plot(
+        "PRM training",
+        "Correlation is of scores with labels, averaged over the dimensions.",
+        panels,
+    )
 
 
 def ppo(records: Sequence[Record]) -> Plot:
@@ -40,23 +48,39 @@ def reward_sources(records: Sequence[Record]) -> Plot:
     own = _of(records, "ppo")
     titles = {"entropy": "Policy entropy, nats a token", "tokens": "Action tokens in a turn"}
     panels = [_curves(own, key, title) for key, title in titles.items()] if own else []
-    checked = [record for record in own if record.checks and record.checks[0]["right"]]
     note = f"Each line is one run, with one seed. {_SMOOTHED}"
-    if checked:
-        series = []
-        for record in checked:
-            updates = [int(check["update"]) for check in record.checks]
-            series.append(
-                Series(record.name, updates, [100 * c["accuracy"] for c in record.checks])
+    if checked := [record for record in own if record.checks and record.checks[0]["right"]]:
+        series = [
+            Series.of(
+                record.name,
+                [int(check["update"]) for check in record.checks],
+                [proportion(sum(check["right"]), len(check["right"])) for check in record.checks],
             )
-        panels.append(Panel("Held-out accuracy, %", "update", "", series))
-        marks = checked[0].checks[0]["right"]
-        start = proportion(sum(marks), len(marks))
-        note += (
-            f" Accuracy is of one greedy chain on {len(marks)} questions, so a point's 95% "
-            f"interval is about ±{50 * (start['high'] - start['low']):.0f}."
-        )
+            for record in checked
+        ]
+        sizes = ", ".join(dict.fromkeys(str(len(r.checks[0]["right"])) for r in checked))
+        panels.append(Panel(f"Held-out accuracy, % (n={sizes})", "update", "", series))
+        note += " Accuracy is of one greedy chain; bands and whiskers are 95% intervals."
+    if tested := _tested(own, records):
+        panels.append(tested)
+        note += " A test is of the checkpoint that its run kept."
     return Plot("Sources of reward compared", note, panels)
+
+
+def _tested(trained: Sequence[Record], records: Sequence[Record]) -> Panel | None:
+    """Evaluations, on one set of questions, of these runs' adapters and of the one before them."""
+    tests = [record for record in graded(records) if "greedy" in record.summary["accuracy"]]
+    own = [test for run in trained for test in tests if test.adapter == run.name]
+    if not own:
+        return None
+    starts = [test for test in tests if test.settings["adapter"] == trained[0].settings["adapter"]]
+    found = {
+        "start" if test in starts else test.adapter: test.summary["accuracy"]["greedy"]
+        for test in (*starts, *own)
+        if test.questions == own[0].questions
+    }
+    points = [Series.of(name, [name], [accuracy], "points") for name, accuracy in found.items()]
+    return Panel(f"Test accuracy, % (n={own[0].summary['graded']})", "", "", points)
 
 
 def _of(records: Sequence[Record], kind: str) -> list[Record]:
@@ -68,7 +92,8 @@ def _curves(records: Sequence[Record], key: str, title: str) -> Panel:
     for record in records:
         values = [row[key] for row in record.metrics]
         places = range(0, len(values), max(1, len(values) // 500))
-        smooth = [fmean(values[max(0, i - _REACH) : i + _REACH + 1]) for i in places]
+        reach = min(_REACH, len(values) // 10)
+        smooth = [fmean(values[max(0, i - reach) : i + reach + 1]) for i in places]
         updates = [int(record.metrics[i]["update"]) for i in places]
         series.append(Series(record.name, updates, smooth, "curve"))
     return Panel(title, "update", "", series)

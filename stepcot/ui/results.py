@@ -1,5 +1,6 @@
 """The Results tab: charts of the shipped runs, the operator's, and any that a visitor uploads."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,8 +9,9 @@ from typing import Any
 import gradio as gr
 
 from stepcot.core.errors import StepcotError
-from stepcot.figures.catalogue import PLOTS, draw
-from stepcot.figures.records import FILES, Record, shipped_records, shipped_similarity
+from stepcot.figures.catalogue import PLOTS, draw, shipped_similarity
+from stepcot.figures.records import FILES, Record
+from stepcot.figures.shipped import shipped_records
 from stepcot.ui.imports import read_run
 from stepcot.ui.uploads import local_files
 from stepcot.view import cards
@@ -22,11 +24,11 @@ _SIMILARITY = "similarity"
 
 
 def results(tab: gr.Tab, given: Sequence[Record]) -> None:
-    shipped = shipped_records()
+    shipped = functools.cache(lambda chart: shipped_records(chart) if chart in PLOTS else [])
 
-    def known(uploaded: Sequence[Record]) -> dict[str, Record]:
+    def known(chart: str, uploaded: Sequence[Record]) -> dict[str, Record]:
         named: dict[str, Record] = {}
-        for record in (*uploaded, *given, *shipped):
+        for record in (*uploaded, *given, *shipped(chart)):
             name = record.name
             while name in named:
                 name += "′"
@@ -34,10 +36,11 @@ def results(tab: gr.Tab, given: Sequence[Record]) -> None:
         return named
 
     def show(chart: str, chosen: Sequence[str], uploaded: Sequence[Record]) -> list[Any]:
-        drawn, records = [], known(uploaded)
+        drawn = []
         try:
+            records = known(chart, uploaded)
             if chart == _SIMILARITY:
-                plot = similarity_plot(shipped_similarity())
+                plot = shipped_similarity()
             else:
                 plot = draw(chart, [records[name] for name in chosen if name in records])
             drawn = figures(plot)
@@ -51,10 +54,13 @@ def results(tab: gr.Tab, given: Sequence[Record]) -> None:
 
     def offer(chart: str, uploaded: Sequence[Record]) -> list[Any]:
         """The runs that have this chart. Where the visitor's own do, only they are chosen."""
-        records = known(uploaded)
-        names = [name for name, record in records.items() if _has(chart, record)]
-        own = list(records)[: len(uploaded) + len(given)]
-        chosen = [name for name in names if name in own] or names
+        try:
+            records, count = known(chart, uploaded), len(uploaded) + len(given)
+        except StepcotError:
+            return [gr.skip(), *show(chart, [], uploaded)]  # That names the missing run.
+        own = [name for name in list(records)[:count] if _has(chart, records[name])]
+        names = own + list(records)[count:]
+        chosen = own or names
         menu = gr.update(choices=names, value=chosen, visible=chart != _SIMILARITY)
         return [menu, *show(chart, chosen, uploaded)]
 

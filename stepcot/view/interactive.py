@@ -61,4 +61,4 @@ def _draw(figure: Figure, series: Series, colour: str) -> None:
 
 
 def _plain(text: str) -> str:
-    return html.escape(text, quote=False)
+    return html.escape(text, quote=False).replace("\n", " ")

@@ -10,15 +10,13 @@ KIND_COLOURS = {
     "inference": "#a1785c",
     "answer": "#27ae60",
 }
-SERIES_COLOURS = (
-    "#2b7bd6",
-    "#e8730c",
-    "#1a9e77",
-    "#cc4f9b",
-    "#8e6bd8",
-    "#b39400",
-    "#17a5b8",
-    "#d64545",
+SERIES_COLOURS = tuple(
+    KIND_COLOURS[kind]
+    for kind in (
+        *("perception", "counting", "answer", "verification"),
+        *("comparison", "inference", "calculation", "localization"),
+    )
 )
+INK, MUTED = "#2c3e50", "#555e68"  # For images, whose page is white.
 FAINT = "rgba(125, 135, 148, 0.25)"
 NEUTRAL = "#7d8794"  # Reads on a light page and on a dark one.

@@ -14,7 +14,8 @@ def similarity_plot(rows: Sequence[Mapping[str, Any]], target: str = "the conclu
         )
         label = f"{name} (n={own[0]['chains']})"
         series.append(Series(label, x, y, "curve" if len(x) > 12 else "line", low, high))
-    panel = Panel("", "from the first step to the last, %", "cosine similarity × 100", series)
+    title = series[0].name if len(series) == 1 else ""  # One line gets no legend.
+    panel = Panel(title, "from the first step to the last, %", "cosine similarity × 100", series)
     note = (
         f"Similarity of each step to {target}, by all-MiniLM-L6-v2. n is the number of chains, and "
         "a band is a 95% interval over images."

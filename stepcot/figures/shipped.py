@@ -1,0 +1,49 @@
+"""The runs and traces that come with stepcot, and which of them each plot is drawn from."""
+
+import json
+from pathlib import Path
+
+from stepcot.core.errors import StepcotError
+from stepcot.figures.records import Record, read_record
+from stepcot.runs import Row
+from stepcot.settings import REWARDS
+
+_PACKAGE = Path(__file__).parents[1]
+# An installed package has a copy, and a clone has them beside the package.
+ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent / "assets"
+FOLDERS = ("examples", "results", "training")
+CHAIN = ASSETS / "examples" / "2-prices.json"
+
+_SETS = ("generated", "chartqa", "tabmwp")
+_MAIN = [f"results/{name}" for name in _SETS]
+_PHOTOS_AND_SHAPES = [f"results/{name}" for name in ("daquar", "coco", "nlvr")]
+_WIDE = ["results/scaling/generated-32", "results/scaling/tabmwp-32"]
+_WIDE += ["results/search/chartqa-sample-16"]
+_SEARCHES = [f"{name}-{strategy}-16" for name in _SETS for strategy in ("sample", "adaptive")]
+_SEARCHES += ["generated-beam-8", "generated-first-step-16"]
+_RUNS = {
+    "scaling": _WIDE,
+    "tokens": [*_MAIN, *(f"results/search/{name}" for name in _SEARCHES)],
+    "rules": _MAIN + _PHOTOS_AND_SHAPES,
+    "rewards": _MAIN + _PHOTOS_AND_SHAPES,
+    "ablation": [*_MAIN, "results/ppo/generated-ppo", *_WIDE],
+    "step-tuning": ["training/sft-1", "training/sft-2"],
+    "prm": ["training/prm"],
+    "ppo": ["training/ppo/prm", "training/ppo/outcome"],
+    "reward-sources": [
+        *(f"training/ppo/{name}" for name in REWARDS),
+        *(f"results/ppo/test-{name}" for name in ("sft", *REWARDS)),
+    ],
+}
+
+
+def shipped_records(plot: str) -> list[Record]:
+    return [read_record(ASSETS / folder) for folder in _RUNS[plot]]
+
+
+def shipped_measurement(name: str) -> Row:
+    file = ASSETS / "results" / f"{name}.json"
+    try:
+        return json.loads(file.read_text("utf-8"))
+    except (OSError, ValueError) as error:
+        raise StepcotError(f"The measurement {file} is missing or damaged.") from error
