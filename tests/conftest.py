@@ -117,12 +117,20 @@ def data(tmp_path):
     return file
 
 
-@pytest.fixture(scope="session")
-def url():
+def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [sys.executable, Path(__file__).parent.parent / "app.py", "--port", str(port)]
+        return probe.getsockname()[1]
+
+
+@pytest.fixture
+def port():
+    return free_port()
+
+
+@pytest.fixture(scope="session")
+def url():
+    command = [sys.executable, Path(__file__).parent.parent / "app.py", "--port", str(free_port())]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app:
         try:
             yield next(line.split()[-1] for line in app.stdout if "running at" in line)

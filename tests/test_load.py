@@ -18,6 +18,7 @@ from stepcot.engine.adapter import load_adapter
 from stepcot.runs import METRICS, PREDICTIONS, Run
 from stepcot.ui import web
 from stepcot.ui.handlers import Explorer
+from stepcot.ui.limits import PRIVATE, Limits
 
 
 @pytest.fixture
@@ -27,8 +28,10 @@ def launch(serve, tmp_path, monkeypatch):
     mock, started = serve(), []
     mock.chain = ["It asks QUESTION", "Again, QUESTION", "Answer: QUESTION"]
 
-    def start(before=lambda: None):
-        explorer = Explorer(lambda: before() or Reasoner(server=mock.url, scorer="confidence"))
+    def start(before=lambda: None, limits=PRIVATE):
+        explorer = Explorer(
+            lambda: before() or Reasoner(server=mock.url, scorer="confidence"), limits
+        )
         started.append(blocks := web.build(explorer, {}, []))
         blocks.launch(server_name="127.0.0.1", prevent_thread_lock=True, quiet=True, ssr_mode=False)
         return blocks
@@ -85,10 +88,9 @@ def test_twenty_visitors_see_only_their_own_steps_though_some_leave(launch, bars
     assert "Traceback" not in capsys.readouterr().err
 
 
-def test_a_full_queue_says_so(launch, bars, monkeypatch):
-    monkeypatch.setattr(web, "QUEUE", 2)
+def test_a_full_queue_says_so(launch, bars):
     loaded = threading.Event()
-    blocks = launch(lambda: loaded.wait(60) and None)
+    blocks = launch(lambda: loaded.wait(60) and None, Limits(queue=2))
     replies = [Visitor(blocks, f"v{number}", bars).ask() for number in range(5)]
     loaded.set()
     assert (replies[0].status_code, replies[-1].status_code) == (200, 503)

@@ -35,6 +35,7 @@ def parser() -> argparse.ArgumentParser:
     add("--host", default="127.0.0.1", help="the address to listen on (%(default)s)")
     add("--port", type=_between(1, 65535), help="the port (the first free one from 7860)")
     add("--runs", type=Path, nargs="+", default=[], metavar="RUN", help="for the Results tab")
+    add("--public", action="store_true", help="use the tighter limits for strangers")
     _reasoner_options(add)
 
     add = _command(top, "ask", commands.ask, "Answer one question about an image.")
@@ -66,6 +67,13 @@ def parser() -> argparse.ArgumentParser:
     add = _command(top, "figures", commands.figures, "Draw the figures of some runs.")
     add("runs", type=Path, nargs="*", metavar="RUN", help="run folders (the shipped runs)")
     add("--out", type=Path, required=True, metavar="DIR")
+
+    add = _command(top, "space", commands.space, "Stage a Hugging Face Space, and upload it.")
+    add("folder", type=Path, metavar="DIR", help="empty, or staged before")
+    add("--push", metavar="OWNER/NAME", help="upload it to this Space, which is made if need be")
+    add(
+        "--hardware", choices=("zerogpu", "cpu"), default="zerogpu", help="of a new Space (zerogpu)"
+    )
 
     phases = top.add_parser("train", help="Train a phase.").add_subparsers(
         required=True, metavar="PHASE"

@@ -25,9 +25,12 @@ def app(arguments: Namespace) -> None:
     from stepcot.figures.records import read_record
 
     records = [read_record(folder) for folder in arguments.runs]
+    from stepcot.ui.handlers import Explorer
+    from stepcot.ui.limits import PRIVATE, PUBLIC
     from stepcot.ui.web import serve
 
-    serve(partial(_reasoner, arguments), arguments.host, arguments.port, records)
+    explorer = Explorer(partial(_reasoner, arguments), PUBLIC if arguments.public else PRIVATE)
+    serve(explorer, arguments.host, arguments.port, records)
 
 
 def ask(arguments: Namespace) -> None:
@@ -76,6 +79,23 @@ def figures(arguments: Namespace) -> None:
 
     for file in write_figures(arguments.runs, arguments.out):
         print(file)
+
+
+def space(arguments: Namespace) -> None:
+    from stepcot.space.push import check_target, push
+    from stepcot.space.stage import stage
+
+    folder, target = arguments.folder.expanduser(), arguments.push
+    if target is not None:
+        check_target(target)
+    files, edited = stage(folder)
+    for name in edited:
+        print(f"Kept your {name}: delete it to stage stepcot's own.", file=sys.stderr)
+    print(f"Staged {len(files)} files in {folder}")
+    if target is not None:
+        print(
+            f"Uploaded. The Space is building at {push(folder, files, target, arguments.hardware)}"
+        )
 
 
 def train_sft(arguments: Namespace) -> None:

@@ -42,6 +42,12 @@ def load_image(source: ImageSource) -> Image.Image:
     return rgb
 
 
+def image_pixels(source: ImageSource) -> int:
+    """From the file's header alone."""
+    image = source if isinstance(source, Image.Image) else _open(_read(source))
+    return image.width * image.height
+
+
 def _read(source: object) -> bytes:
     if isinstance(source, bytes | bytearray | memoryview):
         _check_bytes(len(source))

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from stepcot.core.errors import StepcotError
-from stepcot.trace import outcome_of
+from stepcot.settings import whole
+from stepcot.trace import Trace, outcome_of
 from stepcot.ui.imports import read_trace
 from stepcot.ui.visit import Changes, Visit, everything, marked, selected, voted
 
@@ -34,6 +35,11 @@ def load(visit: Visit, files: Sequence[str]) -> Iterator[Changes]:
     if files:
         visit.begin(read_trace(Path(files[0])))
         yield everything(visit) | {"image": visit.trace.image, "question": visit.trace.question}
+
+
+def open_example(visit: Visit, click: dict[str, Any], traces: Sequence[Trace]) -> Iterator[Changes]:
+    visit.begin(traces[whole("The example", click.get("index"), 0, len(traces) - 1)])
+    yield everything(visit) | {"question": visit.trace.question}
 
 
 def save(visit: Visit, name: str) -> Iterator[Changes]:

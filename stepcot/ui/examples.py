@@ -1,29 +1,37 @@
-"""The app's examples: generated images that training never saw, and Gradio's sample photos."""
+"""The app's examples: traces that were recorded with the shipped weights."""
 
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
 from stepcot.core.images import load_image
-from stepcot.data.tasks import make_task
-
-_GENERATED = {
-    116: "How much higher is HR than Research?",
-    115: "Ada has $20. How much is left if she buys a white vase and a small candle?",
-    114: "What do Cows and Dogs add up to?",
-    107: "How many more squares than triangles are there?",
-}
-_PHOTOS = {"cheetah1.jpg": "What is this?", "bus.png": "What colour is the bus?"}
+from stepcot.core.picture import Picture
+from stepcot.figures.shipped import ASSETS
+from stepcot.trace import Trace
 
 
-def write_examples(folder: Path) -> dict[Path, str]:
-    """Save the images in `folder`, and return each one's question."""
+def sample_photo(name: str) -> Picture | None:
+    """One of the photos that come with Gradio. They are not ours to copy into a trace's file."""
+    photo = files("gradio") / "media_assets" / "images" / name
+    return Picture(load_image(photo.read_bytes())) if photo.is_file() else None
+
+
+def recorded() -> dict[str, Trace]:
     examples = {}
-    for index, question in _GENERATED.items():
-        make_task("tune", index).image.save(file := folder / f"generated-{index}.png")
-        examples[file] = question
-    for name, question in _PHOTOS.items():
-        photo = files("gradio") / "media_assets" / "images" / name
-        if photo.is_file():
-            load_image(photo.read_bytes()).save(file := folder / name)
-            examples[file] = question
+    for file in sorted((ASSETS / "examples").glob("*.json")):
+        trace = Trace.load(file)
+        if picture := trace._picture or sample_photo(file.stem.partition("-")[2]):
+            settings = {**trace.settings, "recorded": True}
+            examples[file.name.partition(".")[0]] = replace(
+                trace, _picture=picture, settings=settings
+            )
+    return examples
+
+
+def write_examples(folder: Path) -> dict[Path, Trace]:
+    """Save the images in `folder`, and return each one's trace."""
+    examples = {folder / f"{name}.png": trace for name, trace in recorded().items()}
+    for file, trace in examples.items():
+        if trace.image:
+            trace.image.save(file, compress_level=1)
     return examples

@@ -8,7 +8,7 @@ import gradio as gr
 
 from stepcot.settings import CHAIN_SCORES, RULES, Sampling
 from stepcot.ui import controls, edits
-from stepcot.ui.handlers import MAX_CHAINS, Explorer
+from stepcot.ui.handlers import Explorer
 from stepcot.ui.page import Page
 from stepcot.ui.uploads import local_files
 
@@ -38,11 +38,15 @@ def vote_controls() -> list[gr.Radio]:
 
 def lens(page: Page, explorer: Explorer, settings: Sequence[Any]) -> Callable[[], None]:
     """Lay the tabs out. The result wires them, once all parts of the page exist."""
+    most = explorer.limits.chains
     with page.add("lens", gr.Column(visible=False)), gr.Tabs(elem_id="lens"):
         with gr.Tab("Scores"):
             _plot(page, "chart", visible=True)
         with gr.Tab("Vote"):
-            vote: list[Any] = [_count("Chains that vote", Sampling.n, "voters"), *vote_controls()]
+            vote: list[Any] = [
+                _count("Chains that vote", Sampling.n, most, "voters"),
+                *vote_controls(),
+            ]
             page.parts |= zip(("voters", "rule", "chain_score"), vote, strict=True)
             page.html("ballots")
         with gr.Tab("Tree"):
@@ -59,7 +63,7 @@ def lens(page: Page, explorer: Explorer, settings: Sequence[Any]) -> Callable[[]
                     placeholder="The chain's own, if empty",
                     elem_id="truth",
                 )
-                count = _count("Rollouts from each step", _ROLLOUTS, "rollouts")
+                count = _count("Rollouts from each step", _ROLLOUTS, most, "rollouts")
             roll = gr.Button("Find where it went wrong", elem_id="roll")
             _plot(page, "rollout_plot")
             page.html("rolled")
@@ -99,5 +103,5 @@ def _plot(page: Page, name: str, visible: bool = False) -> None:
     page.add(name, gr.Plot(show_label=False, visible=visible, container=False, elem_id=name))
 
 
-def _count(label: str, value: int, id: str) -> gr.Slider:
-    return gr.Slider(1, MAX_CHAINS, value, step=1, precision=0, label=label, elem_id=id)
+def _count(label: str, value: int, most: int, id: str) -> gr.Slider:
+    return gr.Slider(1, most, value, step=1, precision=0, label=label, elem_id=id)

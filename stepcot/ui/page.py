@@ -8,18 +8,18 @@ import gradio as gr
 
 from stepcot.core.errors import StepcotError
 from stepcot.ui import controls
+from stepcot.ui.limits import Limits
 from stepcot.ui.visit import Changes, Visit
 
 Part = TypeVar("Part")
 Action = Callable[..., Iterator[Changes]]
 
-_IDLE_SECONDS = 4 * 3600
-
 
 class Page:
-    def __init__(self) -> None:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
         self.parts: dict[str, Any] = {}
-        self.visit = gr.State(Visit(), time_to_live=_IDLE_SECONDS)
+        self.visit = gr.State(Visit(limits.label_bytes), time_to_live=limits.idle_seconds)
         self.slow: list[Any] = []  # The events that Stop cancels.
 
     def __getitem__(self, name: str) -> Any:
@@ -49,7 +49,7 @@ class Page:
         """
 
         def run(event: gr.EventData, visit: Visit | None, *values: Any) -> Iterator[Any]:
-            visit, data = visit or Visit(), [event._data] * clicked
+            visit, data = visit or Visit(self._limits.label_bytes), [event._data] * clicked
             try:
                 for changes in action(visit, *data, *values):
                     named = {self.parts[name]: value for name, value in changes.items()}

@@ -9,12 +9,13 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.tree import Chain, Node
 from stepcot.trace import Trace, outcome_of
 from stepcot.ui import controls
+from stepcot.ui.limits import PRIVATE
 from stepcot.view import captions, cards, votes
 from stepcot.view.branches import branches
 from stepcot.view.chart import score_chart
 
-MAX_LABEL_BYTES = 50_000_000
 WELCOME = "Upload or paste an image, or pick an example, and press Ask."
+RECORDED = "Recorded example: the model gave this trace earlier. Press Ask to run it now."
 
 Changes = dict[str, Any]
 """New values or updates for parts of the page, by their names."""
@@ -22,6 +23,7 @@ Changes = dict[str, Any]
 
 @dataclass
 class Visit:
+    label_bytes: int = PRIVATE.label_bytes
     shown: Trace | None = None
     leaf: int | None = None  # Of the selected chain.
     number: int = 0  # Counts questions, so that labels from earlier ones are kept.
@@ -46,9 +48,9 @@ class Visit:
     def keep(self, trace: Trace) -> None:
         """Hold a new state of the current question."""
         labels = {**self.labels, self.number: trace._labels()}
-        if sum(map(len, labels.values())) > MAX_LABEL_BYTES:
+        if sum(map(len, labels.values())) > self.label_bytes:
             raise StepcotError(
-                f"Your labels have reached the limit of {MAX_LABEL_BYTES // 10**6} MB: download "
+                f"Your labels have reached the limit of {self.label_bytes // 10**6} MB: download "
                 "them, and reload the page to start another file."
             )
         self.shown, self.labels = trace, {key: text for key, text in labels.items() if text}
@@ -109,6 +111,8 @@ def marked(visit: Visit) -> Changes:
     """The parts that show marks."""
     trace, outcome = visit.trace, outcome_of(visit.trace)
     lead = cards.lead(outcome, trace._note, "Unfinished.", controls.card_tools)
+    if trace.settings.get("recorded"):
+        lead = f'<p class="stepcot-recorded">{RECORDED}</p>{lead}'
     count = len(visit.labels)
     words = (
         f"Steps of {count} question{'s' * (count > 1)} are marked."

@@ -1,41 +1,33 @@
 """The explorer's page."""
 
+import functools
 import signal
 import tempfile
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gradio as gr
 
 from stepcot.core.errors import StepcotError
-from stepcot.core.images import MAX_BYTES, MAX_PIXELS
-from stepcot.core.problem import MAX_QUESTION_CHARS
 from stepcot.figures.records import Record
 from stepcot.settings import MAX_TEMPERATURE, STRATEGIES, Sampling
+from stepcot.trace import Trace
 from stepcot.ui import controls, edits
 from stepcot.ui.examples import write_examples
-from stepcot.ui.handlers import MAX_CHAINS, Explorer
+from stepcot.ui.handlers import Explorer
 from stepcot.ui.lens import lens, vote_controls
+from stepcot.ui.limits import Limits
 from stepcot.ui.page import Page
 from stepcot.ui.results import results
 from stepcot.ui.uploads import image_input, local_files, refuse_urls
 from stepcot.ui.visit import WELCOME
 from stepcot.view import cards
 
-if TYPE_CHECKING:
-    from stepcot.reasoner import Reasoner
-
-QUEUE = 64  # Actions that may wait.
-
 _HEADING = (
     '<h1 style="margin:0">stepcot</h1>'
     '<p style="margin:0">Ask about an image, and see each step of the reasoning scored.</p>'
-)
-_LIMITS = (
-    f"<small>Limits: {MAX_BYTES // 10**6} MB and {MAX_PIXELS // 10**6} megapixels for an image, "
-    f"{MAX_QUESTION_CHARS} characters for a question, {MAX_CHAINS} chains.</small>"
 )
 # It waits a moment, so that an update that was already on its way does not land after it.
 _MARK_STOPPED = """async (cards, status) => {
@@ -52,19 +44,19 @@ _SHOW_ANSWER = """() => {
 }"""
 
 
-def build(explorer: Explorer, examples: dict[Path, str], runs: Sequence[Record]) -> gr.Blocks:
+def build(explorer: Explorer, examples: dict[Path, Trace], runs: Sequence[Record]) -> gr.Blocks:
     with gr.Blocks(title="stepcot", analytics_enabled=False, delete_cache=(600, 3600)) as blocks:
         gr.HTML(_HEADING)
         with gr.Tabs(elem_id="pages"):
             with gr.Tab("Explore"):
-                _explore(Page(), explorer, examples)
+                _explore(Page(explorer.limits), explorer, examples)
             with gr.Tab("Results") as tab:
                 results(tab, runs)
     refuse_urls(blocks)
-    return blocks.queue(max_size=QUEUE, api_open=False)
+    return blocks.queue(max_size=explorer.limits.queue, api_open=False)
 
 
-def _explore(page: Page, explorer: Explorer, examples: dict[Path, str]) -> None:
+def _explore(page: Page, explorer: Explorer, examples: dict[Path, Trace]) -> None:
     with gr.Row():
         with gr.Column(scale=2, min_width=300):
             image = image_input(
@@ -78,8 +70,9 @@ def _explore(page: Page, explorer: Explorer, examples: dict[Path, str]) -> None:
             with gr.Row():
                 ask = gr.Button("Ask", variant="primary", scale=3, min_width=90, elem_id="ask")
                 stop = gr.Button("Stop", scale=1, min_width=70, elem_id="stop")
-            _examples(examples, image, question)
-            settings = _settings()
+            files = [[str(file)] for file in examples]
+            gallery = gr.Examples(files, image, cache_examples=False, elem_id="examples").dataset
+            settings = _settings(explorer.limits)
             with gr.Accordion("Audit reasoning, or open a trace", open=False):
                 label = "Reasoning about this image and question: numbered, bulleted or prose"
                 pasted = gr.Textbox(label=label, lines=4, elem_id="pasted")
@@ -104,31 +97,20 @@ def _explore(page: Page, explorer: Explorer, examples: dict[Path, str]) -> None:
     ]
     page.parts |= {"image": image, "question": question}  # Only opening a trace changes these.
     replacing.append(page.on([saved.upload], edits.load, [saved]))
+    recorded = functools.partial(edits.open_example, traces=list(examples.values()))
+    page.on([gallery.select], recorded, clicked=True, cancels=page.slow)
     for event in replacing:
         event.success(None, js=_SHOW_ANSWER)
     both = [lead, status]
     gr.on([stop.click, status.stop], None, both, both, js=_MARK_STOPPED, cancels=page.slow)
 
 
-def _examples(examples: dict[Path, str], image: gr.Image, question: gr.Textbox) -> None:
-    questions = {file.name: text for file, text in examples.items()}
-    gr.Examples(
-        [[str(file)] for file in examples],
-        image,
-        question,
-        lambda path: questions.get(Path(path or "").name, ""),
-        cache_examples=False,
-        run_on_click=True,
-        elem_id="examples",
-    )
-
-
-def _settings() -> list[Any]:
+def _settings(limits: Limits) -> list[Any]:
     with gr.Accordion("Settings", open=False):
         strategies = [(title, name) for name, title in STRATEGIES.items()]
         parts = [
             gr.Slider(
-                1, MAX_CHAINS, Sampling.n, step=1, precision=0, label="Chains", elem_id="chains"
+                1, limits.chains, Sampling.n, step=1, precision=0, label="Chains", elem_id="chains"
             ),
             *vote_controls(),
             gr.Slider(
@@ -142,15 +124,20 @@ def _settings() -> list[Any]:
             gr.Number(Sampling.seed, precision=0, label="Seed"),
             gr.Radio(strategies, value=Sampling.strategy, label="Search", elem_id="strategy"),
         ]
-        gr.HTML(_LIMITS)
+        gr.HTML(f"<small>{limits}</small>")
     return parts
 
 
 def serve(
-    load: Callable[[], "Reasoner"], host: str, port: int | None, runs: Sequence[Record] = ()
+    explorer: Explorer,
+    host: str | None = None,
+    port: int | None = None,
+    runs: Sequence[Record] = (),
 ) -> None:
-    """Run the app until it is interrupted. The page opens while the model loads."""
-    explorer = Explorer(load)
+    """Run the app until it is interrupted. The page opens while the model loads.
+
+    Without a host or a port, Gradio's environment variables decide, as they do on a Space.
+    """
     theme = gr.themes.Default(
         primary_hue="blue",
         neutral_hue="slate",
@@ -168,7 +155,7 @@ def serve(
                 quiet=True,
                 theme=theme,
                 css=cards.CSS + controls.CSS,
-                max_file_size=MAX_BYTES,
+                max_file_size=explorer.limits.file_bytes,
                 footer_links=[],
                 run_history=False,
                 enable_monitoring=False,
@@ -176,9 +163,9 @@ def serve(
             )
         except OSError as error:
             raise StepcotError(
-                f"The app cannot listen on {host}: choose another --port."
+                f"The app cannot listen on {host or 'its address'}: choose another --port."
             ) from error
         print(f"stepcot is running at {url}", flush=True)
-        threading.Thread(target=explorer.warm_up, daemon=True).start()
+        threading.Thread(target=explorer.worker.warm_up, daemon=True).start()
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that files are cleaned up.
         blocks.block_thread()

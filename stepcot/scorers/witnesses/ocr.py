@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import os
 from collections import OrderedDict
 from dataclasses import astuple, dataclass
 from pathlib import Path
@@ -47,12 +48,16 @@ class Ocr:
     """RapidOCR behind a bounded memory cache and, if given a folder, a disk cache."""
 
     def __init__(self) -> None:
-        from rapidocr import RapidOCR
-
-        threads = {"EngineConfig.onnxruntime.intra_op_num_threads": torch.get_num_threads()}
-        self._engine: Any = RapidOCR(params=_SETTINGS | threads)
+        self._engines = {os.getpid(): _load()}
         self._memory: OrderedDict[str, list[Line]] = OrderedDict()
         self.folder: Path | None = None
+
+    @property
+    def _engine(self) -> Any:
+        """A forked process, such as ZeroGPU's, lacks the threads of its parent's engine."""
+        if os.getpid() not in self._engines:
+            self._engines[os.getpid()] = _load()
+        return self._engines[os.getpid()]
 
     def read(self, image: Image.Image) -> list[Line]:
         key = hashlib.sha256(repr((image.size, _SETTINGS)).encode() + image.tobytes()).hexdigest()
@@ -103,6 +108,13 @@ class Ocr:
         scaled = (np.asarray(boxes, float)[:_MAX_LINES] * image.size / size).round(1)
         quads = [tuple((x, y) for x, y in box) for box in scaled.tolist()]
         return [quad for quad in quads if min(_sides(quad)) >= 2]
+
+
+def _load() -> Any:
+    from rapidocr import RapidOCR
+
+    threads = {"EngineConfig.onnxruntime.intra_op_num_threads": torch.get_num_threads()}
+    return RapidOCR(params=_SETTINGS | threads)
 
 
 def _sides(box: tuple[Point, ...]) -> tuple[float, float]:
