@@ -28,8 +28,12 @@ class ActorCritic(nn.Module):
         nn.init.zeros_(self.critic.bias)
 
     def values(self, hidden: Tensor) -> Tensor:
-        # Detached, so that fitting the values cannot move the policy.
-        return self.critic(F.layer_norm(hidden.detach(), hidden.shape[-1:]))[:, 0]
+        return state_values(hidden, self.critic.weight, self.critic.bias)
+
+
+def state_values(hidden: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    # Detached, so that fitting the values cannot move the policy.
+    return F.linear(F.layer_norm(hidden.detach(), hidden.shape[-1:]), weight, bias)[:, 0]
 
 
 @dataclass(frozen=True)

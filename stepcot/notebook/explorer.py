@@ -1,0 +1,108 @@
+"""The explorer, as a notebook's widget."""
+
+from collections.abc import Iterator
+
+import ipywidgets as widgets
+
+from stepcot.core.errors import StepcotError
+from stepcot.core.images import ImageSource, load_image
+from stepcot.core.picture import Picture
+from stepcot.notebook.panel import Panel
+from stepcot.reasoner import Event, Reasoner
+from stepcot.settings import Sampling
+from stepcot.trace import Trace, outcome_of
+from stepcot.ui.examples import recorded
+from stepcot.ui.limits import PRIVATE
+from stepcot.view import captions, cards
+
+_WIDE = {"width": "auto", "flex": "1 1 320px"}
+
+
+class Explorer(Panel):
+    """`trace` is the last one that was finished."""
+
+    def __init__(self, reasoner: Reasoner) -> None:
+        super().__init__("The explorer")
+        self._reasoner = reasoner
+        self._image: ImageSource | None = None
+        self.trace: Trace | None = None
+        samples = [(trace.question, trace) for trace in recorded().values()]
+        self.sample = widgets.Dropdown(options=samples, description="Sample", layout=_WIDE)
+        self.upload = widgets.FileUpload(description="Upload", tooltip="Over 7 MB, give a path")
+        self.path = widgets.Text(
+            placeholder="or a path, for a file over 7 MB", continuous_update=False, layout=_WIDE
+        )
+        self.question = widgets.Text(description="Question", layout=_WIDE)
+        self.chains = widgets.IntSlider(Sampling.n, 1, PRIVATE.chains, description="Chains")
+        self.ask = widgets.Button(description="Ask", button_style="primary")
+        self.step = widgets.Dropdown(description="Step", layout=_WIDE)
+        self.text = widgets.Text(description="Its text", layout=_WIDE)
+        self.edit = widgets.Button(description="Continue from it")
+        self.resample = widgets.Button(description="Resample it")
+        self.arrange(
+            [self.sample, self.upload, self.path],
+            [self.question, self.chains, self.ask],
+            [self.step, self.text, self.edit, self.resample],
+        )
+        self.sample.observe(self.guarded(self._choose_sample), "value")
+        self.upload.observe(self.guarded(self._choose_upload), "value")
+        self.path.observe(self.guarded(self._choose_path), "value")
+        self.step.observe(self.guarded(self._choose_step), "value")
+        self.ask.on_click(self.guarded(self._ask))
+        self.edit.on_click(self.guarded(lambda: self._branch(self.text.value)))
+        self.resample.on_click(self.guarded(lambda: self._branch(None)))
+        self._choose_sample()
+
+    def _choose_sample(self) -> None:
+        if trace := self.sample.value:
+            self._choose(trace.image)
+            self.question.value = trace.question
+
+    def _choose_upload(self) -> None:
+        if self.upload.value:
+            self._choose(self.upload.value[-1]["content"])
+            self.sample.value = None
+
+    def _choose_path(self) -> None:
+        if path := self.path.value.strip().strip("\"'"):
+            self._choose(path)
+            self.sample.value = None
+
+    def _choose(self, source: ImageSource) -> None:
+        self._image = None  # A file that cannot be read must not leave the last one in its place.
+        self._image = image = load_image(source)
+        self.cards.value = cards.frame(cards.problem("", (), Picture(image).preview_url))
+
+    def _choose_step(self) -> None:
+        if self.trace and self.step.value:
+            self.text.value = self.trace._node(self.step.value).step.text
+
+    def _ask(self) -> None:
+        if self._image is None:
+            raise StepcotError("There is no image: pick a sample, upload one, or give its path.")
+        self._follow(self._reasoner.stream(self._image, self.question.value, self.chains.value))
+
+    def _branch(self, text: str | None) -> None:
+        if self.trace is None:
+            raise StepcotError("There is no step to change yet: press Ask.")
+        self._follow(
+            self._reasoner._branch(self.trace, self.step.value, text, self.chains.value, 0)
+        )
+
+    def _follow(self, events: Iterator[Event]) -> None:
+        self.say("Reasoning… Interrupt the kernel to stop.")
+        for event in events:
+            self.cards.value = event.trace._cards()
+        self.trace, steps = event.trace, []
+        for group in outcome_of(event.trace).groups():
+            for number, node in enumerate(group.chain.nodes, 1):
+                label = f"{captions.chains(group)}, step {number}: {node.step.text[:60]}"
+                steps.append((label, node.id))
+        self.step.options = steps
+        self.step.index = 0
+        self._choose_step()
+
+
+def explorer(reasoner: Reasoner) -> Explorer:
+    """Ask about a sample, an upload or a path; then edit or resample any step."""
+    return Explorer(reasoner)

@@ -1,0 +1,102 @@
+"""Views of what each phase of training learns from."""
+
+import random
+import textwrap
+from pathlib import Path
+from statistics import fmean
+
+from matplotlib.figure import Figure
+
+from stepcot.core.images import ImageSource
+from stepcot.core.problem import pose
+from stepcot.core.tree import DIMENSIONS, QUALITIES
+from stepcot.data.items import by_image, read_items
+from stepcot.data.lessons.constructed import corrupt
+from stepcot.data.lessons.corruptions import CORRUPTIONS
+from stepcot.data.lessons.generated import true_steps
+from stepcot.data.questions.voice import Voice
+from stepcot.data.tasks import TWO_STEP, make_task
+from stepcot.notebook.display import picture, show, table
+from stepcot.reasoner import Reasoner
+from stepcot.runs import Run
+from stepcot.trace import Trace
+from stepcot.train.ppo.objective import LAMBDA
+from stepcot.train.ppo.replay import Replayed, replay
+from stepcot.view.plot import Panel, Plot, Series
+from stepcot.view.static import render, styled
+
+
+@styled
+def examples(data: str, count: int = 3) -> None:
+    """The first images of a data set, each with a question and its steps."""
+    items = [rows[0] for rows in by_image(read_items(Path(data))[0])][:count]
+    figure = Figure((11, 2.7 * len(items)), layout="constrained")
+    grid = figure.subplots(len(items), 2, squeeze=False, width_ratios=[2, 3])
+    for item, (left, right) in zip(items, grid, strict=True):
+        left.imshow(item.problem().image)
+        left.set(xticks=[], yticks=[], frame_on=False)
+        answer = [f"True answer: {text}" for text in item.answers[:1]]
+        lines = [item.question, "", *(step.line for step in item.steps), "", *answer]
+        text = "\n".join(textwrap.fill(line, 76, max_lines=3) for line in lines[:12])
+        right.text(0, 0.5, text, va="center", size=10.5)
+        right.set_axis_off()
+    picture(figure)
+
+
+def dimensions(trace: Trace, node_id: int | None = None) -> None:
+    """The PRM's five numbers for each step of the winning chain, or of the one through a node."""
+    lines = [
+        [node.step.text, *(node.score.dimensions.get(d, "") for d in DIMENSIONS), node.score.reward]
+        for node in trace._chain(node_id).nodes
+    ]
+    table([["step", *DIMENSIONS, "reward"], *lines], trace.question)
+
+
+def faults(reasoner: Reasoner, index: int = 0, seed: int = 0) -> None:
+    """A gold chain for a held-out generated image, and each kind of bad step built from it."""
+    task = make_task("tune", index)
+    asked = task.questions(30, seed)
+    question = next((q for q in asked if q.type in TWO_STEP and not q.slips), asked[0])
+    show(reasoner.audit(task.image, question.text, [step.line for step in question.chain]))
+    voice, rows = Voice(random.Random(seed), held_out=False), []
+    for name, corruption in CORRUPTIONS.items():
+        if found := corrupt(question, task.facts, true_steps(task), voice, name):
+            place, bad = found
+            lines = [step.line for step in (*question.chain[:place], bad)]
+            scores = reasoner.score(task.image, question.text, lines)[-1]["scores"]
+            row = {"fault": name, "step": f"{place + 1}. {bad.text}"}
+            row["labelled bad in"] = corruption.dimension
+            rows.append(row | {quality: scores.get(quality, "") for quality in QUALITIES})
+    show(rows)
+
+
+def advantages(
+    run: str, image: ImageSource, question: str, answer: str, lam: float = LAMBDA, seed: int = 0
+) -> None:
+    """Sample chains as a PPO run does, and follow its best and worst from reward to advantage."""
+    turns = replay(Run(Path(run)), pose(image, question), answer, lam, seed)
+    ranked = sorted(turns, key=lambda turn: -sum(turn.rewards))
+    lines, panels = [], []
+    for name, turn in (("best", ranked[0]), ("worst", ranked[-1])):
+        lines += [[name, *line] for line in _by_step(turn)]
+        places = range(1, len(turn.rewards) + 1)
+        curves = {"reward": turn.rewards, "value": turn.values, "advantage": turn.advantages}
+        series = [Series(label, places, values) for label, values in curves.items()]
+        title = f"The {name} chain: return {sum(turn.rewards):.2f}"
+        panels.append(Panel(title, "sampled token", "", series))
+    header = ["chain", "step", "reward", "value", "advantage", "centred and scaled"]
+    table(
+        [header, *lines], f"Of {len(turns)} chains. A step's last three are means over its tokens."
+    )
+    note = f"A step's reward falls on its last sampled token. Lambda is {lam:g}."
+    picture(render(Plot("From rewards to advantages", note, panels)))
+
+
+def _by_step(turn: Replayed) -> list[list[object]]:
+    lines: list[list[object]] = []
+    start = 0
+    for text, count in turn.steps:
+        own, start = slice(start, start + count), start + count
+        means = [fmean(c[own] or [0]) for c in (turn.values, turn.advantages, turn.normalised)]
+        lines.append([text, float(sum(turn.rewards[own])), *means])
+    return lines

@@ -1,0 +1,119 @@
+"""Running commands from a notebook, and setting their results beside the shipped ones."""
+
+import contextlib
+import io
+import itertools
+import shlex
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from stepcot.cli.arguments import parser
+from stepcot.core.agreement import calibration_error
+from stepcot.core.errors import StepcotError
+from stepcot.core.grading import is_right
+from stepcot.core.intervals import estimate, percent, resampled
+from stepcot.figures.architecture import architecture
+from stepcot.figures.catalogue import PLOTS, draw, shipped_similarity
+from stepcot.figures.records import read_record
+from stepcot.figures.shipped import ASSETS, shipped_measurement, shipped_records
+from stepcot.notebook.display import picture, table
+from stepcot.runs import PREDICTIONS, Run
+from stepcot.settings import METHODS, one_of
+from stepcot.trace import Trace, outcome_of
+from stepcot.view.plot import Panel, Plot, Series
+from stepcot.view.static import render
+
+_BINS = 5
+
+
+def workspace(name: str) -> str:
+    """A new folder under `runs`, so that running a notebook again overwrites nothing."""
+    folder = next(p for n in itertools.count(1) if not (p := Path(f"runs/{name}-{n}")).exists())
+    folder.mkdir(parents=True)
+    return folder.as_posix()
+
+
+def run(command: str) -> None:
+    """Do what `stepcot COMMAND` does in a terminal, in this process, with only progress shown."""
+    try:
+        with contextlib.redirect_stderr(complaint := io.StringIO()):
+            arguments = parser().parse_args(shlex.split(command))
+    except SystemExit as stop:
+        if stop.code:
+            raise StepcotError(complaint.getvalue().strip().splitlines()[-1]) from None
+        return  # It has printed its help.
+    with contextlib.redirect_stdout(io.StringIO()):
+        arguments.run(arguments)
+
+
+def figure(name: str, *runs: str, shipped: bool = True) -> None:
+    """One of the figures of `stepcot figures`, from these runs and the shipped ones."""
+    one_of("figure", name, (*PLOTS, "architecture", "similarity"))
+    if name not in PLOTS:
+        picture(architecture() if name == "architecture" else render(shipped_similarity()))
+        return
+    own = [read_record(Path(folder), f"your {Path(folder).name}") for folder in runs]
+    full = shipped_records(name) if shipped else []
+    plot = draw(name, own + [replace(r, name=f"shipped {r.name}") if own else r for r in full])
+    if not plot.panels:
+        raise StepcotError(f"The figure {name} cannot be drawn from {', '.join(runs) or 'no run'}.")
+    picture(render(plot))
+
+
+def accuracy(runs: Mapping[str, str], shipped: str | None = "generated") -> None:
+    """A column for each named evaluation, and one for the shipped run on a whole test set."""
+    records = [read_record(Path(folder), name) for name, folder in runs.items()]
+    if shipped:
+        records.append(read_record(ASSETS / "results" / shipped, f"shipped run on {shipped}"))
+    for record in records:
+        if "accuracy" not in record.summary:
+            raise StepcotError(f"{record.name} is not a finished evaluation with true answers.")
+    columns = [record.summary["accuracy"] for record in records]
+    lines = [
+        [method, *(percent(found[method]) if method in found else "" for found in columns)]
+        for method in (*METHODS, "oracle")
+        if any(method in found for found in columns[: len(runs)] or columns)
+    ]
+    header = ["method", *(f"{r.name} (n={r.summary['graded']})" for r in records)]
+    table([header, *lines], "Accuracy, %, with 95% intervals over images.")
+
+
+def calibration(runs: Mapping[str, str]) -> None:
+    """Each step's confidence in these evaluations, against how often its chain ended right."""
+    series, lines = [], []
+    for name, folder in runs.items():
+        steps = _outcomes(Run(Path(folder)))
+        places, found = [], []
+        for _, group in itertools.groupby(steps, lambda s: min(int(s[0] * _BINS), _BINS - 1)):
+            scores, marks, images = zip(*group, strict=True)
+            places.append(100 * sum(scores) / len(scores))
+            found.append(estimate(marks, images))
+        series.append(Series.of(f"{name} (n={len(steps)} steps)", places, found))
+        scores, marks, images = zip(*steps, strict=True)
+        lines.append(
+            [name, len(steps), percent(resampled(calibration_error, images, scores, marks))]
+        )
+    full = shipped_measurement("prm")["outcomes"]["generated"]["confidence"]
+    lines.append(["shipped PRM, on the whole generated test set", full["n"], percent(full)])
+    table([["scorer", "steps", "calibration error, points"], *lines])
+    ideal = Series("calibrated", [0.0, 100.0], [0.0, 100.0], "curve")
+    panel = Panel(
+        "", "confidence, %", "chains that ended right, %", [*series, ideal], y_range=(-2, 102)
+    )
+    note = f"Steps are grouped into {_BINS} bins. Bands are 95% intervals over images."
+    picture(render(Plot("Calibration of confidence", note, [panel])))
+
+
+def _outcomes(evaluation: Run) -> list[tuple[float, bool, str]]:
+    """Each step's confidence, in rising order, with its chain's mark and its image."""
+    steps, tolerance = [], evaluation.header["settings"].get("tolerance", 0)
+    for row in evaluation.rows(PREDICTIONS):
+        if "truth" in row and "trace" in row:
+            trace = Trace.load(evaluation.folder / row["trace"])
+            for chain in outcome_of(trace).voters:
+                right = is_right(chain.answer, row["truth"], trace.choices, tolerance)
+                steps += [(node.score.confidence, right, row["image"]) for node in chain.nodes]
+    if not steps:
+        raise StepcotError(f"The run in {evaluation.folder} has no traces with true answers.")
+    return sorted(steps)

@@ -1,0 +1,61 @@
+"""Widgets for the choices of inference-time scaling."""
+
+import ipywidgets as widgets
+
+from stepcot.core.images import ImageSource
+from stepcot.core.problem import pose
+from stepcot.notebook.panel import Panel
+from stepcot.reasoner import Reasoner
+from stepcot.settings import CHAIN_SCORES, MAX_TEMPERATURE, RULES, STRATEGIES, Sampling
+from stepcot.trace import Trace, outcome_of
+from stepcot.ui.limits import PRIVATE
+from stepcot.view import cards, votes
+from stepcot.view.branches import branches
+
+
+def voting(trace: Trace) -> Panel:
+    """Vote again among the trace's first chains, under any rule. The model does not run."""
+    panel, outcome = Panel("The voting sliders"), outcome_of(trace)
+    count = max(1, len(outcome.eligible))
+    n = widgets.IntSlider(count, 1, count, description="Voters")
+    rule = _menu("Rule", RULES, outcome.rule)
+    score = _menu("Score", {name: name for name in CHAIN_SCORES}, outcome.chain_score)
+
+    def vote() -> None:
+        after = trace.revote(n.value, rule.value, score.value)
+        why = f"<p>{cards.escape(after.explain())}</p>"
+        panel.cards.value = cards.frame(why, votes.ballots(outcome_of(after)))
+
+    for control in (n, rule, score):
+        control.observe(panel.guarded(vote), "value")
+    panel.arrange([n, rule, score])
+    vote()
+    return panel
+
+
+def searching(reasoner: Reasoner, image: ImageSource, question: str) -> Panel:
+    """Run any strategy on one question, and draw its tree as it grows."""
+    panel, problem = Panel("The search sliders"), pose(image, question)
+    strategy = _menu("Strategy", STRATEGIES, "beam")
+    n = widgets.IntSlider(Sampling.n, 1, PRIVATE.chains, description="Chains")
+    heat = widgets.FloatSlider(Sampling.temperature, max=MAX_TEMPERATURE, description="Temperature")
+    heat.style.description_width = "initial"
+    button = widgets.Button(description="Search", button_style="primary")
+
+    def search() -> None:
+        panel.say("Searching… Interrupt the kernel to stop.")
+        options = {"strategy": strategy.value, "temperature": heat.value}
+        for event in reasoner.stream(problem.image, problem.question, n.value, **options):
+            trace = event.trace
+            spent = f"{trace.usage['generated_tokens']} tokens in {trace.usage['seconds']:.1f} s."
+            line = cards.escape(f"{trace.explain() if trace.done else ''} {spent}")
+            panel.cards.value = cards.frame(f"<p>{line}</p>", branches(outcome_of(trace)))
+
+    button.on_click(panel.guarded(search))
+    panel.arrange([strategy, n, heat, button])
+    return panel
+
+
+def _menu(name: str, titles: dict[str, str], value: str) -> widgets.Dropdown:
+    options = [(title, key) for key, title in titles.items()]
+    return widgets.Dropdown(options=options, value=value, description=name)

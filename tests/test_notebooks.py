@@ -1,0 +1,102 @@
+"""The tutorials, at their smallest size, and the widgets and views that they use."""
+
+import json
+import re
+from datetime import datetime
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from stepcot import StepcotError
+from stepcot import notebook as nb
+from stepcot.notebook import display
+
+ROOT = Path(__file__).parent.parent
+NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
+each_notebook = pytest.mark.parametrize("file", NOTEBOOKS, ids=lambda file: file.stem)
+
+
+def kinds(notebook):
+    """The pictures and tables that each cell displays."""
+    return [
+        [
+            k
+            for o in cell.get("outputs", ())
+            for k in ("image/png", "text/html")
+            if k in o.get("data", ())
+        ]
+        for cell in notebook.cells
+    ]
+
+
+@pytest.mark.real
+@each_notebook
+def test_a_notebook_runs_and_displays_what_was_committed(file, tmp_path):
+    notebook = nbformat.read(file, 4)
+    committed = kinds(notebook)
+    (sizes,) = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ()))
+    sizes.source += "\n" + notebook.metadata.stepcot.smallest
+    NotebookClient(notebook, timeout=600).execute(cwd=tmp_path)
+    assert kinds(notebook) == committed
+
+
+@each_notebook
+def test_a_notebook_is_committed_as_github_can_show_it(file):
+    notebook = nbformat.read(file, 4)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    outputs = json.dumps([cell.outputs for cell in code])
+    assert "image/png" in outputs and "widgets" not in notebook.metadata
+    assert re.findall(r'<script|<style|widget-view|"stderr"|Traceback', outputs) == []
+
+
+def test_the_explorer_asks_about_each_kind_of_image_and_branches(reasoner, bars, tmp_path):
+    panel = nb.explorer(reasoner)
+    panel.edit.click()
+    assert "press Ask" in panel.status.value
+    panel.path.value = str(tmp_path / "none.png")
+    assert "no image file" in panel.status.value
+    panel.ask.click()
+    assert "There is no image" in panel.status.value and panel.trace is None
+    file = {"name": "a", "type": "", "size": 1, "last_modified": datetime.now()}
+    panel.upload.value = [file | {"content": memoryview(bars.read_bytes())}]
+    panel.question.value, panel.chains.value = "<b>Why?</b>", 1
+    panel.ask.click()
+    assert panel.trace.image.size == (500, 400) and "&lt;b&gt;Why?" in panel.cards.value
+    assert panel.text.value == panel.trace.nodes[0]["text"]
+    panel.text.value = "My own step."
+    panel.edit.click()
+    assert panel.step.label.endswith("step 1: My own step.") and panel.status.value == ""
+
+
+def test_the_sliders_vote_and_search(reasoner, bars):
+    trace = reasoner.solve(bars, "Why?", n=3)
+    panel = nb.voting(trace)
+    voters, rule, _ = panel.children[1].children
+    voters.value, rule.value = 2, "best"
+    assert display.escape(trace.revote(2, "best").explain()) in panel.cards.value
+    panel = nb.searching(reasoner, bars, "Why?")
+    *_, button = panel.children[1].children
+    button.click()
+    assert "stepcot-pruned" in panel.cards.value
+
+
+def test_a_table_keeps_text_as_text(monkeypatch):
+    shown = []
+    monkeypatch.setattr(display, "display", lambda bundle, raw: shown.append(bundle))
+    nb.show([{"step": "<i>$1 + $2", "reward": 0.126}])
+    assert shown[0]["text/plain"] == "step | reward\n<i>$1 + $2 | 0.13"
+    assert "&lt;i&gt;<span>$</span>1" in shown[0]["text/html"]
+    nb.accuracy({}, shipped="chartqa")
+    assert "default | 29.5 (23.1 to 35.8)" in shown[1]["text/plain"]
+
+
+def test_a_bad_command_or_figure_is_an_error_that_names_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert [nb.workspace("a"), nb.workspace("a")] == ["runs/a-1", "runs/a-2"]
+    with pytest.raises(StepcotError, match="required: --out"):
+        nb.run("train sft")
+    with pytest.raises(StepcotError, match="runs/b is missing"):
+        nb.figure("ppo", "runs/b")
