@@ -53,9 +53,10 @@ def main() -> None:
             status = Path(f"/proc/{app.pid}/status").read_text()
             if sys.argv[1:]:
                 page.locator("#examples .gallery-item").nth(1).click()
-                page.wait_for_timeout(2000)
+                page.wait_for_selector(".stepcot-recorded")
                 page.click("#ask")
-                page.wait_for_selector("#cards >> text=candle")
+                page.wait_for_selector(".stepcot-recorded", state="detached")
+                page.wait_for_selector(".stepcot-answer")
                 page.wait_for_selector("#chart .point")
                 page.screenshot(path=sys.argv[1])
         finally:

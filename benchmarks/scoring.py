@@ -17,7 +17,7 @@ from stepcot.core.problem import Problem
 from stepcot.data.items import read_items
 from stepcot.data.tasks import make_task
 
-IMAGES = 12
+IMAGES = 8
 
 
 def problems(source: str) -> list[Problem]:

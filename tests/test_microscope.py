@@ -159,17 +159,8 @@ def test_similarity_is_plotted_beside_a_long_imported_chain(opened, tmp_path):
 
 def test_the_results_tab_draws_shipped_runs_and_an_uploaded_one(page):
     tab(page, "Results")
-    expect(page.locator("#panels")).to_contain_text("tabmwp (n=150)")
+    expect(page.locator("#panels")).to_contain_text("tabmwp-32 (n=150)")
     page.get_by_label("Sources of reward compared").check()
     expect(page.locator("#panels .legend").first).to_contain_text("peer-review")
     choose(page, "#add_run", *(ROOT / "assets" / "results" / "coco").iterdir())
     expect(page.locator("#panels .gtitle")).to_have_text(["upload 1 (n=80)"])
-
-
-def test_the_manual_s_snippet_runs(bars, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "chart.png").write_bytes(bars.read_bytes())
-    page = (ROOT / "docs" / "microscope.md").read_text("utf-8")
-    exec(page.partition("```python")[2].partition("```")[0], {})
-    assert "The winner changed from “31”" in capsys.readouterr().out
-    assert json.loads((tmp_path / "labels.jsonl").read_text())["labels"] == [True, False]

@@ -10,6 +10,7 @@ from stepcot.engine.adapter import find_adapter
 from stepcot.runs import SUMMARY, Run
 from stepcot.scorers.prm.weights import load_prm
 from stepcot.settings import MODEL
+from stepcot.ui.examples import recorded
 
 ROOT = Path(__file__).parent.parent
 
@@ -38,3 +39,17 @@ def test_a_comparison_s_figures_come_from_its_file(name, page):
     text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
     for row in rows:
         assert f"| {percent(row['accuracy'])} | {percent(row['gain'], signed=True)} |" in text
+
+
+def test_the_recorded_examples_are_of_the_shipped_weights():
+    used = {(t.settings["adapter"], t.settings["scorer"]) for t in recorded().values()}
+    assert used == {(find_adapter("auto", MODEL).name, load_prm("auto").name)}
+
+
+def test_the_speed_table_comes_from_its_files():
+    text = (ROOT / "docs" / "speed.md").read_text("utf-8")
+    for name in ("speed", "speed-llama-cpp"):
+        for row in json.loads((ROOT / "assets" / "results" / f"{name}.json").read_text())["rows"]:
+            turns = (row[turn] for turn in ("new image", "second question"))
+            cells = " | ".join(f"{t['first_step']:.1f} | {t['total']:.1f}" for t in turns)
+            assert f"| {row['engine']} | {cells} | {row['peak_gb']:.1f} |" in text
