@@ -103,3 +103,12 @@ def test_an_uploaded_run_is_refused_by_cause(tmp_path):
     (run / "summary.json").write_text("{")
     with pytest.raises(StepcotError, match="^the upload/summary.json is damaged"):
         read_run(list(run.iterdir()), "mine")
+
+
+@pytest.mark.real
+def test_a_user_s_evaluation_gives_its_own_chain_and_similarity(tmp_path):
+    run = Path(__file__).parent / "samples" / "run-v1"
+    assert main(["figures", str(run), "--out", str(tmp_path)]) == 0
+    question = Trace.load(run / "traces" / "00001.json").question
+    assert question[:20] in (tmp_path / "chain.svg").read_text("utf-8")
+    assert "run-v1 (n=" in (tmp_path / "similarity.svg").read_text("utf-8")
