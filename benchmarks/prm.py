@@ -1,20 +1,19 @@
 """Measure the PRM on the test split: its dimensions, its calibration, and attempts to fool it.
 
 Run `python benchmarks/prm.py GENERATED [RUN ...]`. Each argument is the folder of an evaluation
-with the default scorer, and the first is one of `stepcot data generate --split test --two-step`.
+of the fast preset, and the first is one of `stepcot data generate --split test --two-step`.
 The gain in selection is averaged over the first three.
 """
 
+import argparse
 import json
 import random
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
-import numpy as np
 import torch
 from PIL import Image
 from tqdm.auto import tqdm
@@ -23,7 +22,7 @@ from stepcot import Reasoner, Trace
 from stepcot.core import steps
 from stepcot.core.agreement import auroc, calibration_error
 from stepcot.core.grading import is_right
-from stepcot.core.intervals import estimate, resampled
+from stepcot.core.intervals import estimate, mean_over_sets, resampled
 from stepcot.core.problem import Problem
 from stepcot.core.tree import QUALITIES, Chain, Node, Score
 from stepcot.data.checker import check_step
@@ -37,7 +36,7 @@ from stepcot.scorers.confidence import ConfidenceScorer
 from stepcot.scorers.prm.scorer import PrmScorer
 from stepcot.scorers.prm.sheet import Sheet
 from stepcot.search.select import score_chain, tally
-from stepcot.settings import WITNESSES, Sampling
+from stepcot.settings import FAST_MODEL, WITNESSES, Sampling
 
 IMAGES = 72
 CONFIDENT = 0.5  # The least likely token of a confident step has at least this probability.
@@ -88,16 +87,12 @@ def selection(runs: list[Run]) -> Row:
     sets = [run.rows(PREDICTIONS) for run in runs]
     rows = [(number, row) for number, own in enumerate(sets) for row in own]
     numbers, images = [number for number, _ in rows], [row["image"] for _, row in rows]
-
-    def mean(gains: np.ndarray, of: np.ndarray) -> float:
-        return fmean(gains[of == number].mean() for number in range(len(sets)))
-
     found = {}
     for rival in ("greedy", "majority"):
         gains = [row["right"]["default"] - row["right"][rival] for _, row in rows]
         gaps = [row["curve"]["8"]["oracle"] - row["right"][rival] for _, row in rows]
-        gap = round(mean(np.array(gaps), np.array(numbers)), 4)
-        found[rival] = resampled(mean, images, gains, numbers) | {"n": len(rows), "gap": gap}
+        gap = mean_over_sets(gaps, numbers, images)["mean"]
+        found[rival] = mean_over_sets(gains, numbers, images) | {"n": len(rows), "gap": gap}
     return found
 
 
@@ -251,7 +246,13 @@ def tricks(reasoner: Reasoner, run: Run, tasks: dict[str, Task]) -> Row:
 
 
 def main() -> None:
-    reasoner, runs = Reasoner(), [Run(Path(folder)) for folder in sys.argv[1:]]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("runs", type=Path, nargs="+")
+    for weights in ("--adapter", "--scorer"):
+        parser.add_argument(weights, default="auto", help="the one that the runs used")
+    options = parser.parse_args()
+    reasoner = Reasoner(FAST_MODEL, options.adapter, options.scorer)
+    runs = [Run(folder) for folder in options.runs]
     reasoner._use_disk_cache()
     split = runs[0].rows(PREDICTIONS)[0]["id"].partition("-")[0]
     tasks = {task.id: task for task in (make_task(split, index) for index in range(IMAGES))}

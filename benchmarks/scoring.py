@@ -16,6 +16,7 @@ from stepcot import Reasoner
 from stepcot.core.problem import Problem
 from stepcot.data.items import read_items
 from stepcot.data.tasks import make_task
+from stepcot.settings import FAST_MODEL
 
 IMAGES = 8
 
@@ -30,7 +31,10 @@ def problems(source: str) -> list[Problem]:
 
 def main() -> None:
     """The two reasoners take turns, and sample the same chains."""
-    reasoners = {"generating": Reasoner(scorer="confidence"), "with the PRM": Reasoner()}
+    reasoners = {
+        "generating": Reasoner(FAST_MODEL, scorer="confidence"),
+        "with the PRM": Reasoner(FAST_MODEL),
+    }
     seconds: Counter[str] = Counter()
 
     def timed(name: str, call: Callable[..., Any]) -> Callable[..., Any]:

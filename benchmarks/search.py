@@ -12,13 +12,14 @@ import torch
 
 from stepcot import Reasoner
 from stepcot.data.items import by_image, read_items
+from stepcot.settings import FAST_MODEL
 
 QUESTIONS = 12
 SEARCHES = (("sample", 16), ("adaptive", 16), ("sample", 8), ("beam", 8), ("first-step", 16))
 
 
 def main() -> None:
-    reasoner, usage = Reasoner(), {search: [] for search in SEARCHES}
+    reasoner, usage = Reasoner(FAST_MODEL), {search: [] for search in SEARCHES}
     reasoner._use_disk_cache()
     for item, *_ in by_image(read_items(Path(sys.argv[1]))[0])[:QUESTIONS]:
         reasoner.score(item.image, item.question, ["Answer: 0"])

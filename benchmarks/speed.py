@@ -23,9 +23,8 @@ from typing import Any
 from PIL import Image
 
 from stepcot.data.tasks import TWO_STEP, make_task
-from stepcot.settings import Sampling
+from stepcot.settings import FAST_MODEL, Sampling
 
-MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 TURNS = ("new image", "second question")
 Row = dict[str, Any]
 
@@ -63,7 +62,7 @@ def time_generate(options: argparse.Namespace, n: int, ours: list[Row]) -> tuple
     from transformers import AutoModelForImageTextToText, AutoProcessor
 
     from stepcot.engine.adapter import find_adapter
-    from stepcot.engine.vision import tile_grid
+    from stepcot.engine.tiles import tile_grid
 
     processor = AutoProcessor.from_pretrained(options.model)
     model = AutoModelForImageTextToText.from_pretrained(options.model, dtype=torch.float32)
@@ -139,7 +138,7 @@ def summarise(engine: str, n: int, rows: list[Row], peak: float) -> Row:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default=MODEL, help="a SmolVLM (%(default)s)")
+    parser.add_argument("--model", default=FAST_MODEL, help="a SmolVLM (%(default)s)")
     parser.add_argument("--tiles", type=int, default=1)
     parser.add_argument("--n", type=int, nargs="+", default=[1, 8, 32, 80])
     parser.add_argument("--images", type=int, default=3)

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.protocols import Scorer
-from stepcot.engine.adapter import find_adapter
+from stepcot.engine.adapter import base_model, find_adapter
 from stepcot.engine.model import Model
 from stepcot.policies.local import LocalPolicy
 from stepcot.scorers.confidence import ConfidenceScorer
 from stepcot.scorers.prm.scorer import PrmScorer
 from stepcot.scorers.prm.weights import load_prm
-from stepcot.settings import MAX_TILES, MODEL, WITNESSES, one_of, whole
+from stepcot.settings import MODEL, WITNESSES, Tiles, one_of, tiles_for
 
 if TYPE_CHECKING:
     from stepcot.policies.remote import ServerPolicy
@@ -24,13 +24,14 @@ class Parts:
     policy: "LocalPolicy | ServerPolicy"
     scorer: Scorer
     settings: dict[str, Any]  # For traces, which are shared: no key, address or folder's place.
+    chain_score: str  # The one that "auto" stands for.
 
 
 def assemble(
     model: str | None,
     adapter: str | None,
     scorer: str,
-    tiles: int,
+    tiles: Tiles | None,
     witnesses: Sequence[str] | None,
     device: str | None,
     server: str | None,
@@ -38,23 +39,23 @@ def assemble(
 ) -> Parts:
     """The cheap checks come first."""
     prm = None if scorer in ("confidence", "judge") else load_prm(scorer)
-    tiles = whole("The number of tiles", tiles, 1, MAX_TILES)
     if witnesses and not prm:
         raise StepcotError(f"The {scorer} scorer takes no witnesses: leave them out.")
     heard = _witnesses(witnesses) if prm else []
     chosen: Scorer = ConfidenceScorer()
     policy: LocalPolicy | ServerPolicy
+    borrowed = False
     if server is None:
         if scorer == "judge":
             raise StepcotError("The judge is a served model: give --server, or another scorer.")
-        name = model or MODEL
-        weights = find_adapter(adapter, name)
+        name = model or base_model(adapter, MODEL)
+        weights, tiles = find_adapter(adapter, name), tiles_for(name, tiles)
         policy = LocalPolicy(local := Model(name, device), weights, tiles, arithmetic)
         settings: dict[str, Any] = {"model": Path(name).name if Path(name).is_dir() else name}
         settings |= {"adapter": weights.name if weights else None}
         settings |= {"tiles": tiles, "arithmetic": arithmetic}
     else:
-        if adapter not in (None, "auto", "none") or tiles != 1:
+        if adapter not in (None, "auto", "none") or tiles not in (None, 1):
             raise StepcotError("A server has its own weights and tiles: leave those options out.")
         from stepcot.engine.server import Server  # The client takes a second to import.
         from stepcot.policies import remote
@@ -66,9 +67,13 @@ def assemble(
         name = Path(served.model).name if Path(served.model).is_absolute() else served.model
         settings = {"model": name, "adapter": None, "served": True, "arithmetic": False}
     if prm:
-        chosen = PrmScorer(prm, local if server is None else Model(prm.adapter.base, device), heard)
+        base = local if server is None else Model(prm.adapter.base, device)
+        chosen = PrmScorer(prm, base, heard)
+        borrowed = server is not None or chosen.senses.model is not base
         heard = list(chosen.senses.panel.witnesses)
-    return Parts(policy, chosen, settings | {"scorer": chosen.name, "witnesses": heard})
+    settings |= {"scorer": chosen.name, "witnesses": heard}
+    # A PRM prefers what its own model sees, so it must not overrule a clear vote of another's.
+    return Parts(policy, chosen, settings, "soft" if borrowed else "product")
 
 
 def _witnesses(names: Sequence[str] | None) -> list[str]:

@@ -23,7 +23,7 @@ from stepcot.core.tree import Chain, Tree
 from stepcot.scorers.prm.scorer import PrmScorer
 from stepcot.search.growth import Search
 from stepcot.search.strategies import grow
-from stepcot.settings import MAX_CHAINS, PRUNING, Sampling, whole
+from stepcot.settings import MAX_CHAINS, PRUNING, Sampling, Tiles, whole
 from stepcot.trace import Trace
 
 T = TypeVar("T")
@@ -41,13 +41,16 @@ class Reasoner:
     """Answers questions about images in scored steps. Use one from one thread at a time.
 
     Args:
-        model: A hub name or a folder, by default SmolVLM-256M-Instruct. With a server, the name
-            that it serves, if it has several.
+        model: A hub name or a folder, by default SmolVLM-500M-Instruct, or the model that an
+            `adapter` folder was made for. "HuggingFaceTB/SmolVLM-256M-Instruct" is the fast
+            preset. With a server, the name that it serves, if it has several.
         adapter: "auto" is the step adapter that ships for `model`, if any. A folder is an adapter
             or a training run. None gives prompted steps from the untuned model.
         scorer: "auto" or "prm" is the shipped process reward model, and a folder is one that was
             trained. "confidence" is the policy's token probability, and "judge" the served model.
-        tiles: The most tiles that an image is cut into; 1 is the whole image as one.
+        tiles: The most tiles that an image is cut into; 1 is the whole image as one. "auto"
+            gives 3 to an image with much small text, and 1 to others. None is "auto" for the
+            500M model, and 1 for the rest.
         witnesses: The PRM's outside evidence: some of "arithmetic", "ocr" and "shapes". None is
             all of them, and () turns them off.
         device: A torch device; by default CUDA, MPS or the CPU, whichever comes first.
@@ -61,7 +64,7 @@ class Reasoner:
         model: str | os.PathLike[str] | None = None,
         adapter: str | os.PathLike[str] | None = "auto",
         scorer: str | os.PathLike[str] | None = "auto",
-        tiles: int = 1,
+        tiles: Tiles | None = None,
         witnesses: Sequence[str] | None = None,
         device: str | None = None,
         server: str | None = None,
@@ -75,6 +78,7 @@ class Reasoner:
             *(tiles, witnesses, device, server, arithmetic),
         )
         self._policy, self._scorer, self._settings = parts.policy, parts.scorer, parts.settings
+        self._chain_score = parts.chain_score
 
     def solve(
         self,
@@ -103,7 +107,7 @@ class Reasoner:
         **options: Any,
     ) -> Iterator[Event]:
         """Like `solve`, with an event each time that the chains have grown by a step."""
-        sampling = Sampling(n, seed, **options)
+        sampling = Sampling(n, seed, **{"chain_score": "auto"} | options)
         problem = pose(image, question, choices)
         return self._grow(problem, Picture(problem.image), sampling)
 
@@ -206,7 +210,9 @@ class Reasoner:
             self._scorer.use_disk_cache()
 
     def _possible(self, sampling: Sampling) -> Sampling:
-        """A policy that writes whole chains leaves nothing to prune. Its note says so."""
+        """What will be run. A policy that writes whole chains leaves nothing to prune."""
+        if sampling.chain_score == "auto":
+            sampling = replace(sampling, chain_score=self._chain_score)
         prunes = sampling.strategy in PRUNING and not self._policy.stepwise
         return replace(sampling, strategy="sample") if prunes else sampling
 

@@ -4,14 +4,19 @@ import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from numbers import Integral, Real
+from pathlib import Path
 from statistics import fmean
+from typing import Literal
 
 from stepcot.core.errors import StepcotError
 
-MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
+MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
+FAST_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 MAX_CHAINS = 128
 MAX_TILES = 17
 MAX_TEMPERATURE = 2.0
+
+Tiles = int | Literal["auto"]
 
 STRATEGIES = {
     "sample": "independent chains",
@@ -22,9 +27,10 @@ STRATEGIES = {
 PRUNING = ("beam", "first-step")
 RULES = {"weighted": "reward-weighted vote", "majority": "majority vote", "best": "best of N"}
 CHAIN_SCORES: dict[str, Callable[[list[float]], float]] = {
+    "product": math.prod,
+    "soft": lambda rewards: 0.2 + 0.8 * math.prod(rewards),
     "min": min,
     "mean": fmean,
-    "product": math.prod,
     "last": lambda rewards: rewards[-1],
     "mix": lambda rewards: 0.2 * fmean(rewards[:-1] or rewards) + 0.8 * rewards[-1],
 }
@@ -41,7 +47,7 @@ class Sampling:
     temperature: float = 0.7
     strategy: str = "sample"
     select: str = "weighted"
-    chain_score: str = "product"
+    chain_score: str = "product"  # A reasoner also takes "auto", and puts its own in its place.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "n", whole("The number of chains", self.n, 1, MAX_CHAINS))
@@ -52,7 +58,16 @@ class Sampling:
         object.__setattr__(self, "temperature", float(heat))
         one_of("strategy", self.strategy, STRATEGIES)
         one_of("rule", self.select, RULES)
-        one_of("chain score", self.chain_score, CHAIN_SCORES)
+        one_of("chain score", self.chain_score, ("auto", *CHAIN_SCORES))
+
+
+def tiles_for(model: str, tiles: Tiles | None) -> Tiles:
+    """The tiles that were asked for. By default only the default model chooses them by image."""
+    if tiles is None:
+        return "auto" if Path(model).name.lower() == Path(MODEL).name.lower() else 1
+    if isinstance(tiles, str) and tiles == "auto":
+        return tiles
+    return whole('The number of tiles, unless it is "auto",', tiles, 1, MAX_TILES)
 
 
 def whole(what: str, value: object, low: int, high: int) -> int:

@@ -17,7 +17,7 @@ from stepcot.core.problem import question_text, well_formed
 from stepcot.core.tree import Chain, Node, Tree
 from stepcot.data.marks import label_rows
 from stepcot.search.outcome import Outcome
-from stepcot.settings import Sampling, whole
+from stepcot.settings import CHAIN_SCORES, RULES, Sampling, one_of, whole
 from stepcot.view import cards, votes
 from stepcot.view.branches import branches
 
@@ -68,7 +68,7 @@ class Trace:
         """The same tree under another rule or chain score, or with only its first `n` votes."""
         given = {"select": select, "chain_score": chain_score}
         changes: dict[str, Any] = {k: value for k, value in given.items() if value is not None}
-        Sampling(**changes)
+        _check_vote(changes)
         if n is not None:
             most = max(1, len(outcome_of(self).eligible))
             changes["voters"] = whole("The number of chains that vote", n, 1, most)
@@ -186,6 +186,11 @@ class Trace:
         return f"Trace({self.question!r}, answer={self.answer!r}, nodes={len(self._tree.nodes)})"
 
 
+def _check_vote(settings: Mapping[str, Any]) -> None:
+    one_of("rule", settings.get("select", Sampling.select), RULES)
+    one_of("chain score", settings.get("chain_score", Sampling.chain_score), CHAIN_SCORES)
+
+
 def outcome_of(trace: Trace) -> Outcome:
     get = trace.settings.get
     return Outcome(
@@ -207,7 +212,7 @@ def _from_dict(data: dict[str, Any]) -> Trace:
             f"version {VERSION}: upgrade stepcot."
         )
     settings = typed(data, "settings", dict, {})
-    Sampling(**{name: settings[name] for name in ("select", "chain_score") if name in settings})
+    _check_vote(settings)
     typed(settings, "vote_from", int, 0)
     if typed(settings, "voters", int, 1) < 1:
         raise KeyError("voters")

@@ -21,7 +21,7 @@ from stepcot.engine.checkpoint import find_checkpoint
 from stepcot.engine.model import Model
 from stepcot.engine.trainable import Trainable
 from stepcot.policies import local
-from stepcot.settings import MODEL
+from stepcot.settings import FAST_MODEL
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 expect.set_options(timeout=60_000)
@@ -35,7 +35,7 @@ def private_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
     """The folder of a tiny random SmolVLM, with the real tokenizer and chat template."""
-    folder, real = tmp_path_factory.mktemp("tiny"), find_checkpoint(MODEL)
+    folder, real = tmp_path_factory.mktemp("tiny"), find_checkpoint(FAST_MODEL)
     processor = AutoProcessor.from_pretrained(real.folder)
     processor.image_seq_len = 4
     processor.image_processor.max_image_size = {"longest_edge": 64}
@@ -131,6 +131,7 @@ def port():
 @pytest.fixture(scope="session")
 def url():
     command = [sys.executable, Path(__file__).parent.parent / "app.py", "--port", str(free_port())]
+    command += ["--model", FAST_MODEL]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app:
         try:
             yield next(line.split()[-1] for line in app.stdout if "running at" in line)

@@ -8,7 +8,8 @@ from stepcot.core.problem import Problem
 from stepcot.engine import linear, vision
 from stepcot.engine.checkpoint import choose_device, find_checkpoint
 from stepcot.engine.model import Model
-from stepcot.settings import MODEL
+from stepcot.engine.tiles import tile_grid
+from stepcot.settings import FAST_MODEL
 
 
 def plain_logits(model, image, text, reply):
@@ -50,7 +51,7 @@ def test_cached_forked_and_packed_logits_match_a_plain_forward(tiny, chart, pack
 
 @pytest.mark.real
 def test_the_real_model_matches_a_plain_forward(chart):
-    model = Model(MODEL, "cpu")
+    model = Model(FAST_MODEL, "cpu")
     prompt, reply = model.prompt(chart, "Which is highest?", 1), model.vocabulary.encode(" It is")
     prompt.tree.extend(prompt.end, model.vocabulary.encode(" Another branch"))
     (logits,) = model.decoder().logits([(prompt.tree, prompt.tree.extend(prompt.end, reply))])
@@ -108,7 +109,7 @@ def test_an_image_is_encoded_once_in_a_bounded_cache(tiny, monkeypatch, tmp_path
     ],
 )
 def test_tile_grid(size, tiles, grid):
-    assert vision.tile_grid(*size, tiles) == grid
+    assert tile_grid(*size, tiles) == grid
 
 
 @pytest.mark.parametrize("works", [True, False])

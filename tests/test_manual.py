@@ -33,7 +33,9 @@ def blocks(page, language):
 
 @pytest.fixture(scope="module")
 def loaded():
-    return functools.cache(stepcot.Reasoner)
+    """The fast preset stands in for the default."""
+    build = functools.cache(stepcot.Reasoner)
+    return lambda model=settings.FAST_MODEL: build(model)
 
 
 @pytest.fixture

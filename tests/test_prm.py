@@ -12,6 +12,7 @@ from PIL import Image
 from stepcot import Reasoner, StepcotError
 from stepcot.core.tree import DIMENSIONS, QUALITIES
 from stepcot.scorers.prm.weights import load_prm
+from stepcot.settings import FAST_MODEL
 
 QUESTION = "How much more than Peru has Japan?"
 GOOD = ["Japan's bar is labelled 43.", "Peru shows 12.", "43 - 12 = 31", "The answer is 31."]
@@ -19,7 +20,7 @@ GOOD = ["Japan's bar is labelled 43.", "Peru shows 12.", "43 - 12 = 31", "The an
 
 @pytest.fixture(scope="module")
 def real():
-    return Reasoner()
+    return Reasoner(FAST_MODEL)
 
 
 def value(nodes):

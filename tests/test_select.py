@@ -48,7 +48,7 @@ def test_a_chain_without_an_answer_never_wins():
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("min", 0.2), ("mean", 0.5), ("product", 0.08), ("last", 0.8), ("mix", 0.71)],
+    [("min", 0.2), ("mean", 0.5), ("product", 0.08), ("last", 0.8), ("mix", 0.71), ("soft", 0.264)],
 )
 def test_chain_scores(name, value):
     assert score_chain(chains(("a", 0.2, 0.5, 0.8))[0], name) == pytest.approx(value)

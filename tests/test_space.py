@@ -17,6 +17,7 @@ from playwright.sync_api import expect
 
 from stepcot import StepcotError
 from stepcot.cli import main
+from stepcot.settings import FAST_MODEL
 from stepcot.space import push, stage
 from stepcot.ui import worker
 from stepcot.ui.handlers import Explorer
@@ -134,6 +135,7 @@ def test_the_staged_app_shows_a_recording_and_answers_from_a_fork(tmp_path, brow
         "GRADIO_SERVER_NAME": "127.0.0.1",
         "GRADIO_SERVER_PORT": str(port),
         "CPU_CORES": "1",
+        "STEPCOT_MODEL": FAST_MODEL,
     }
     platform |= {"PYTHONPATH": str(Path(__file__).parent / "zerogpu"), "CUDA_VISIBLE_DEVICES": ""}
     options = {"cwd": tmp_path, "env": os.environ | platform, "stdout": subprocess.PIPE}

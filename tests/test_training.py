@@ -15,7 +15,7 @@ from stepcot.engine.adapter import find_adapter, load_adapter
 from stepcot.engine.grammar import Grammar
 from stepcot.engine.trainable import Trainable
 from stepcot.runs import METRICS, Run
-from stepcot.settings import MODEL
+from stepcot.settings import FAST_MODEL
 from stepcot.train import loop, sft
 from stepcot.train.packing import pack
 
@@ -118,7 +118,7 @@ def test_own_samples_that_end_right_are_kept(recipe, trained, data, tmp_path):
 
 def test_an_adapter_for_another_model_is_refused(tiny):
     with pytest.raises(StepcotError, match="made for HuggingFaceTB/SmolVLM-256M-Instruct"):
-        Reasoner(tiny, find_adapter("auto", MODEL).folder, "confidence")
+        Reasoner(tiny, find_adapter("auto", FAST_MODEL).folder, "confidence")
 
 
 def test_photo_rows_follow_the_boxes(tiny, tmp_path):

@@ -12,6 +12,7 @@ from PIL import Image, ImageDraw
 from stepcot import load_image
 from stepcot.core.problem import Problem
 from stepcot.core.steps import parse_step
+from stepcot.engine.ocr import Ocr
 from stepcot.scorers.prm.cues import FEATURES as CUES
 from stepcot.scorers.prm.cues import find_cues
 from stepcot.scorers.witnesses.panel import FEATURES, Panel
@@ -20,7 +21,7 @@ from stepcot.settings import WITNESSES
 
 @pytest.fixture(scope="module")
 def panel():
-    return Panel(WITNESSES)
+    return Panel(WITNESSES, Ocr())
 
 
 def draw(paint):
@@ -165,6 +166,6 @@ def test_any_text_gives_known_finite_features(panel, images):
 def test_a_missing_library_makes_its_witness_abstain(monkeypatch, images):
     monkeypatch.setitem(sys.modules, "rapidocr", None)
     with pytest.warns(UserWarning, match="ocr witness cannot be loaded"):
-        panel = Panel(WITNESSES)
+        panel = Panel(WITNESSES, Ocr())
     findings = panel.start(Problem(images["bars"], "Why?"))((parse_step("Japan is 27."),))
     assert (list(findings), verdict(findings)) == (["arithmetic", "shapes"], None)

@@ -41,7 +41,7 @@ def masking(
     yield Measurement([], "Reading the chain with the whole image…")
     whole = _read(policy, scorer, problem, chain)
     yield Measurement([], "Reading the chain with the masked image…")
-    hidden = _read(policy, scorer, replace(problem, image=masked), chain)
+    hidden = _read(policy, scorer, replace(problem, image=masked, unmasked=problem.image), chain)
     rows: list[dict[str, Any]] = [
         {"id": node.id, "text": node.step.text} | before | {f"masked_{k}": after[k] for k in after}
         for node, before, after in zip(chain.nodes, whole, hidden, strict=True)

@@ -9,6 +9,7 @@ from stepcot import __version__
 from stepcot.cli import commands
 from stepcot.settings import (
     CHAIN_SCORES,
+    FAST_MODEL,
     MAX_CHAINS,
     MAX_TEMPERATURE,
     MAX_TILES,
@@ -106,15 +107,20 @@ def _between(low: float, high: float) -> Callable[[str], float]:
     return number
 
 
-def _model_options(add: Add, tiles: bool = True, model: str | None = MODEL) -> None:
-    add("--model", default=model, help=f"a hub name or a folder ({MODEL})")
+def tile_count(text: str) -> float | str:
+    return text if text == "auto" else _between(1, MAX_TILES)(text)
+
+
+def _model_options(add: Add, model: str = FAST_MODEL, tiles: str = "") -> None:
+    """`model` and `tiles` describe the defaults. Without `tiles` there is no such flag."""
+    add("--model", help=f"a hub name or a folder (that of --adapter, or {model})")
     if tiles:
-        add("--tiles", type=_between(1, MAX_TILES), default=1, help="the most of an image (1)")
+        add("--tiles", type=tile_count, help=f"the most of an image, or auto by its text ({tiles})")
     add("--device", help="a torch device (CUDA, MPS or the CPU, whichever is there)")
 
 
 def _reasoner_options(add: Add) -> None:
-    _model_options(add, model=None)
+    _model_options(add, MODEL, "auto for the 500M model, and 1 for others")
     add("--server", metavar="URL", help="an OpenAI-compatible server's address ($STEPCOT_SERVER)")
     add("--adapter", default="auto", help="a folder, auto for the shipped one, or none (auto)")
     add(
@@ -132,7 +138,12 @@ def _sampling_options(add: Add) -> None:
     add("--temperature", type=float, default=Sampling.temperature, help="(%(default)s)")
     add("--strategy", choices=STRATEGIES, default=Sampling.strategy, help="(%(default)s)")
     add("--select", choices=RULES, default=Sampling.select, help="the rule (%(default)s)")
-    add("--chain-score", choices=CHAIN_SCORES, default=Sampling.chain_score, help="(%(default)s)")
+    add(
+        "--chain-score",
+        choices=("auto", *CHAIN_SCORES),
+        default="auto",
+        help="(auto: soft if the PRM is on another model, or else product)",
+    )
 
 
 def _training_options(add: Add) -> None:
@@ -153,7 +164,7 @@ def _sft_options(add: Add) -> None:
     add(
         "--rate", type=_between(0.0, 1.0), default=6e-4, help="the peak learning rate (%(default)s)"
     )
-    _model_options(add)
+    _model_options(add, tiles="1")
 
 
 def _prm_options(add: Add) -> None:
@@ -164,7 +175,7 @@ def _prm_options(add: Add) -> None:
     add("--adapter", default="auto", help="the policy whose steps are labelled (the shipped one)")
     add("--scorer", help="what to start from (none, or the shipped PRM when --images is 0)")
     add("--rate", type=_between(0.0, 1.0), help="the peak (0.003, or 0.0005 from a trained PRM)")
-    _model_options(add, tiles=False)
+    _model_options(add)
 
 
 def _ppo_options(add: Add) -> None:
@@ -187,7 +198,7 @@ def _ppo_options(add: Add) -> None:
     add("--every", type=_between(1, 10**6), default=20, help="updates between checks (%(default)s)")
     add("--adapter", default="auto", help="the policy to start from (the shipped one)")
     add("--scorer", default="auto", help="the PRM's folder (the shipped one)")
-    _model_options(add, tiles=False)
+    _model_options(add)
 
 
 def _data_commands(group: Any) -> None:
@@ -205,4 +216,4 @@ def _data_commands(group: Any) -> None:
     add("--out", type=Path, required=True, metavar="FILE")
     add("--questions", type=_between(2, 60), default=4, help="for each photo (%(default)s)")
     add("--seed", type=int, default=0, help="(0)")
-    add("--model", default=MODEL, help="the untuned model that answers (%(default)s)")
+    add("--model", default=FAST_MODEL, help="the untuned model that answers (%(default)s)")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.problem import pose
-from stepcot.settings import METHODS, Sampling, one_of
+from stepcot.settings import FAST_MODEL, METHODS, Sampling, one_of
 from stepcot.trace import outcome_of
 from stepcot.view import terminal
 
@@ -102,8 +102,10 @@ def train_sft(arguments: Namespace) -> None:
     from stepcot.train import sft
 
     images = _generated_images(arguments)
-    shared = ("model", "questions", "passes", "rank", "rate", "tiles", "seed", "batch")
+    shared = ("questions", "passes", "rank", "rate", "seed", "batch")
     recipe = sft.Recipe(
+        model=_model_to_train(arguments),
+        tiles=arguments.tiles or 1,
         adapter=arguments.adapter or ("none" if images else "auto"),
         images=images,
         **{name: getattr(arguments, name) for name in shared},
@@ -117,8 +119,9 @@ def train_prm(arguments: Namespace) -> None:
 
     images = _generated_images(arguments)
     scorer = arguments.scorer or ("none" if images else "auto")
-    shared = ("model", "adapter", "questions", "rollouts", "epochs", "seed")
+    shared = ("adapter", "questions", "rollouts", "epochs", "seed")
     recipe = training.Recipe(
+        model=_model_to_train(arguments),
         scorer=scorer,
         images=images,
         rate=(3e-3 if scorer == "none" else 5e-4) if arguments.rate is None else arguments.rate,
@@ -134,6 +137,7 @@ def train_ppo(arguments: Namespace) -> None:
     a = arguments
     given = {field.name: getattr(a, field.name) for field in fields(training.Recipe)}
     given |= {
+        "model": _model_to_train(a),
         "images": _generated_images(a),
         "questions": a.questions or _QUESTIONS.get(a.reward, 4),
     }
@@ -175,6 +179,13 @@ def _reasoner(arguments: Namespace) -> "Reasoner":
     return Reasoner(
         a.model, a.adapter, a.scorer, a.tiles, witnesses, a.device, server, not a.no_arithmetic
     )
+
+
+def _model_to_train(arguments: Namespace) -> str:
+    """The fast preset, which trains three times as fast, unless the flags point to another."""
+    from stepcot.engine.adapter import base_model
+
+    return arguments.model or base_model(arguments.adapter, FAST_MODEL)
 
 
 def _generated_images(arguments: Namespace) -> int:

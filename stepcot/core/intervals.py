@@ -52,6 +52,15 @@ def resampled(
     return {"mean": round(whole, 4), "low": round(low, 4), "high": round(high, 4)}
 
 
+def mean_over_sets(values: Sequence[float], sets: Sequence[int], images: Sequence[str]) -> Estimate:
+    """The mean of the sets' means, in which a small set counts as much as a large one."""
+
+    def mean(found: np.ndarray, of: np.ndarray) -> float:
+        return fmean(found[of == number].mean() for number in np.unique(of))
+
+    return resampled(mean, images, values, sets)
+
+
 def proportion(hits: int, count: int) -> Estimate:
     """A share of independent trials, with Wilson's interval."""
     centre = (hits + _Z**2 / 2) / (count + _Z**2)

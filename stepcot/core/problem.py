@@ -17,6 +17,7 @@ class Problem:
     image: Image.Image
     question: str
     choices: tuple[str, ...] = ()
+    unmasked: Image.Image | None = None  # What a masked image was, so that it is tiled alike.
 
 
 def pose(image: ImageSource, question: str, choices: Sequence[str] | None = None) -> Problem:

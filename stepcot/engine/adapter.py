@@ -85,7 +85,7 @@ def load_adapter(folder: Path) -> Adapter:
             "supported."
         )
     scale = alpha / (math.sqrt(rank) if config.get("use_rslora") else rank)
-    return Adapter(folder, str(config.get("base_model_name_or_path")), rank, scale, tensors)
+    return Adapter(folder, str(config.get("base_model_name_or_path") or ""), rank, scale, tensors)
 
 
 def write_config(folder: Path, base: str, rank: int, alpha: float) -> None:
@@ -103,6 +103,12 @@ def copy_adapter(source: Path, folder: Path) -> None:
     for name in (CONFIG, WEIGHTS):
         with replacing(folder / name) as partial:
             shutil.copyfile(source / name, partial)
+
+
+def base_model(choice: str | Path | None, default: str) -> str:
+    """The model that the adapter in a folder was made for, or `default` if no folder is chosen."""
+    adapter = None if choice == "auto" else find_adapter(choice, default)
+    return adapter.base if adapter and adapter.base else default
 
 
 def find_adapter(choice: str | Path | None, model: str) -> Adapter | None:

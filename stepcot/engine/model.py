@@ -9,14 +9,18 @@ from PIL import Image
 from torch import Tensor, nn
 
 from stepcot.core.errors import StepcotError
+from stepcot.core.files import cache_folder
 from stepcot.core.problem import Problem
 from stepcot.engine.adapter import Adapter
 from stepcot.engine.cache import ROOT, TokenTree
 from stepcot.engine.checkpoint import choose_device, find_checkpoint
 from stepcot.engine.decoder import Decoder, GeneralDecoder
 from stepcot.engine.fused import FusedDecoder
+from stepcot.engine.ocr import Ocr
+from stepcot.engine.tiles import choose_tiles
 from stepcot.engine.vision import Vision, Visual
 from stepcot.engine.vocabulary import Vocabulary
+from stepcot.settings import Tiles
 
 _OPENINGS = 4  # Images whose computed tokens are kept, for each decoder.
 
@@ -47,9 +51,14 @@ class Model:
         self._shapes = {name: tuple(module.weight.shape) for name, module in linears}
         self.vocabulary = Vocabulary(self.checkpoint, network.config, network.lm_head.out_features)
         self.vision = Vision(network, self.checkpoint, self.device, pack)
+        self.ocr = Ocr()
         self._prompts: WeakKeyDictionary[Problem, dict[object, Prompt]] = WeakKeyDictionary()
         self._openings: WeakKeyDictionary[Decoder, dict[object, TokenTree]] = WeakKeyDictionary()
         self._decoders: WeakValueDictionary[str, Decoder] = WeakValueDictionary()
+
+    def use_disk_cache(self) -> None:
+        """Keep each image's features and text from one run to the next."""
+        self.vision.folder, self.ocr.folder = cache_folder("features"), cache_folder("text")
 
     def decoder(self, adapter: Adapter | None = None) -> Decoder:
         """Adapters with equal weights get one decoder, while any of them is in use."""
@@ -71,7 +80,7 @@ class Model:
         if Path(adapter.base).name == Path(self.checkpoint.name).name:
             return self
         other = Model(adapter.base, str(self.device), self.pack)
-        other.vision.folder = self.vision.folder
+        other.vision.folder, other.ocr = self.vision.folder, self.ocr
         return other
 
     def check_adapter(self, adapter: Adapter) -> None:
@@ -84,20 +93,25 @@ class Model:
                 "choose that model, or train an adapter for this one."
             )
 
+    def count_tiles(self, image: Image.Image, tiles: Tiles) -> int:
+        return choose_tiles(image, self.ocr) if tiles == "auto" else tiles
+
     def prompt(
-        self, image: Image.Image, text: str, tiles: int, tree: TokenTree | None = None
+        self, image: Image.Image, text: str, tiles: Tiles, tree: TokenTree | None = None
     ) -> Prompt:
         """Encode the image and lay out the prompt. A `tree` that is given must hold this image."""
-        return self._lay_out(self.vision.see(image, tiles), text, tree or TokenTree())
+        visual = self.vision.see(image, self.count_tiles(image, tiles))
+        return self._lay_out(visual, text, tree or TokenTree())
 
     def shared_prompt(
-        self, decoder: Decoder, problem: Problem, text: str, tiles: int, tree: TokenTree | None
+        self, decoder: Decoder, problem: Problem, text: str, tiles: Tiles, tree: TokenTree | None
     ) -> Prompt:
         """One prompt for all who run it on this decoder, for as long as the problem lives.
 
         A scorer with the policy's weights then finds the policy's steps already computed. A caller
         who brings a `tree` gets the prompt in that one instead.
         """
+        tiles = self.count_tiles(problem.unmasked or problem.image, tiles)
         if tree:
             return self.prompt(problem.image, text, tiles, tree)
         prompts = self._prompts.setdefault(problem, {})

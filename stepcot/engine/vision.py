@@ -17,10 +17,12 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.files import replacing
 from stepcot.engine.checkpoint import Checkpoint
 from stepcot.engine.linear import freeze_linears
+from stepcot.engine.tiles import SIDE, tile_grid
+from stepcot.settings import Tiles
 
 MEMORY_BYTES = 64_000_000
 
-_TILE_PIXELS = 512**2  # What a tile stands for, where an image keeps its shape.
+_TILE_PIXELS = SIDE**2  # What a tile stands for, where an image keeps its shape.
 
 
 @dataclass(frozen=True)
@@ -30,16 +32,6 @@ class Visual:
     features: Tensor  # [tokens, width], fp16
     markup: str  # Its text in a prompt. The tokens are shared equally among the `{}`.
     grid: tuple[int, int] = (0, 0)  # Of the tokens, where the model knows their rows and columns.
-
-
-def tile_grid(width: int, height: int, tiles: int) -> tuple[int, int]:
-    """The rows and columns that fit `tiles`, less one for the whole image; (0, 0) is no grid."""
-    grids = [(r, c) for r in range(1, 5) for c in range(1, 5) if 1 < r * c < tiles]
-
-    def detail(grid: tuple[int, int]) -> tuple[float, int]:
-        return min(grid[0] / height, grid[1] / width), grid[0] * grid[1]
-
-    return max(grids, key=detail, default=(0, 0))
 
 
 class _SigmoidGelu(nn.Module):
@@ -69,8 +61,8 @@ class Vision:
         self._memory: OrderedDict[str, Tensor] = OrderedDict()
         self.folder: Path | None = None
 
-    def check_tiles(self, tiles: int) -> None:
-        if tiles > 1 and not (self._family.tiled or self._family.gridded):
+    def check_tiles(self, tiles: Tiles) -> None:
+        if tiles != 1 and not (self._family.tiled or self._family.gridded):
             raise StepcotError(f"{self._family.name} sees an image at one size: leave out --tiles.")
 
     def see(self, image: Image.Image, tiles: int) -> Visual:

@@ -25,6 +25,7 @@ from stepcot.trace import outcome_of
 # A batch waits for its longest step, so a large one wastes less. These bound its memory.
 _BATCH = 96
 _BATCH_CHAINS = 384
+_AUTO_TILES = 2  # What an image counts for when its tiles are not known yet.
 
 
 def evaluate(
@@ -56,7 +57,8 @@ def evaluate(
     if marked:
         return grade_steps(data, run, reasoner, items, rows, bad, limit)
     answerer = Methods(reasoner, sampling, methods)
-    size = max(1, min(_BATCH, _BATCH_CHAINS // answerer.chains) // tiles) * team.size()
+    bulk = _AUTO_TILES if tiles == "auto" else tiles
+    size = max(1, min(_BATCH, _BATCH_CHAINS // answerer.chains) // bulk) * team.size()
     waiting = [item for item in items if item.id not in rows][::-1]
     goal = min(limit or len(items), len(items))
     with tqdm(desc="Answering", total=goal, initial=min(len(rows), goal), unit="question") as bar:

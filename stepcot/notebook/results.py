@@ -62,10 +62,12 @@ def figure(name: str, *runs: str, shipped: bool = True) -> None:
 
 
 def accuracy(runs: Mapping[str, str], shipped: str | None = "generated") -> None:
-    """A column for each named evaluation, and one for the shipped run on a whole test set."""
+    """A column for each named evaluation, and one for the fast preset on a whole test set."""
     records = [read_record(Path(folder), name) for name, folder in runs.items()]
     if shipped:
-        records.append(read_record(ASSETS / "results" / shipped, f"shipped run on {shipped}"))
+        records.append(
+            read_record(ASSETS / "results" / "fast" / shipped, f"shipped run on {shipped}")
+        )
     for record in records:
         if "accuracy" not in record.summary:
             raise StepcotError(f"{record.name} is not a finished evaluation with true answers.")

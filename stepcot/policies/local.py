@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 
 from torch import Tensor
 
-from stepcot.core.files import cache_folder
 from stepcot.core.problem import Problem, question_text
 from stepcot.core.protocols import Proposal, Request
 from stepcot.core.steps import ANSWER, KINDS, Path
@@ -16,6 +15,7 @@ from stepcot.engine.cache import TokenTree
 from stepcot.engine.grammar import Draft, Grammar, write_steps
 from stepcot.engine.model import Model, Prompt
 from stepcot.policies.untuned import Untuned
+from stepcot.settings import Tiles
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,9 @@ class LocalPolicy:
     stepwise = reads_any_chain = True
     note = ""
 
-    def __init__(self, model: Model, adapter: Adapter | None, tiles: int, arithmetic: bool) -> None:
+    def __init__(
+        self, model: Model, adapter: Adapter | None, tiles: Tiles, arithmetic: bool
+    ) -> None:
         model.vision.check_tiles(tiles)
         self.model = model
         self.decoder = model.decoder(adapter)
@@ -84,11 +86,11 @@ class LocalPolicy:
         return twin
 
     def use_disk_cache(self) -> None:
-        self.model.vision.folder = cache_folder("features")
+        self.model.use_disk_cache()
 
     def prepare(self, problem: Problem) -> None:
         """Encode the image ahead of `start`."""
-        self.model.vision.see(problem.image, self.tiles)
+        self.model.vision.see(problem.image, self.model.count_tiles(problem.image, self.tiles))
 
     @functools.cached_property
     def untuned(self) -> Untuned:

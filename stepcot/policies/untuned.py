@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
+from weakref import WeakKeyDictionary
 
 import torch
 
@@ -12,6 +13,7 @@ from stepcot.core.answers import answer_key, key_value, short_answer
 from stepcot.core.problem import Problem, needs_listing
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.model import Model
+from stepcot.settings import Tiles
 
 _REPLY_TOKENS = 768
 _ANSWER_TOKENS = 24
@@ -30,11 +32,12 @@ class Reply:
 class Untuned:
     """Greedy replies, left to run until the model ends its turn or repeats itself in a loop."""
 
-    def __init__(self, model: Model, tiles: int) -> None:
+    def __init__(self, model: Model, tiles: Tiles) -> None:
         self._model, self._tiles = model, tiles
         self._decoder = model.decoder()
         self._banned = model.vocabulary.control.clone()
         self._banned[model.vocabulary.end_of_turn] = False
+        self._trees: WeakKeyDictionary[Problem, TokenTree] = WeakKeyDictionary()
 
     def direct(self, problems: Sequence[Problem]) -> list[Reply]:
         """Ask for a brief answer."""
@@ -56,7 +59,9 @@ class Untuned:
     def ask(self, problems: Sequence[Problem], texts: Sequence[str]) -> list[Reply]:
         """A reply to each text. A long one that states no answer is asked for its final answer."""
         vocabulary = self._model.vocabulary
-        trees = {id(problem.image): TokenTree() for problem in problems}  # An image is read once.
+        # An image is read once, for all questions about it and for both ways of asking.
+        trees = {id(p.image): self._trees.get(p) or TokenTree() for p in problems}
+        self._trees.update({problem: trees[id(problem.image)] for problem in problems})
         prompts = [
             self._model.prompt(problem.image, text, self._tiles, trees[id(problem.image)])
             for problem, text in zip(problems, texts, strict=True)

@@ -49,6 +49,8 @@ def beam(policy: Policy, searches: Sequence[Search], sampling: Sampling) -> Iter
 
 def adaptive(policy: Policy, searches: Sequence[Search], sampling: Sampling) -> Iterator[None]:
     """The chains of `sample`, in waves, until the vote is settled."""
+    # Under "soft" any one vote is a wide lead in weight, so the votes themselves must settle it.
+    rule = "majority" if sampling.chain_score == "soft" else sampling.select
     for wave in waves(sampling.n):
         yield from complete(policy, _roots(searches, wave), sampling)
         searches = [
@@ -56,7 +58,7 @@ def adaptive(policy: Policy, searches: Sequence[Search], sampling: Sampling) -> 
             for search in searches
             if not settled(
                 tally(search.chains(), sampling.select, sampling.chain_score, search.choices),
-                sampling.select,
+                rule,
             )
         ]
 

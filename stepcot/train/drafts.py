@@ -19,14 +19,14 @@ from stepcot.scorers.confidence import ConfidenceScorer
 from stepcot.search.growth import Search
 from stepcot.search.select import score_chain
 from stepcot.search.strategies import sample
-from stepcot.settings import Sampling
+from stepcot.settings import Sampling, Tiles
 
 _FILE = "drafts.jsonl"
 _SAMPLES = 8
 
 
 def draft_chains(
-    run: Run, items: Sequence[Item], model: Model, start: Adapter | None, tiles: int
+    run: Run, items: Sequence[Item], model: Model, start: Adapter | None, tiles: Tiles
 ) -> list[Question]:
     """A chain for each item. Those that are drafted are kept in the run, to read and to resume.
 

@@ -15,6 +15,7 @@ from stepcot.engine.cache import TokenTree
 from stepcot.engine.grammar import Grammar
 from stepcot.engine.model import Model
 from stepcot.engine.trainable import Trainable
+from stepcot.settings import Tiles
 
 # The engine writes results, so they matter only when its arithmetic is turned off.
 _COMPUTED_WEIGHT = 0.2
@@ -29,7 +30,7 @@ class Pack:
 
 
 def pack(
-    model: Model, grammar: Grammar, image: Image.Image, questions: Sequence[Question], tiles: int
+    model: Model, grammar: Grammar, image: Image.Image, questions: Sequence[Question], tiles: Tiles
 ) -> Pack:
     tree, entries = TokenTree(), []
     for question in questions:

@@ -10,7 +10,7 @@ from pathlib import Path
 from tqdm.auto import tqdm
 
 from stepcot.core.errors import StepcotError
-from stepcot.core.files import cache_folder, write_text
+from stepcot.core.files import write_text
 from stepcot.core.images import load_image
 from stepcot.core.problem import Problem
 from stepcot.data import words
@@ -57,7 +57,7 @@ def write_photo_rows(boxes: Path, out: Path, model_name: str, each: int, seed: i
     """Write `each` rows for every photo in a file of boxes, and return how many there are."""
     photos = list(_read(boxes))
     model = Model(model_name)
-    model.vision.folder = cache_folder("features")
+    model.use_disk_cache()
     untuned = Untuned(model, tiles=1)
     categories = sorted({name for photo in photos for name in photo.things})
     rows = []

@@ -14,7 +14,6 @@ from torch import Tensor
 
 from stepcot.core import team
 from stepcot.core.errors import StepcotError
-from stepcot.core.files import cache_folder
 from stepcot.core.images import load_image
 from stepcot.data.items import Item, fingerprint
 from stepcot.data.questions.voice import Question
@@ -24,6 +23,7 @@ from stepcot.engine.grammar import Grammar
 from stepcot.engine.model import Model
 from stepcot.engine.trainable import Trainable
 from stepcot.runs import check_folder, open_run
+from stepcot.settings import Tiles
 from stepcot.train.drafts import draft_chains
 from stepcot.train.loop import optimise
 from stepcot.train.packing import pack, pack_loss
@@ -42,7 +42,7 @@ class Recipe:
     passes: int
     rank: int
     rate: float
-    tiles: int
+    tiles: Tiles
     seed: int
     batch: int = 1  # Images in an update.
 
@@ -59,7 +59,7 @@ def train_sft(
     items = training_rows(data, recipe.images, _check)
     start = find_adapter(recipe.adapter, recipe.model)
     model = Model(recipe.model, device)
-    model.vision.folder = cache_folder("features")
+    model.use_disk_cache()
     settings = asdict(recipe) | {"data": fingerprint(items) if items else None}
     run = open_run(out, "sft", settings, model.checkpoint.revision, str(model.device), resume)
     own: dict[Path | bytes, list[Question]] = {}

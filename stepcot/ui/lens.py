@@ -26,13 +26,13 @@ _DOWNLOAD = """(text) => {
 }"""
 
 
-def vote_controls() -> list[gr.Radio]:
+def vote_controls(*more: str) -> list[gr.Radio]:
+    """`more` are other chain scores. The first of all is chosen."""
+    scores = [*more, *CHAIN_SCORES]
     rules = [(title, name) for name, title in RULES.items()]
     return [
         gr.Radio(rules, value=Sampling.select, label="Choose the answer by"),
-        gr.Radio(
-            list(CHAIN_SCORES), value=Sampling.chain_score, label="Score a chain's rewards by"
-        ),
+        gr.Radio(scores, value=scores[0], label="Score a chain's rewards by"),
     ]
 
 

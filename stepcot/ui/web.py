@@ -112,7 +112,7 @@ def _settings(limits: Limits) -> list[Any]:
             gr.Slider(
                 1, limits.chains, Sampling.n, step=1, precision=0, label="Chains", elem_id="chains"
             ),
-            *vote_controls(),
+            *vote_controls("auto"),
             gr.Slider(
                 0,
                 MAX_TEMPERATURE,

@@ -58,22 +58,31 @@ def _checked(path: Path, succeeded: bool, facts: Facts, question: Question) -> d
     if true is False and step.kind != ANSWER and is_near_miss(step, question.chain):
         labels["correctness"] = NEAR_MISS
     sound = all(check_step(facts, question, one) for one in before)
+    if step.kind == ANSWER:
+        return labels | _of_answer(path, question, true, sound)
+    return labels | _of_step(path, question, true, sound, succeeded)
+
+
+def _of_answer(path: Path, question: Question, true: bool | None, sound: bool) -> dict[str, float]:
+    """Relevance and coherence, where they are known. `sound` is that all earlier steps are true."""
+    planned = all(fits_plan(good, path) for good in question.chain[:-1])
+    stated = _numbers(path[-1].text)
+    # After the steps of the good chain, all true, only the right answer follows.
+    if (sound and (true or planned)) or (stated and stated <= _numbers(path[-2].text)):
+        return {"relevance": 1, "coherence": float(bool(true) or not (sound and planned))}
+    return {"relevance": 1}
+
+
+def _of_step(
+    path: Path, question: Question, true: bool | None, sound: bool, succeeded: bool
+) -> dict[str, float]:
+    """The same for a step before the answer."""
+    *before, step = path
+    labels: dict[str, float] = {}
     known = " ".join([question.text, "1 2 100", *(one.text for one in before)])
     operands = step.text.rpartition("=")[0].rpartition(":")[2]
     if re.search(r"\d is (more than|less than|equal to) ", step.text):
         operands = step.text
-    if step.kind == ANSWER:
-        planned = all(fits_plan(good, (*before, step)) for good in question.chain[:-1])
-        labels["relevance"] = 1
-        # After the steps of the good chain, all true, only the right answer follows.
-        if (
-            sound
-            and (true or planned)
-            or _numbers(step.text)
-            and _numbers(step.text) <= _numbers(before[-1].text)
-        ):
-            labels["coherence"] = float(bool(true) or not (sound and planned))
-        return labels
     if _numbers(operands) - _numbers(known):
         labels["coherence"] = 0
     elif true is not None and not any(

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import torch
 
-from stepcot.core.files import cache_folder
 from stepcot.core.problem import Problem
 from stepcot.core.steps import Path
 from stepcot.core.tree import DIMENSIONS, QUALITIES, Score
@@ -13,7 +12,6 @@ from stepcot.engine.model import Model
 from stepcot.scorers.prm.head import Head
 from stepcot.scorers.prm.sheet import Senses, Sheet
 from stepcot.scorers.prm.weights import Weights
-from stepcot.scorers.witnesses.panel import Panel
 
 _NOTE = (
     "Scores come from a process reward model trained on {}. Reward is the product of correctness, "
@@ -21,23 +19,21 @@ _NOTE = (
     "this step. Do not trust them on images or questions unlike those: on photos, science "
     "diagrams and long prose they are little more than guesses."
 )
+_BORROWED = " It sees the image through {}, and may mark down a true step that this model misreads."
 
 
 class PrmScorer:
     needs_probabilities = False
 
     def __init__(self, weights: Weights, model: Model, witnesses: Sequence[str]) -> None:
-        """`model` is the policy's, and lends its weights and encoded images if the PRM fits it."""
         self.name, self.note = weights.name, _NOTE.format(weights.trained_on)
-        model = model.base_of(weights.adapter)
-        self.senses = Senses(
-            model, model.decoder(weights.adapter), Panel(witnesses), weights.features
-        )
+        self.senses = Senses(model, weights.adapter, witnesses, weights.features)
         self._head = weights.head
+        if self.senses.model is not model:
+            self.note += _BORROWED.format(self.senses.model.checkpoint.name.rpartition("/")[2])
 
     def use_disk_cache(self) -> None:
-        self.senses.model.vision.folder = cache_folder("features")
-        self.senses.panel.remember(cache_folder("text"))
+        self.senses.model.use_disk_cache()
 
     def start(self, problem: Problem) -> "PrmScoring":
         return PrmScoring(self._head, Sheet(self.senses, problem))

@@ -1,7 +1,6 @@
 """The inputs of the PRM's head for the steps of one question."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor
@@ -9,8 +8,8 @@ from torch import Tensor
 from stepcot.core.problem import Problem, question_text
 from stepcot.core.steps import ANSWER, Path
 from stepcot.core.tree import Region
+from stepcot.engine.adapter import Adapter
 from stepcot.engine.cache import TokenTree
-from stepcot.engine.decoder import Decoder
 from stepcot.engine.grammar import Grammar
 from stepcot.engine.model import Model
 from stepcot.scorers.prm import cues, reader
@@ -24,18 +23,16 @@ FEATURES = (
 )
 
 
-@dataclass(frozen=True)
 class Senses:
     """The frozen parts of a PRM."""
 
-    model: Model
-    decoder: Decoder
-    panel: Panel
-    features: tuple[str, ...]
-    grammar: Grammar = field(init=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "grammar", Grammar(self.model.vocabulary))
+    def __init__(
+        self, model: Model, adapter: Adapter, witnesses: Sequence[str], features: tuple[str, ...]
+    ) -> None:
+        """`model` is the policy's. It lends its weights and encoded images if `adapter` fits it."""
+        self.model = model.base_of(adapter)
+        self.decoder, self.grammar = self.model.decoder(adapter), Grammar(self.model.vocabulary)
+        self.panel, self.features = Panel(witnesses, model.ocr), features
 
 
 class Sheet:

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from PIL import Image
 
+from stepcot.engine.ocr import Line
 from stepcot.scorers.witnesses.colours import Colour, Paint, fits
 from stepcot.scorers.witnesses.gauge import measure
-from stepcot.scorers.witnesses.ocr import Line
 from stepcot.scorers.witnesses.pieces import Piece, cut, in_column, in_row, join, ticks, wrapped
 from stepcot.scorers.witnesses.words import content
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from stepcot.core.numbers import SCALES
-from stepcot.scorers.witnesses.ocr import Line
+from stepcot.engine.ocr import Line
 from stepcot.scorers.witnesses.words import FIGURE, figure_value, squeeze
 
 _SPACED = r"\d{1,3}(?: \d{3})+(?:\.\d+)?(?!\d)"

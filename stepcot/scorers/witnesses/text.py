@@ -6,11 +6,11 @@ from functools import cache, partial
 
 from stepcot.core.problem import Problem
 from stepcot.core.steps import ANSWER, Path, Step
+from stepcot.engine.ocr import Ocr
 from stepcot.scorers.witnesses.claims import judge
 from stepcot.scorers.witnesses.finding import Finding, Testimony, region
 from stepcot.scorers.witnesses.layout import Layout
 from stepcot.scorers.witnesses.mentions import find_mentions
-from stepcot.scorers.witnesses.ocr import Ocr
 from stepcot.scorers.witnesses.words import content, in_digits, values, without_sums
 
 _MAX_REGIONS = 24
@@ -28,11 +28,12 @@ FEATURES = (
 
 
 class TextWitness:
-    def __init__(self) -> None:
-        self.ocr = Ocr()
+    def __init__(self, ocr: Ocr) -> None:
+        ocr.load()
+        self._ocr = ocr
 
     def start(self, problem: Problem) -> Testimony:
-        layout = Layout(problem.image, self.ocr.read(problem.image))
+        layout = Layout(problem.image, self._ocr.read(problem.image))
         # The last sentence is the question proper; those before it set the scene.
         question = re.split(r"(?<=[a-z]{2}\.) (?=[A-Z])", problem.question)[-1]
 

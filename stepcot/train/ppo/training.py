@@ -14,7 +14,6 @@ from tqdm.auto import tqdm
 from stepcot.core import team
 from stepcot.core.answers import answer_key
 from stepcot.core.errors import StepcotError
-from stepcot.core.files import cache_folder
 from stepcot.core.grading import is_right
 from stepcot.core.protocols import Request
 from stepcot.core.steps import Path as Steps
@@ -86,10 +85,8 @@ def train_ppo(
         )
     prm = load_prm(recipe.scorer) if source.scorer else None
     model = Model(recipe.model, device)
-    model.vision.folder = cache_folder("features")
+    model.use_disk_cache()
     scorer = PrmScorer(prm, model, WITNESSES) if prm else None
-    if scorer:
-        scorer.use_disk_cache()
     settings = asdict(recipe) | {"adapter": start.name, "scorer": prm.name if prm else None}
     settings |= {"data": fingerprint(items) if items else None}
     reference = model.decoder(start)

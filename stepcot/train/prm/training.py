@@ -11,7 +11,7 @@ from tqdm.auto import tqdm
 
 from stepcot.core import team
 from stepcot.core.errors import StepcotError
-from stepcot.core.files import cache_folder, replacing
+from stepcot.core.files import replacing
 from stepcot.data.items import fingerprint
 from stepcot.data.records import find_file
 from stepcot.engine.adapter import copy_adapter, find_adapter
@@ -21,7 +21,6 @@ from stepcot.runs import Run, check_folder, open_run
 from stepcot.scorers.prm.head import Head
 from stepcot.scorers.prm.sheet import FEATURES, Senses
 from stepcot.scorers.prm.weights import load_prm, save_prm
-from stepcot.scorers.witnesses.panel import Panel
 from stepcot.settings import WITNESSES
 from stepcot.train.prm.batch import Batch, join, read_lessons
 from stepcot.train.prm.course import Rollouts, Unit, check_row, generated_units, own_units
@@ -62,7 +61,7 @@ def train_prm(
             "run `stepcot train sft`, and give its folder as --adapter."
         )
     model = Model(recipe.model, device)
-    model.vision.folder = cache_folder("features")
+    model.use_disk_cache()
     settings = asdict(recipe) | {"data": fingerprint(items) if items else None}
     run = open_run(out, "prm", settings, model.checkpoint.revision, str(model.device), resume)
     units = generated_units(recipe.images, recipe.questions, recipe.seed)
@@ -71,12 +70,7 @@ def train_prm(
     rollouts = sample_all(run, [unit.order for unit in units], policy, recipe.seed)
     policy.cache_clear()
     features = start.features if start else FEATURES
-
-    @functools.cache
-    def senses() -> Senses:
-        own, panel = model.base_of(reader) if start else model, Panel(WITNESSES)
-        panel.remember(cache_folder("text"))
-        return Senses(own, own.decoder(reader), panel, features)
+    senses = functools.cache(lambda: Senses(model, reader, WITNESSES, features))
 
     def read_all(own: Sequence[Unit]) -> list[Batch | None]:
         return [_read(run, u, rollouts[u.order.id], senses) for u in tqdm(own, "Reading steps")]

@@ -43,18 +43,21 @@ class Line:
     text: str
     corners: tuple[Point, ...]  # Clockwise from the top left of the text as it is read, in pixels.
 
+    @property
+    def thickness(self) -> float:
+        return min(_sides(self.corners))
+
 
 class Ocr:
     """RapidOCR behind a bounded memory cache and, if given a folder, a disk cache."""
 
     def __init__(self) -> None:
-        self._engines = {os.getpid(): _load()}
+        self._engines: dict[int, Any] = {}
         self._memory: OrderedDict[str, list[Line]] = OrderedDict()
         self.folder: Path | None = None
 
-    @property
-    def _engine(self) -> Any:
-        """A forked process, such as ZeroGPU's, lacks the threads of its parent's engine."""
+    def load(self) -> Any:
+        """This process's engine. A fork, such as ZeroGPU's, lacks the threads of its parent's."""
         if os.getpid() not in self._engines:
             self._engines[os.getpid()] = _load()
         return self._engines[os.getpid()]
@@ -88,7 +91,7 @@ class Ocr:
                 ways.append((number, box, 0.0))
             if height >= 1.3 * width and height >= 1.4 * usual:
                 ways += [(number, box[3:] + box[:3], 0.01), (number, box[1:] + box[:1], 0.03)]
-        found = self._engine.recognize_txt([_crop(image, box) for _, box, _ in ways])
+        found = self.load().recognize_txt([_crop(image, box) for _, box, _ in ways])
         best: dict[int, tuple[float, Line]] = {}
         for (number, box, handicap), text, score in zip(
             ways, found.txts, found.scores, strict=True
@@ -101,7 +104,7 @@ class Ocr:
         zoom = min(_MAX_ZOOM, math.sqrt(_AREA / (image.width * image.height)))
         size = [min(max(32, round(side * zoom / 32) * 32), 2048) for side in image.size]
         pixels = np.asarray(image.resize((size[0], size[1]), Image.Resampling.BICUBIC))[..., ::-1]
-        found = self._engine(np.ascontiguousarray(pixels), use_cls=False, use_rec=False)
+        found = self.load()(np.ascontiguousarray(pixels), use_cls=False, use_rec=False)
         boxes = getattr(found, "boxes", None)
         if boxes is None:
             return []

@@ -1,0 +1,107 @@
+"""Rebuild the weights and the results, from nothing. Run it again to go on after a stop.
+
+`python benchmarks/rebuild.py OUT --small` does every phase at a small size, and
+`python benchmarks/rebuild.py OUT --data DATA` follows the recipe of what is shipped.
+"""
+
+import argparse
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import recipes
+import sets
+from recipes import Stage
+
+from stepcot.core.errors import StepcotError
+from stepcot.core.files import replacing, write_text
+from stepcot.figures.records import FILES
+from stepcot.runs import Run
+
+HERE = Path(__file__).resolve().parent
+LOG = "rebuild.json"  # The commands that have finished, and their seconds.
+
+
+def rebuild(out: Path, stages: Sequence[Stage]) -> None:
+    folder = Run(out)
+    done = folder.read(LOG) if (out / LOG).exists() else {}
+    for number, stage in enumerate(stages, 1):
+        if stage.target in done and done[stage.target]["command"] != stage.command:
+            raise StepcotError(f"{out / stage.target} is of another recipe: choose another folder.")
+        if stage.target not in done:
+            print(f"[{number}/{len(stages)}] {stage.target}: {stage.command}", flush=True)
+            started = time.monotonic()
+            make(out, stage)
+            seconds = round(time.monotonic() - started)
+            done[stage.target] = {"command": stage.command, "seconds": seconds}
+            folder.write(LOG, done)
+
+
+def make(out: Path, stage: Stage) -> None:
+    (verb, *words), target = shlex.split(stage.command), out / stage.target
+    if verb == "copy":
+        shutil.copytree(out / words[0], target, dirs_exist_ok=True)
+    elif verb.endswith(".py"):
+        write_text(target, _python(out, [str(HERE / verb), *words], subprocess.PIPE))
+    elif verb != "data":
+        resume = ["--resume"] * (verb == "train")
+        _python(out, ["-m", "stepcot", verb, *words, "--out", stage.target, *resume])
+    elif not target.exists():  # Data cannot be resumed, so it gets its name once it is whole.
+        partial = target.with_name(f"partial-{target.name}")
+        shutil.rmtree(partial, ignore_errors=True)
+        if not partial.is_file():
+            _python(out, ["-m", "stepcot", verb, *words, "--out", str(partial)])
+        partial.rename(target)
+
+
+def _python(out: Path, words: list[str], stdout: int | None = None) -> str:
+    ran = subprocess.run([sys.executable, *words], cwd=out, stdout=stdout, text=True)
+    if ran.returncode:
+        raise StepcotError("That stage failed. Mend the cause, and run the same command again.")
+    return ran.stdout
+
+
+def ship(out: Path, checkout: Path) -> None:
+    """Copy the weights, and the small files of each run. Traces hold the sets' images, and stay."""
+    shutil.copytree(out / "weights", checkout / "stepcot" / "weights", dirs_exist_ok=True)
+    headers = [*out.glob("results/**/run.json"), *out.glob("training/**/run.json")]
+    files = [header.with_name(name) for header in headers for name in FILES]
+    for file in filter(Path.exists, [*files, *out.glob("results/*.json")]):
+        with replacing(checkout / "assets" / file.relative_to(out)) as partial:
+            shutil.copyfile(file, partial)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path, metavar="OUT")
+    size = parser.add_mutually_exclusive_group(required=True)
+    size.add_argument("--small", action="store_true", help="the 256M model, on generated data")
+    size.add_argument("--data", type=Path, help="the public sets, a folder for each")
+    parser.add_argument("--list", action="store_true", help="print the stages, and stop")
+    parser.add_argument("--ship", action="store_true", help="then copy it all into this clone")
+    options = parser.parse_args()
+    if options.ship and options.small:
+        parser.error("the small preset's weights are not for shipping")
+    stages, out = list(recipes.small() if options.small else recipes.full()), options.out.resolve()
+    if options.list:
+        print("\n".join(f"{stage.target}: {stage.command}" for stage in stages))
+        return
+    try:
+        if options.data:
+            sets.split(options.data, out / "sets")
+        out.mkdir(parents=True, exist_ok=True)
+        rebuild(out, stages)
+        if options.ship:
+            ship(out, HERE.parent)
+    except (StepcotError, OSError) as error:
+        sys.exit(f"rebuild: {error}")
+    except KeyboardInterrupt:
+        sys.exit("Stopped. Run the same command to go on.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,126 @@
+"""The commands that make the shipped weights and results, in order. `rebuild.py` runs them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from stepcot.settings import FAST_MODEL, MODEL, REWARDS
+
+FAST_WEIGHTS = "weights/smolvlm-256m-instruct"
+WEIGHTS = "weights/smolvlm-500m-instruct"
+MAIN = ("generated", "chartqa", "tabmwp")
+
+_ROWS = {"generated": 60, "chartqa": 130, "tabmwp": 110, "daquar": 70, "coco": 40, "nlvr": 50}
+_FAST_ROWS = {
+    "generated": 180,
+    "chartqa": 200,
+    "tabmwp": 150,
+    "daquar": 120,
+    "coco": 80,
+    "nlvr": 50,
+}
+_FAST = f"--model {FAST_MODEL} --adapter {FAST_WEIGHTS} --scorer training/prm"
+_VOTES = "--methods greedy majority best weighted default"
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A command, and what it makes. Paths are relative to the rebuild's folder.
+
+    The command is one of stepcot's, less its `--out`; a script of this folder, whose output is
+    kept; or `copy FOLDER`.
+    """
+
+    target: str
+    command: str
+
+
+def small() -> Iterator[Stage]:
+    """Every phase, on the 256M model and on generated data alone."""
+    yield Stage("sets/generated", "data generate --two-step --images 14 --questions 3")
+    yield Stage("training/sft", f"train sft --model {FAST_MODEL} --images 80 --rate 1e-3")
+    yield Stage("training/prm", "train prm --adapter training/sft --images 16")
+    yield Stage(FAST_WEIGHTS, "copy training/prm/prm")
+    yield Stage("training/ppo", f"train ppo {_FAST} --images 80 --updates 6 --held-out 4")
+    yield Stage("results/generated", f"{_eval('generated')} {_FAST} --methods all")
+    yield from _variants("generated", _FAST, "training/ppo")
+    yield Stage("results/ablation.json", "ablation.py results")
+    runs = "results/generated results/ppo/generated-ppo results/scaling/generated-32"
+    yield Stage("figures", f"figures {runs} training/sft training/prm training/ppo")
+
+
+def full() -> Iterator[Stage]:
+    yield Stage("sets/generated", "data generate --two-step --images 72 --questions 3")
+    yield from _fast_preset()
+    yield from _default()
+    yield from _studies()
+
+
+def _fast_preset() -> Iterator[Stage]:
+    """The PRM that is trained here scores both models."""
+    tune = f"train sft --model {FAST_MODEL}"
+    yield Stage("sets/photos.jsonl", "data photos sets/boxes-128.jsonl")
+    yield Stage("sets/half.jsonl", "data photos sets/boxes-64.jsonl")
+    first = "--images 360 --questions 6 --data sets/photos.jsonl --rate 8e-4"
+    yield Stage("training/sft-1", f"{tune} {first}")
+    second = "--images 430 --questions 7 --data sets/half.jsonl --rate 7e-4 --seed 1"
+    yield Stage("training/sft-2", f"{tune} {second} --adapter training/sft-1")
+    photos = "--data sets/coco-train.jsonl"
+    yield Stage("training/prm", f"train prm --adapter training/sft-2 --images 400 {photos}")
+    yield Stage(FAST_WEIGHTS, "copy training/prm/prm")
+    for name, rows in _FAST_ROWS.items():
+        yield Stage(f"results/fast/{name}", f"{_eval(name, rows)} {_FAST} --methods all")
+
+
+def _default() -> Iterator[Stage]:
+    yield Stage("sets/photos-500m.jsonl", f"data photos sets/boxes-70.jsonl --model {MODEL}")
+    first = "--images 330 --questions 8 --data sets/photos-500m.jsonl --rate 7e-4"
+    yield Stage("training/500m/sft-500m", f"train sft --model {MODEL} {first}")
+    yield Stage(WEIGHTS, "copy training/500m/sft-500m/adapter")
+    options = f"--model {MODEL} --adapter {WEIGHTS} --scorer training/prm"
+    for name, rows in _ROWS.items():
+        yield Stage(f"results/{name}", f"{_eval(name, rows)} {options} --methods all")
+    yield Stage("training/500m/ppo", f"train ppo {options} --images 330 --updates 16 --held-out 0")
+    for name in MAIN:
+        yield from _variants(name, options, "training/500m/ppo", _ROWS[name])
+    yield Stage("results/ablation.json", "ablation.py results")
+
+
+def _studies() -> Iterator[Stage]:
+    """The PRM, the sources of reward, scaling and search, all on the fast preset."""
+    runs = " ".join(f"results/fast/{name}" for name in _FAST_ROWS)
+    yield Stage("results/prm.json", f"prm.py {runs} --adapter {FAST_WEIGHTS} --scorer training/prm")
+    yield Stage("sets/wide", "data generate --images 72 --questions 14")
+    greedy = f"eval sets/wide {_FAST} --methods greedy"
+    yield Stage("results/ppo/test-sft", greedy)
+    for reward in REWARDS:
+        size = " --questions 2 --updates 50" * (reward == "prm-sum")
+        yield Stage(f"training/ppo/{reward}", f"train ppo {_FAST} --reward {reward}{size}")
+        yield Stage(f"results/ppo/test-{reward}", f"{greedy} --adapter training/ppo/{reward}")
+    tests = " ".join(f"{name}=results/ppo/test-{name}" for name in ("sft", *REWARDS))
+    yield Stage("results/ppo-test.json", f"compare.py greedy {tests}")
+    searches = [(name, strategy, 16) for name in MAIN for strategy in ("sample", "adaptive")]
+    searches += [("generated", "beam", 8), ("generated", "first-step", 16)]
+    for name, strategy, n in searches:
+        search = f"{_eval(name, _FAST_ROWS[name])} {_FAST} {_VOTES} --strategy {strategy} --n {n}"
+        yield Stage(f"results/search/{name}-{strategy}-{n}", search)
+    pooled = (
+        f"{strategy}-16=" + ",".join(f"results/search/{name}-{strategy}-16" for name in MAIN)
+        for strategy in ("sample", "adaptive")
+    )
+    yield Stage("results/search.json", f"compare.py default {' '.join(pooled)}")
+    for name in ("generated", "tabmwp"):
+        wide = f"{_eval(name, _FAST_ROWS[name])} {_FAST} {_VOTES} --n 32"
+        yield Stage(f"results/fast/scaling/{name}-32", wide)
+
+
+def _variants(name: str, options: str, ppo: str, rows: int = 0) -> Iterator[Stage]:
+    measure = f"{_eval(name, rows)} {options} {_VOTES}"
+    yield Stage(f"results/ppo/{name}-ppo", f"{measure} --adapter {ppo}")
+    yield Stage(f"results/scaling/{name}-32", f"{measure} --n 32")
+
+
+def _eval(name: str, rows: int = 0) -> str:
+    data = "sets/generated" if name == "generated" else f"sets/{name}-test.jsonl"
+    return (
+        f"eval {data}" + f" --limit {rows}" * bool(rows) + " --tolerance 0.05" * (name == "chartqa")
+    )

@@ -1,0 +1,103 @@
+"""The rebuild's recipes, its resuming, the split of the sets, and the ablation's arithmetic."""
+
+import importlib
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from stepcot import StepcotError
+from stepcot.cli.arguments import parser
+from stepcot.runs import PREDICTIONS, SUMMARY, Run
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture
+def script(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    return importlib.import_module
+
+
+@pytest.fixture
+def public(tmp_path, script):
+    rows = [{"id": str(n), "image": f"images/{n // 2}.png", "author": "human"} for n in range(40)]
+    rows[0]["author"] = "augmented"
+    files = [f"{folder}/items.jsonl" for folder in script("sets").FOLDERS.values()]
+    for file in (*files, "coco-train/items.jsonl", "coco-train/boxes.jsonl"):
+        script("sets").write(tmp_path / "data" / file, rows)
+    script("sets").split(tmp_path / "data", tmp_path / "sets")
+    return tmp_path / "sets"
+
+
+def test_the_parts_of_a_set_share_no_image(script, public):
+    tune, test = (script("sets").read(public / f"chartqa-{p}.jsonl") for p in ("tune", "test"))
+    assert sorted(int(row["id"]) for row in tune + test) == list(range(1, 40))
+    assert len(test) > len(tune) > 0
+    assert not {row["image"] for row in tune} & {row["image"] for row in test}
+
+
+@pytest.mark.parametrize("preset", ["small", "full"])
+def test_each_stage_parses_and_needs_only_what_came_before(script, public, preset):
+    made = [f"sets/{file.name}" for file in public.iterdir()] * (preset == "full")
+    for stage in getattr(script("recipes"), preset)():
+        verb, *words = shlex.split(stage.command)
+        if verb.endswith(".py"):
+            assert (ROOT / "benchmarks" / verb).exists()
+        elif verb != "copy":
+            assert parser().parse_args([verb, *words, "--out", stage.target]).run
+        for needed in re.findall(r"(?:sets|training|weights|results)/[\w./-]+", stage.command):
+            assert any(Path(needed).is_relative_to(target) for target in made), needed
+        assert stage.target not in made
+        made.append(stage.target)
+
+
+def test_the_recipe_has_the_settings_of_the_shipped_runs(script):
+    for stage in script("recipes").full():
+        if stage.command.startswith(("train", "eval")):
+            asked = vars(parser().parse_args([*shlex.split(stage.command), "--out", "x"]))
+            run = Run(ROOT / "assets" / stage.target)
+            kept = run.header["settings"]
+            for name in {*kept} & {"model", "images", "questions", "rate", "n", "tolerance"}:
+                assert asked[name] in (None, kept[name]), stage
+            if asked.get("limit"):
+                assert run.read(SUMMARY)["questions"] == asked["limit"], stage
+
+
+def test_a_rebuild_goes_on_from_the_stage_that_failed(script, tmp_path):
+    rebuild, stage = script("rebuild").rebuild, script("recipes").Stage
+    stages = [stage("sets/a", "data generate --images 1"), stage("weights/b", "copy later")]
+    (tmp_path / "sets" / "partial-a" / "images").mkdir(parents=True)
+    with pytest.raises(OSError, match="later"):
+        rebuild(tmp_path, stages)
+    written = (tmp_path / "sets" / "a" / "items.jsonl").stat().st_mtime_ns
+    Run(tmp_path / "later").write("card.md", "text")
+    rebuild(tmp_path, stages)
+    assert (tmp_path / "sets" / "a" / "items.jsonl").stat().st_mtime_ns == written
+    assert list(json.loads((tmp_path / "rebuild.json").read_text())) == ["sets/a", "weights/b"]
+    with pytest.raises(StepcotError, match="another recipe"):
+        rebuild(tmp_path, [stage("sets/a", "data generate --images 2")])
+    for name in ("run.json", SUMMARY, PREDICTIONS):
+        Run(tmp_path / "results" / "c").write(name, "{}")
+    script("rebuild").ship(tmp_path, clone := tmp_path / "clone")
+    assert sorted(str(file.relative_to(clone).as_posix()) for file in clone.rglob("*.*")) == [
+        "assets/results/c/run.json",
+        "assets/results/c/summary.json",
+        "stepcot/weights/b/card.md",
+    ]
+
+
+def test_the_ablation_pairs_rows_and_counts_the_real_sets_equally(script, tmp_path):
+    methods = ("free", "no-arithmetic", "greedy", "majority", "default")
+    runs = {"chartqa": ["00111", "11110"], "tabmwp": ["00001", "01111", "00011", "00000"]}
+    for name, marks in (runs | {"scaling/tabmwp-32": ["00000"]}).items():
+        rights = [dict(zip(methods, map(int, row), strict=True)) for row in marks]
+        rows = [{"id": n, "image": f"{name}{n}", "right": r} for n, r in enumerate(rights)]
+        Run(tmp_path / name).rewrite(PREDICTIONS, rows)
+        Run(tmp_path / name).write(SUMMARY, {"baseline": "free"})
+    found = script("ablation").ablate(tmp_path)
+    means = {part: row["mean"] for part, row in found["real"].items()}
+    assert means == {"steps": 0.125, "arithmetic": 0.25, "vote": 0.125, "prm": -0.125, "all": 0.375}
+    assert [found["tabmwp"]["32 chains"][key] for key in ("mean", "n", "lost")] == [-1, 1, 1]
