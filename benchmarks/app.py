@@ -17,7 +17,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from stepcot.data.tasks import make_task
 
-QUESTIONS = 6
+IMAGES = (7, 1, 2, 4, 6, 9, 12)  # Of the `tune` split. The first warms the app up.
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
@@ -49,7 +49,7 @@ def main() -> None:
                 executable_path=shutil.which("chromium"), args=QUIET
             )
             page = browser.new_page(viewport={"width": 1280, "height": 900})
-            _, *times = [measure(page, url, index, Path(folder)) for index in range(QUESTIONS + 1)]
+            _, *times = [measure(page, url, index, Path(folder)) for index in IMAGES]
             status = Path(f"/proc/{app.pid}/status").read_text()
             if sys.argv[1:]:
                 page.locator("#examples .gallery-item").nth(1).click()

@@ -9,7 +9,7 @@ FAST_WEIGHTS = "weights/smolvlm-256m-instruct"
 WEIGHTS = "weights/smolvlm-500m-instruct"
 MAIN = ("generated", "chartqa", "tabmwp")
 
-_ROWS = {"generated": 60, "chartqa": 130, "tabmwp": 110, "daquar": 70, "coco": 40, "nlvr": 50}
+_ROWS = {"generated": 45, "chartqa": 120, "tabmwp": 110, "daquar": 70, "coco": 40, "nlvr": 50}
 _FAST_ROWS = {
     "generated": 180,
     "chartqa": 200,
@@ -18,6 +18,7 @@ _FAST_ROWS = {
     "coco": 80,
     "nlvr": 50,
 }
+_VARIANT_ROWS = {"generated": 45, "chartqa": 30, "tabmwp": 30}
 _FAST = f"--model {FAST_MODEL} --adapter {FAST_WEIGHTS} --scorer training/prm"
 _VOTES = "--methods greedy majority best weighted default"
 
@@ -26,8 +27,8 @@ _VOTES = "--methods greedy majority best weighted default"
 class Stage:
     """A command, and what it makes. Paths are relative to the rebuild's folder.
 
-    The command is one of stepcot's, less its `--out`; a script of this folder, whose output is
-    kept; or `copy FOLDER`.
+    The command is one of stepcot's, or a script of this folder, less its `--out`; or `copy FOLDER`.
+    A target that is a JSON file is what its script prints.
     """
 
     target: str
@@ -74,14 +75,19 @@ def _fast_preset() -> Iterator[Stage]:
 def _default() -> Iterator[Stage]:
     yield Stage("sets/photos-500m.jsonl", f"data photos sets/boxes-70.jsonl --model {MODEL}")
     first = "--images 330 --questions 8 --data sets/photos-500m.jsonl --rate 7e-4"
-    yield Stage("training/500m/sft-500m", f"train sft --model {MODEL} {first}")
-    yield Stage(WEIGHTS, "copy training/500m/sft-500m/adapter")
+    yield Stage("training/500m/steps", f"train sft --model {MODEL} {first}")
+    yield Stage("sets/drills.jsonl", "drills.py sets/drills")
+    second = "--images 30 --questions 6 --data sets/drills.jsonl --rate 5e-4 --seed 1"
+    yield Stage("training/500m/drills", f"train sft --adapter training/500m/steps {second}")
+    third = "--images 40 --questions 8 --data sets/photos-500m.jsonl --rate 3e-4 --seed 2"
+    yield Stage("training/500m/photos", f"train sft --adapter training/500m/drills {third}")
+    yield Stage(WEIGHTS, "blend.py training/500m/steps training/500m/photos")
     options = f"--model {MODEL} --adapter {WEIGHTS} --scorer training/prm"
     for name, rows in _ROWS.items():
         yield Stage(f"results/{name}", f"{_eval(name, rows)} {options} --methods all")
-    yield Stage("training/500m/ppo", f"train ppo {options} --images 330 --updates 16 --held-out 0")
+    yield Stage("training/500m/ppo", f"train ppo {options} --images 330 --updates 12 --held-out 0")
     for name in MAIN:
-        yield from _variants(name, options, "training/500m/ppo", _ROWS[name])
+        yield from _variants(name, options, "training/500m/ppo", _VARIANT_ROWS[name])
     yield Stage("results/ablation.json", "ablation.py results")
 
 

@@ -16,7 +16,7 @@ from stepcot.ui.imports import read_run
 from stepcot.view.interactive import figures
 
 ASSETS = Path(__file__).parent.parent / "assets"
-CHARTQA = ASSETS / "results" / "chartqa"
+CHARTQA = ASSETS / "results" / "fast" / "chartqa"
 
 
 def test_the_shipped_figures_are_all_drawn_in_both_forms(tmp_path):

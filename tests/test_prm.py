@@ -129,3 +129,16 @@ def test_a_version_1_prm_opens_and_computes_what_it_did():
     logits = weights.head(states, features, torch.tensor([[-1], [0]]), torch.tensor([False, True]))
     expected = [0.4789, 0.5151, 0.5025, 0.5212, 0.4929]
     assert weights.head.probabilities(logits)[1].tolist() == pytest.approx(expected, abs=2e-4)
+
+
+@pytest.mark.real
+def test_beside_another_model_the_prm_only_tilts_the_vote(real, tiny, adapter, short_chains, bars):
+    other = Reasoner(tiny, adapter)
+    trace = other.solve(bars, QUESTION, n=2)
+    assert trace.settings["chain_score"] == "soft"
+    assert "through SmolVLM-256M-Instruct" in trace.to_dict()["note"]
+    assert all(row["weight"] >= 0.2 * row["votes"] for row in trace.tally)
+    assert other.solve(bars, QUESTION, 1, chain_score="min").settings["chain_score"] == "min"
+    assert real.solve(bars, QUESTION, n=1).settings["chain_score"] == "product"
+    with pytest.raises(StepcotError, match="no chain score 'auto'"):
+        trace.revote(chain_score="auto")

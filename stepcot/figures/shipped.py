@@ -1,12 +1,13 @@
 """The runs and traces that come with stepcot, and which of them each plot is drawn from."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 from stepcot.core.errors import StepcotError
 from stepcot.figures.records import Record, read_record
 from stepcot.runs import Row
-from stepcot.settings import REWARDS
+from stepcot.settings import FAST_MODEL, REWARDS
 
 _PACKAGE = Path(__file__).parents[1]
 # An installed package has a copy, and a clone has them beside the package.
@@ -16,18 +17,27 @@ CHAIN = ASSETS / "examples" / "2-prices.json"
 
 _SETS = ("generated", "chartqa", "tabmwp")
 _MAIN = [f"results/{name}" for name in _SETS]
+_FAST = [f"results/fast/{name}" for name in _SETS]
 _PHOTOS_AND_SHAPES = [f"results/{name}" for name in ("daquar", "coco", "nlvr")]
-_WIDE = ["results/scaling/generated-32", "results/scaling/tabmwp-32"]
-_WIDE += ["results/search/chartqa-sample-16"]
+_WIDE = [f"results/scaling/{name}-32" for name in _SETS]
+_FAST_WIDE = ["results/fast/scaling/generated-32", "results/fast/scaling/tabmwp-32"]
+_FAST_WIDE += ["results/search/chartqa-sample-16"]
+_DEFAULT_TUNING = [f"training/500m/{name}" for name in ("steps", "drills", "photos")]
 _SEARCHES = [f"{name}-{strategy}-16" for name in _SETS for strategy in ("sample", "adaptive")]
 _SEARCHES += ["generated-beam-8", "generated-first-step-16"]
 _RUNS = {
-    "scaling": _WIDE,
-    "tokens": [*_MAIN, *(f"results/search/{name}" for name in _SEARCHES)],
+    "scaling": _WIDE + _FAST_WIDE,
+    "tokens": [*_FAST, *(f"results/search/{name}" for name in _SEARCHES)],
     "rules": _MAIN + _PHOTOS_AND_SHAPES,
     "rewards": _MAIN + _PHOTOS_AND_SHAPES,
-    "ablation": [*_MAIN, "results/ppo/generated-ppo", *_WIDE],
-    "step-tuning": ["training/sft-1", "training/sft-2"],
+    "ablation": [*_MAIN, *(f"results/ppo/{name}-ppo" for name in _SETS), *_WIDE]
+    + [*_FAST, "results/fast/generated-ppo", *_FAST_WIDE],
+    "step-tuning": [
+        "training/sft-1",
+        "training/sft-2",
+        "training/500m/steps",
+        "training/500m/drills",
+    ],
     "prm": ["training/prm"],
     "ppo": ["training/ppo/prm", "training/ppo/outcome"],
     "reward-sources": [
@@ -38,7 +48,13 @@ _RUNS = {
 
 
 def shipped_records(plot: str) -> list[Record]:
-    return [read_record(ASSETS / folder) for folder in _RUNS[plot]]
+    return [_named(read_record(ASSETS / folder)) for folder in _RUNS[plot]]
+
+
+def _named(record: Record) -> Record:
+    """Both presets were evaluated on sets of the same names."""
+    fast = record.kind == "eval" and record.settings["model"] == FAST_MODEL
+    return replace(record, name=f"fast {record.name}") if fast else record
 
 
 def shipped_measurement(name: str) -> Row:
