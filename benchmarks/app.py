@@ -1,8 +1,11 @@
 """Time a warm app in Chromium: to the first card, and to the answer, on images it has not seen.
 
-Run `python benchmarks/app.py [SCREENSHOT]` on Linux, with the `test` extra and nothing else busy.
+Run `python benchmarks/app.py [--model NAME] [--screenshot FILE]` on Linux, with the `test` extra
+and nothing else busy.
 """
 
+import argparse
+import itertools
 import json
 import re
 import shutil
@@ -15,15 +18,16 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from stepcot.data.tasks import make_task
+from stepcot.data.tasks import Task, make_task
+from stepcot.settings import MODEL
 
-IMAGES = (7, 1, 2, 4, 6, 9, 12)  # Of the `tune` split. The first warms the app up.
+QUESTIONS = 6
+WIDE = 800  # Charts of this width take the most tiles, so they are the slow case.
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
-def measure(page: Page, url: str, index: int, folder: Path) -> tuple[float, float]:
-    task = make_task("tune", index)
-    task.image.save(file := folder / f"{index}.png")
+def measure(page: Page, url: str, task: Task, folder: Path) -> tuple[float, float]:
+    task.image.save(file := folder / f"{task.id}.png")
     page.goto(url)
     page.locator("#image input[type=file]").set_input_files(file)
     page.wait_for_selector("#image img")
@@ -37,7 +41,13 @@ def measure(page: Page, url: str, index: int, folder: Path) -> tuple[float, floa
 
 
 def main() -> None:
-    command = [sys.executable, "-m", "stepcot", "app"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default=MODEL)
+    parser.add_argument("--screenshot")
+    options = parser.parse_args()
+    every = (make_task("tune", index) for index in itertools.count())
+    tasks = list(itertools.islice((t for t in every if t.image.width >= WIDE), QUESTIONS + 1))
+    command = [sys.executable, "-m", "stepcot", "app", "--model", options.model]
     with (
         subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app,
         sync_playwright() as playwright,
@@ -49,16 +59,16 @@ def main() -> None:
                 executable_path=shutil.which("chromium"), args=QUIET
             )
             page = browser.new_page(viewport={"width": 1280, "height": 900})
-            _, *times = [measure(page, url, index, Path(folder)) for index in IMAGES]
+            _, *times = [measure(page, url, task, Path(folder)) for task in tasks]
             status = Path(f"/proc/{app.pid}/status").read_text()
-            if sys.argv[1:]:
+            if options.screenshot:
                 page.locator("#examples .gallery-item").nth(1).click()
                 page.wait_for_selector(".stepcot-recorded")
                 page.click("#ask")
                 page.wait_for_selector(".stepcot-recorded", state="detached")
                 page.wait_for_selector(".stepcot-answer")
                 page.wait_for_selector("#chart .point")
-                page.screenshot(path=sys.argv[1])
+                page.screenshot(path=options.screenshot)
         finally:
             app.kill()
     result: dict[str, object] = {

@@ -18,7 +18,7 @@ _FAST_ROWS = {
     "coco": 80,
     "nlvr": 50,
 }
-_VARIANT_ROWS = {"generated": 45, "chartqa": 30, "tabmwp": 30}
+_VARIANT_ROWS = 24  # Of each set, for PPO and for 32 chains.
 _FAST = f"--model {FAST_MODEL} --adapter {FAST_WEIGHTS} --scorer training/prm"
 _VOTES = "--methods greedy majority best weighted default"
 
@@ -87,7 +87,7 @@ def _default() -> Iterator[Stage]:
         yield Stage(f"results/{name}", f"{_eval(name, rows)} {options} --methods all")
     yield Stage("training/500m/ppo", f"train ppo {options} --images 330 --updates 12 --held-out 0")
     for name in MAIN:
-        yield from _variants(name, options, "training/500m/ppo", _VARIANT_ROWS[name])
+        yield from _variants(name, options, "training/500m/ppo", _VARIANT_ROWS)
     yield Stage("results/ablation.json", "ablation.py results")
 
 

@@ -107,7 +107,8 @@ class Reasoner:
         **options: Any,
     ) -> Iterator[Event]:
         """Like `solve`, with an event each time that the chains have grown by a step."""
-        sampling = Sampling(n, seed, **{"chain_score": "auto"} | options)
+        options.setdefault("chain_score", "auto")
+        sampling = Sampling(n, seed, **options)
         problem = pose(image, question, choices)
         return self._grow(problem, Picture(problem.image), sampling)
 

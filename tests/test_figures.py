@@ -38,12 +38,12 @@ def test_every_accuracy_has_its_n_and_an_interval():
 
 def test_the_ablation_joins_only_runs_on_the_same_questions():
     records = shipped_records("ablation")
-    generated, chartqa, _ = (panel.series[0] for panel in draw("ablation", records).panels)
+    *_, generated, chartqa, _ = (panel.series[0] for panel in draw("ablation", records).panels)
     ladder = ["untuned", "+ steps", "+ arithmetic", "+ 8 chains", "+ PRM"]
     assert (generated.x, chartqa.x[:5]) == ([*ladder, "PPO", "32 chains"], ladder)
-    ppo = read_record(ASSETS / "results" / "ppo" / "generated-ppo")
+    ppo = read_record(ASSETS / "results" / "fast" / "generated-ppo")
     assert generated.y[5] == 100 * ppo.summary["accuracy"]["default"]["mean"]
-    others = [records[0], replace(ppo, metrics=ppo.metrics[1:])]
+    others = [records[3], replace(ppo, metrics=ppo.metrics[1:])]
     assert draw("ablation", others).panels[0].series[0].x == ladder
 
 

@@ -9,31 +9,42 @@ from stepcot.core.intervals import percent
 from stepcot.engine.adapter import find_adapter
 from stepcot.runs import SUMMARY, Run
 from stepcot.scorers.prm.weights import load_prm
-from stepcot.settings import MODEL
+from stepcot.settings import FAST_MODEL, MODEL
 from stepcot.ui.examples import recorded
 
 ROOT = Path(__file__).parent.parent
 
 
 @pytest.mark.parametrize("name", ["generated", "chartqa", "tabmwp", "daquar", "coco", "nlvr"])
-def test_a_headline_figure_comes_from_its_run(name):
-    run = Run(ROOT / "assets" / "results" / name)
+@pytest.mark.parametrize(
+    ("model", "folder", "pages"),
+    [(MODEL, "", ("README.md", "docs/results.md")), (FAST_MODEL, "fast", ("docs/fast-preset.md",))],
+)
+def test_a_headline_figure_comes_from_its_run(name, model, folder, pages):
+    run = Run(ROOT / "assets" / "results" / folder / name)
     summary = run.read(SUMMARY)
-    assert run.header["settings"]["adapter"] == find_adapter("auto", MODEL).name
+    assert run.header["settings"]["adapter"] == find_adapter("auto", model).name
     assert run.header["settings"]["scorer"] == load_prm("auto").name
     before, after = (percent(summary["accuracy"][m]) for m in (summary["baseline"], "default"))
-    for page in ("README.md", "docs/results.md"):
+    for page in pages:
         assert f"| {summary['graded']} | {before} | {after} |" in (ROOT / page).read_text("utf-8")
+
+
+def test_the_ablation_s_figures_come_from_its_file():
+    sets = json.loads((ROOT / "assets" / "results" / "ablation.json").read_text("utf-8"))
+    text = (ROOT / "docs" / "results.md").read_text("utf-8")
+    for part in sets["real"]:
+        assert " | ".join(percent(own[part], signed=True) for own in sets.values()) in text
 
 
 def test_the_prm_s_figures_are_of_the_shipped_prm():
     measured = json.loads((ROOT / "assets" / "results" / "prm.json").read_text("utf-8"))
     assert measured["scorer"] == load_prm("auto").name
     gain = percent(measured["selection"]["majority"], signed=True)
-    assert f"| majority | 530 | {gain} |" in (ROOT / "docs" / "results.md").read_text("utf-8")
+    assert f"| majority | 530 | {gain} |" in (ROOT / "docs" / "fast-preset.md").read_text("utf-8")
 
 
-@pytest.mark.parametrize(("name", "page"), [("ppo-test", "ppo"), ("search", "results")])
+@pytest.mark.parametrize(("name", "page"), [("ppo-test", "ppo"), ("search", "fast-preset")])
 def test_a_comparison_s_figures_come_from_its_file(name, page):
     _, *rows = json.loads((ROOT / "assets" / "results" / f"{name}.json").read_text()).values()
     text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")

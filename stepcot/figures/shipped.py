@@ -30,14 +30,8 @@ _RUNS = {
     "tokens": [*_FAST, *(f"results/search/{name}" for name in _SEARCHES)],
     "rules": _MAIN + _PHOTOS_AND_SHAPES,
     "rewards": _MAIN + _PHOTOS_AND_SHAPES,
-    "ablation": [*_MAIN, *(f"results/ppo/{name}-ppo" for name in _SETS), *_WIDE]
-    + [*_FAST, "results/fast/generated-ppo", *_FAST_WIDE],
-    "step-tuning": [
-        "training/sft-1",
-        "training/sft-2",
-        "training/500m/steps",
-        "training/500m/drills",
-    ],
+    "ablation": [*_MAIN, *_FAST, "results/fast/generated-ppo", *_FAST_WIDE],
+    "step-tuning": ["training/sft-1", "training/sft-2", *_DEFAULT_TUNING],
     "prm": ["training/prm"],
     "ppo": ["training/ppo/prm", "training/ppo/outcome"],
     "reward-sources": [
