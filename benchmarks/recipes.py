@@ -18,7 +18,7 @@ _FAST_ROWS = {
     "coco": 80,
     "nlvr": 50,
 }
-_VARIANT_ROWS = 24  # Of each set, for PPO and for 32 chains.
+_WIDE_ROWS = 24  # For 32 chains of the default.
 _FAST = f"--model {FAST_MODEL} --adapter {FAST_WEIGHTS} --scorer training/prm"
 _VOTES = "--methods greedy majority best weighted default"
 
@@ -43,7 +43,9 @@ def small() -> Iterator[Stage]:
     yield Stage(FAST_WEIGHTS, "copy training/prm/prm")
     yield Stage("training/ppo", f"train ppo {_FAST} --images 80 --updates 6 --held-out 4")
     yield Stage("results/generated", f"{_eval('generated')} {_FAST} --methods all")
-    yield from _variants("generated", _FAST, "training/ppo")
+    votes = f"{_eval('generated')} {_FAST} {_VOTES}"
+    yield Stage("results/ppo/generated-ppo", f"{votes} --adapter training/ppo")
+    yield Stage("results/scaling/generated-32", f"{votes} --n 32")
     yield Stage("results/ablation.json", "ablation.py results")
     runs = "results/generated results/ppo/generated-ppo results/scaling/generated-32"
     yield Stage("figures", f"figures {runs} training/sft training/prm training/ppo")
@@ -85,9 +87,9 @@ def _default() -> Iterator[Stage]:
     options = f"--model {MODEL} --adapter {WEIGHTS} --scorer training/prm"
     for name, rows in _ROWS.items():
         yield Stage(f"results/{name}", f"{_eval(name, rows)} {options} --methods all")
-    yield Stage("training/500m/ppo", f"train ppo {options} --images 330 --updates 12 --held-out 0")
-    for name in MAIN:
-        yield from _variants(name, options, "training/500m/ppo", _VARIANT_ROWS)
+    for name in ("chartqa", "tabmwp"):
+        wide = f"{_eval(name, _WIDE_ROWS)} {options} {_VOTES} --n 32"
+        yield Stage(f"results/scaling/{name}-32", wide)
     yield Stage("results/ablation.json", "ablation.py results")
 
 
@@ -102,6 +104,8 @@ def _studies() -> Iterator[Stage]:
         size = " --questions 2 --updates 50" * (reward == "prm-sum")
         yield Stage(f"training/ppo/{reward}", f"train ppo {_FAST} --reward {reward}{size}")
         yield Stage(f"results/ppo/test-{reward}", f"{greedy} --adapter training/ppo/{reward}")
+    votes = f"{_eval('generated')} {_FAST} {_VOTES}"
+    yield Stage("results/fast/generated-ppo", f"{votes} --adapter training/ppo/prm")
     tests = " ".join(f"{name}=results/ppo/test-{name}" for name in ("sft", *REWARDS))
     yield Stage("results/ppo-test.json", f"compare.py greedy {tests}")
     searches = [(name, strategy, 16) for name in MAIN for strategy in ("sample", "adaptive")]
@@ -117,12 +121,6 @@ def _studies() -> Iterator[Stage]:
     for name in ("generated", "tabmwp"):
         wide = f"{_eval(name, _FAST_ROWS[name])} {_FAST} {_VOTES} --n 32"
         yield Stage(f"results/fast/scaling/{name}-32", wide)
-
-
-def _variants(name: str, options: str, ppo: str, rows: int = 0) -> Iterator[Stage]:
-    measure = f"{_eval(name, rows)} {options} {_VOTES}"
-    yield Stage(f"results/ppo/{name}-ppo", f"{measure} --adapter {ppo}")
-    yield Stage(f"results/scaling/{name}-32", f"{measure} --n 32")
 
 
 def _eval(name: str, rows: int = 0) -> str:

@@ -162,5 +162,5 @@ def test_the_results_tab_draws_shipped_runs_and_an_uploaded_one(page):
     expect(page.locator("#panels")).to_contain_text("tabmwp-32 (n=150)")
     page.get_by_label("Sources of reward compared").check()
     expect(page.locator("#panels .legend").first).to_contain_text("peer-review")
-    choose(page, "#add_run", *(ROOT / "assets" / "results" / "coco").iterdir())
+    choose(page, "#add_run", *(ROOT / "assets" / "results" / "fast" / "coco").iterdir())
     expect(page.locator("#panels .gtitle")).to_have_text(["upload 1 (n=80)"])

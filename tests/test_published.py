@@ -34,7 +34,8 @@ def test_the_ablation_s_figures_come_from_its_file():
     sets = json.loads((ROOT / "assets" / "results" / "ablation.json").read_text("utf-8"))
     text = (ROOT / "docs" / "results.md").read_text("utf-8")
     for part in sets["real"]:
-        assert " | ".join(percent(own[part], signed=True) for own in sets.values()) in text
+        cells = (percent(own[part], signed=True) for own in sets.values() if part in own)
+        assert " | ".join(cells) in text
 
 
 def test_the_prm_s_figures_are_of_the_shipped_prm():
