@@ -30,6 +30,12 @@ from stepcot.core.arithmetic import check, complete
         ("min($9.50, $17.10) =", "$9.50"),
         ("Values above 30: count(33, 34) =", "2"),
         ("max(1, 9) - min(4, 2) =", "7"),
+        ("count(30, 36, 51, 54; at least 36 and below 54) =", "2"),
+        ("count(44; equal to 43) =", "0"),
+        ("sum($1,200, $80, $950; above $100) =", "$2,150"),
+        ("mean(-4, -2, 9; at most -2) =", "-3"),
+        ("1:05 P.M. - 11:50 A.M. =", "1 hour and 15 minutes"),
+        ("So 12:01 a.m. - 12:00 a.m. =", "1 minute"),
     ],
 )
 def test_results_are_exact(text, result):
@@ -48,6 +54,11 @@ def test_results_are_exact(text, result):
         "10:30 - 5 =",
         "max(100,200) =",
         "max($1, 5%) =",
+        "max(1, 2; above 5) =",
+        "count(1, 2; about 5) =",
+        "11:00 - 10:30 =",
+        "11:00 A.M. - 10:30 A.M. - 10:00 A.M. =",
+        "14:75 P.M. - 1:00 P.M. =",
         "__import__('os') =",
         "(" * 500 + "1 + 1 =",
         "1 + 1",
@@ -101,3 +112,22 @@ def test_whatever_is_completed_passes_the_check():
             completed += 1
             assert check(f"{text} {result}"), text
     assert completed > 500
+
+
+def test_a_condition_keeps_what_a_plain_filter_keeps():
+    rng = random.Random(0)
+    for _ in range(200):
+        values, (low, high) = rng.choices(range(-9, 30), k=6), rng.sample(range(-9, 30), 2)
+        call = f"({', '.join(map(str, values))}; at least {low} and below {high}) ="
+        kept = [value for value in values if low <= value < high]
+        assert (complete(f"count{call}"), complete(f"sum{call}")) == (
+            f"{len(kept)}",
+            f"{sum(kept)}",
+        )
+
+
+@pytest.mark.parametrize(
+    ("said", "verdict"), [("1 hour and 15 minutes", True), ("75 minutes", True), ("1 hour", False)]
+)
+def test_a_span_of_time_is_checked_in_any_unit(said, verdict):
+    assert check(f"1:05 P.M. - 11:50 A.M. = {said}") is verdict

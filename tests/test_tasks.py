@@ -13,6 +13,7 @@ from stepcot.data.questions.voice import Voice, question
 from stepcot.data.tasks import TWO_STEP, make_task
 from stepcot.policies.local import TRAINED
 
+SPLITS = ("train", "test", "drill")
 GRID = Grid(
     "grouped",
     ("Japan", "Peru", "South Africa"),
@@ -31,7 +32,7 @@ SCENE = Scene(
 
 @pytest.fixture(scope="module")
 def asked():
-    tasks = [make_task(split, index) for split in ("train", "test") for index in range(48)]
+    tasks = [make_task(split, index) for split in SPLITS for index in range(48)]
     return [(task, one) for task in tasks for one in task.questions(20)]
 
 
@@ -57,7 +58,7 @@ def test_a_changed_number_is_caught(asked):
     rng, verdicts = random.Random(0), Counter()
     for task, one in asked:
         step = rng.choice(one.chain)
-        bound = re.search("less than|No value", step.text)  # It may hold for a larger number too.
+        bound = re.search(" than|No value", step.text)  # It may hold for a larger number too.
         last = re.search(r"(?<![\d,])\d+(?=(\.\d+)?\.?$)", step.text)
         if last and not bound and not one.slips:
             text = f"{step.text[: last.start()]}{int(last[0]) + 1001}{step.text[last.end() :]}"

@@ -1,15 +1,19 @@
 """Exact arithmetic on the expressions that steps write before an equals sign.
 
 Beside the four operations it knows `|a - b|`, and `max`, `min`, `sum`, `mean`, `median`, `mode`,
-`range` and `count` of a list. Nothing is computed where a reader could mean two things, as in
-`50 + 10%` or `2x + 3`.
+`range` and `count` of a list. A condition keeps part of a list, as in `count(3, 8, 9; above 5)`,
+and one time of day less another is the span between them. Nothing is computed where a reader could
+mean two things, as in `50 + 10%` or `2x + 3`.
 """
 
+import operator
 import re
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+
+from stepcot.core.times import TIME, elapsed
 
 NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+"
 
@@ -31,7 +35,21 @@ _FUNCTIONS: dict[str, Callable[[list[Fraction]], Fraction]] = {
     "count": lambda values: Fraction(len(values)),
 }
 _ITEM = rf"-?[$€£¥]?(?:{NUMBER})%?"
-_CALL = re.compile(rf"\b({'|'.join(_FUNCTIONS)})\(({_ITEM}(?:, {_ITEM})*)\)", re.ASCII)
+_RELATIONS = {
+    "above": operator.gt,
+    "more than": operator.gt,
+    "below": operator.lt,
+    "less than": operator.lt,
+    "at least": operator.ge,
+    "at most": operator.le,
+    "equal to": operator.eq,
+}
+_BOUND = rf"(?:{'|'.join(_RELATIONS)}) {_ITEM}"
+CONDITION = rf"{_BOUND}(?: and {_BOUND})?"
+_CALL = re.compile(
+    rf"\b({'|'.join(_FUNCTIONS)})\(({_ITEM}(?:, {_ITEM})*)(?:; ({CONDITION}))?\)", re.ASCII
+)
+_SPAN = re.compile(rf"(?<![\d:])(?<![-−–+] )({TIME}) [-−–] ({TIME}) ?$", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -48,6 +66,8 @@ def complete(text: str) -> str | None:
     """The result of the expression that `text` ends on, before its final `=`."""
     if not text.endswith("="):
         return None
+    if span := _SPAN.search(text[-_MAX_CHARS:-1]):
+        return elapsed(span[2], span[1])
     expression = _trailing_expression(text[:-1])
     amount = evaluate(expression)
     if amount is None:
@@ -67,6 +87,10 @@ def check(text: str) -> bool | None:
     for sign in re.finditer(r"[=≈]", text):
         amount = evaluate(_trailing_expression(text[: sign.start()]))
         after = text[sign.end() : sign.end() + _MAX_CHARS]
+        if span := _SPAN.search(text[: sign.start()][-_MAX_CHARS:]):
+            if said := re.match(r" ?(\d+ hours?( and \d+ minutes?)?|\d+ minutes?)\.?$", after):
+                verdicts.append(_length(said[1]) == _length(elapsed(span[2], span[1])))
+            continue
         stated = _STATED.match(after)
         if amount is None or not stated:
             continue
@@ -108,6 +132,21 @@ def decimal(value: Fraction, places: int = _PLACES) -> str:
     return f"-{text}" if value < 0 and text != "0" else text
 
 
+def meets(value: Fraction, condition: str) -> bool:
+    """Whether `value` passes a `CONDITION`, such as "at least 20 and below 40"."""
+    bounds = re.findall(rf"({'|'.join(_RELATIONS)}) ({_ITEM})", condition)
+    return all(_RELATIONS[word](value, _item(limit).value) for word, limit in bounds)
+
+
+def _item(text: str) -> Amount:
+    return _factor(_TOKEN.findall(text)[::-1])
+
+
+def _length(span: str) -> int:
+    """In minutes."""
+    return sum(int(n) * (60 if unit == "h" else 1) for n, unit in re.findall(r"(\d+) ([hm])", span))
+
+
 def _trailing_expression(text: str) -> str:
     text = _CALL.sub(_apply, text[-_MAX_CHARS - 1 :])
     text = re.sub(r"\|([^|]+)\|", _absolute, text)
@@ -131,11 +170,14 @@ def _trailing_expression(text: str) -> str:
 
 def _apply(call: re.Match[str]) -> str:
     """A function of a list, rewritten as a quotient that `evaluate` reads."""
-    amounts = [_factor(_TOKEN.findall(item)[::-1]) for item in call[2].split(", ")]
+    amounts = [_item(item) for item in call[2].split(", ")]
     units = {amount.unit for amount in amounts} if call[1] != "count" else {""}
     if len(units) > 1 or (len(amounts) == 1 and "," in call[2]):
         return call[0]  # Mixed units, or `max(100,200)`, which may be one number or two.
-    value = _FUNCTIONS[call[1]]([amount.value for amount in amounts])
+    kept = [amount.value for amount in amounts if meets(amount.value, call[3] or "")]
+    if not kept and call[1] not in ("count", "sum"):
+        return call[0]
+    value = _FUNCTIONS[call[1]](kept)
     return f"({_write(Amount(Fraction(value.numerator), units.pop()))} / {value.denominator})"
 
 

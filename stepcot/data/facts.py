@@ -93,21 +93,3 @@ Facts = Grid | Scene
 def amount(cell: str) -> Fraction:
     """The number in a numeric cell."""
     return Fraction(cell.replace(",", "").replace("$", "").replace("%", ""))
-
-
-def clock(minutes: int) -> str:
-    """A time of day, given in minutes after midnight."""
-    hour, minute = divmod(minutes % 1440, 60)
-    return f"{(hour - 1) % 12 + 1}:{minute:02} {'AP'[hour >= 12]}.M."
-
-
-def minutes(time: str) -> int:
-    """The inverse of `clock`."""
-    hour, minute = time.split()[0].split(":")
-    return (int(hour) % 12 + 12 * ("P" in time.upper())) * 60 + int(minute)
-
-
-def duration(length: int) -> str:
-    hours, rest = divmod(length, 60)
-    parts = [f"{hours} hour{'s' * (hours > 1)}"] * bool(hours) + [f"{rest} minutes"] * bool(rest)
-    return " and ".join(parts)

@@ -10,9 +10,10 @@ from PIL import Image
 from stepcot.data import words
 from stepcot.data.facts import Facts, Grid, Scene
 from stepcot.data.images.charts import make_chart
+from stepcot.data.images.hard import make_hard_chart, make_hard_table
 from stepcot.data.images.scenes import make_scene
 from stepcot.data.images.tables import make_table
-from stepcot.data.questions import checks, lookups, money, schoolbook, shapes, sums
+from stepcot.data.questions import checks, hard, lookups, money, schoolbook, shapes, sums
 from stepcot.data.questions.voice import Question, Voice
 
 TWO_STEP = (
@@ -33,6 +34,8 @@ _FAMILIES: dict[str, Callable[[random.Random, bool], tuple[Image.Image, Facts]]]
     "scene": make_scene,
 }
 _ROTA = "ctctstctctcs"  # The families' initials, in the order in which they take turns.
+_DRILL_FAMILIES = {"chart": make_hard_chart, "table": make_hard_table}
+_DRILL_ROTA = "tctct"
 _VERIFIED = 0.05
 
 Menu = dict[Callable[[Any, Voice], Question | None], float]
@@ -116,6 +119,28 @@ _SCENE: Menu = {
     shapes.relation: 3,
     shapes.describe: 0.4,
 }
+_DRILL_CHART: Menu = _CHART | {
+    lookups.read_out: 8,
+    lookups.value: 10,
+    lookups.colour: 7,
+    lookups.how_many_parts: 5,
+    lookups.label_of_value: 5,
+    sums.is_greater: 8,
+    sums.statistic: 11,
+    sums.count_where: 4,
+    hard.loose_value: 8,
+    hard.wide_extreme: 10,
+    hard.gap_within: 3,
+    hard.total_where: 4,
+    hard.span_total: 5,
+}
+_DRILL_MENUS: dict[str, Menu] = _MENUS | {
+    "table": _TABLE
+    | {lookups.extreme_label: 22, sums.line_total: 14, hard.gap_within: 20, hard.pick_of_two: 8},
+    "stem": {schoolbook.stem_extreme: 3, hard.stem_count: 8},
+    "two-way": {hard.probability: 1},
+    "changes": {hard.greater_change: 1},
+}
 _STORY = (
     "{<p>|<p>'s class|A teacher|The manager|A club|Some friends|A researcher|The owner of a small "
     "shop|"
@@ -135,12 +160,14 @@ class Task:
     image: Image.Image
     facts: Facts
     held_out: bool
+    drill: bool = False
 
     def questions(self, count: int, seed: object = 0) -> list[Question]:
         """Up to `count` questions with different chains. Each seed asks others."""
         voice = Voice(random.Random(f"{self.id}/questions/{seed}"), self.held_out)
         facts = self.facts
-        menu = _SCENE if isinstance(facts, Scene) else _MENUS.get(facts.form, _CHART)
+        menus, chart = (_DRILL_MENUS, _DRILL_CHART) if self.drill else (_MENUS, _CHART)
+        menu = _SCENE if isinstance(facts, Scene) else menus.get(facts.form, chart)
         found: dict[object, Question] = {}
         for ask in voice.rng.choices(list(menu), list(menu.values()), k=6 * count):
             try:
@@ -159,6 +186,7 @@ class Task:
             "receipt",
             "pattern",
         )
+        told = told and not (self.drill and text.count(". "))  # It may have a story of its own.
         if isinstance(facts, Grid) and told and voice.chance(0.05 if facts.chart else 0.65):
             story = voice.say(
                 _STORY,
@@ -175,8 +203,9 @@ class Task:
 
 
 def make_task(split: str, index: int) -> Task:
-    """Splits share no image, and `test` has styles and wordings of its own."""
-    name = f"{split}-{index}"
-    family = next(family for family in _FAMILIES if family[0] == _ROTA[index % len(_ROTA)])
-    image, facts = _FAMILIES[family](random.Random(name), split == "test")
-    return Task(name, family, image, facts, split == "test")
+    """Splits share no image. `test` has styles and wordings of its own, and `drill` is harder."""
+    name, drill = f"{split}-{index}", split == "drill"
+    families, rota = (_DRILL_FAMILIES, _DRILL_ROTA) if drill else (_FAMILIES, _ROTA)
+    family = next(family for family in families if family[0] == rota[index % len(rota)])
+    image, facts = families[family](random.Random(name), split == "test")
+    return Task(name, family, image, facts, split == "test", drill)

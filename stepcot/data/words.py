@@ -53,6 +53,22 @@ SERIES = [_list(names) for names in (
     "Often, Sometimes, Rarely, Never", "Gold, Silver, Bronze", "Coal, Gas, Solar, Wind",
     "Satisfied, Dissatisfied", "Too high, About right, Too low", "Small, Medium, Large",
 )]  # fmt: skip
+ANSWERS = _list("""I use it every day, I have tried it once, I would never use it, More than usual,
+    About the same as before, Too expensive for me, Lack of clear information, Friends or relatives,
+    Search engines, Concerns about privacy, Saves me a lot of time, Free home delivery,
+    Only on special occasions, Several times a week, Less than once a month, Prefer not to say,
+    Spread of infectious disease, Cost of living, Access to clean water, Public transport links,
+    Household air pollution, High blood pressure, Local news media, Elected officials,
+    Bedroom and bathroom, Outdoor furniture, Ticket sales, Broadcasting rights, None of these,
+    Bachelor's degree or more, High school or less, Married with children, Living alone,
+    Small family businesses, Oil and natural gas, Fruit and vegetables, Mobile payment apps""")
+TRAITS = [_list(names) for names in (
+    "Red, Blue, Green, Black, Yellow", "Cotton, Wool, Leather, Silk, Plastic, Oak",
+    "Morning, Afternoon, Evening", "Small, Medium, Large", "Stripes, Dots, Flowers, Stars",
+    "New, Used, Repaired", "Lemon, Vanilla, Chocolate, Mint", "Round, Square, Oval",
+    "A zipper, Buttons, A long handle", "1-5 years old, 6-10 years old", "Indoors, Outdoors",
+    "Under $20, Over $20", "Loud, Quiet, Fast, Slow",
+)]  # fmt: skip
 SHARES = _list("""share of respondents, percentage of adults, unemployment rate, market share,
     growth rate, share of users, share of the population, literacy rate, percentage of households,
     turnout, share of sales, interest rate, percentage of students, approval rating""")

@@ -2,7 +2,9 @@
 
 import re
 
-from stepcot.data.claims.numbers import CONDITION, TIME, VALUE, same, test_of
+from stepcot.core.arithmetic import CONDITION
+from stepcot.core.times import TIME
+from stepcot.data.claims.numbers import VALUE, same, test_of
 from stepcot.data.facts import Grid, amount
 
 _FOR = r"(?: for (.+?))?"

@@ -2,7 +2,7 @@
 
 import random
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -74,6 +74,16 @@ STYLES = (
     ChartStyle(("sans", "open"), _OFFICE, (13, 20), legend="lower"),
     ChartStyle(("sans",), _OFFICE, (12, 16), paper="#e3eef5", varied=0.8),
     ChartStyle(("sans", "wide"), _OFFICE, (13, 18), paper="#1e2229", ink="#eeeeee"),
+)
+_SURVEY_PALETTES = (
+    ("dark green", "light green", "gray", "orange"),
+    ("dark brown", "light brown", "gray", "blue"),
+    ("green", "blue", "gray", "red"),
+)
+PRESS_STYLES = (
+    *[_REPORT] * 6,
+    *[replace(_SURVEY, palette=palette) for palette in _SURVEY_PALETTES],
+    *[replace(_ATLAS, text=(12, 14))] * 2,
 )
 HELD_OUT_STYLES = (
     ChartStyle(("serif",), ((700, 460), (560, 520)), (16, 20), paper="#f4f4f4", boxed=True),

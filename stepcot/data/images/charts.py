@@ -27,7 +27,7 @@ def make_chart(rng: random.Random, held_out: bool) -> tuple[Image.Image, Grid]:
         )
     labelled = form in ("pie", "stacked") or rng.random() < (0.75 if form == "line" else 0.93)
     share = rng.random() < (0.8 if form == "pie" else 0.45)
-    cells = _cells(rng, form, len(rows), len(columns), share, labelled, timed)
+    cells = draw_cells(rng, form, len(rows), len(columns), share, labelled, timed)
     if not timed and noun != "age group" and rng.random() < 0.55:
         cells.sort(key=lambda row: -float(row[0]))
     measure = rng.choice(words.SHARES if share else words.MEASURES)
@@ -44,12 +44,12 @@ def make_chart(rng: random.Random, held_out: bool) -> tuple[Image.Image, Grid]:
         unit=rng.choice(["%", "%", ""] if share else [""] * 8 + [" t", " kg", " km"]),
         horizontal=form not in ("line", "pie") and (long or rng.random() < style.horizontal),
         labelled=labelled,
-        colours=_colours(rng, style.palette, form, rows, columns, style.varied),
+        colours=draw_colours(rng, style.palette, form, rows, columns, style.varied),
     )
     return paint_chart(rng, grid, style), grid
 
 
-def _cells(
+def draw_cells(
     rng: random.Random, form: str, rows: int, columns: int, share: bool, labelled: bool, timed: bool
 ) -> list[list[str]]:
     scales = [(90, 0), (90, 0), (60, 0), (30, 0), (70, 1), (12, 1), (40, 2)]
@@ -79,7 +79,7 @@ def _cells(
     return [[f"{round(value * top, places):g}" for value in row] for row in values]
 
 
-def _colours(
+def draw_colours(
     rng: random.Random,
     palette: tuple[str, ...],
     form: str,

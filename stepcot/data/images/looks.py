@@ -20,6 +20,10 @@ COLOURS = {
     "purple": ("#7d4fa8", "#6d3e91"),
     "pink": ("#f07fb5", "#e377c2"),
     "brown": ("#8c564b", "#8a5a2b"),
+    "dark green": ("#5f6b24", "#1e5c34"),
+    "light green": ("#bfc685", "#c5dba0"),
+    "dark brown": ("#6f5a1c", "#5a3a1e"),
+    "light brown": ("#d1a730", "#d9b77c"),
     "teal": ("#00847e", "#1fa5a5"),
 }
 _FILES = {

@@ -13,8 +13,14 @@ _STRONG = ("#2b7bba", "#4c9a2a", "#e07b00", "#7d4fa8", "#c0392b", "#009c9c", "#4
 
 
 def paint_table(
-    rng: random.Random, grid: Grid, header: list[str], body: list[list[str]], held_out: bool
+    rng: random.Random,
+    grid: Grid,
+    header: list[str],
+    body: list[list[str]],
+    held_out: bool,
+    tight: bool = False,
 ) -> Image.Image:
+    """A `tight` table is set as in a school book: small cells, and no margin."""
     if held_out:
         family, ruling = rng.choice(["serif", "slab"]), rng.choice(["book", "columns"])
     elif grid.form == "receipt":
@@ -25,12 +31,19 @@ def paint_table(
             ["grid"] * 4 + ["stripes", "rows"] if header else ["stripes"] * 4 + ["grid"]
         )
     size = rng.randint(15, 22) if held_out else rng.choice([13, 14, 14, 15, 16, 18, 22])
+    if tight:
+        family, size = rng.choice(["sans"] * 5 + ["wide"]), rng.choice([14, 16, 16, 17])
     regular, bold = (ImageFont.truetype(font_file(family, b), size) for b in (False, True))
     lines = [header] * bool(header) + body
     pad, height = rng.randint(5, 16), int(size * rng.uniform(1.5, 2.2))
+    plot = tight and grid.form == "stem"
+    if tight:
+        pad, height = rng.randint(3, 12), int(size * (rng.uniform(1.3, 1.6) if plot else 1.9))
     widths = [int(max(map(bold.getlength, cells))) + 2 * pad for cells in zip(*lines, strict=True)]
-    widths[0] += max(0, int(bold.getlength(grid.title)) + 2 * pad - sum(widths))
-    margin = rng.choice([1, 1, 2, 8, 24])
+    spare = max(0, int(bold.getlength(grid.title)) + 2 * pad - sum(widths))
+    widths[0] += spare - spare // 2 * tight
+    widths[-1] += spare // 2 * tight
+    margin = 0 if tight else rng.choice([1, 1, 2, 8, 24])
     edges = list(accumulate(widths, initial=margin))
     top = margin + height * bool(grid.title)
     bottom = top + height * len(lines)
@@ -40,7 +53,7 @@ def paint_table(
     tint, strong = rng.choice(_TINTS), rng.choice(_STRONG)
     rule = rng.choice(["#000000", "#999999", "#cccccc", strong])
     if grid.form == "stem" and not held_out:
-        ruling, rule = "grid", "#555555"
+        ruling, rule = ("book", strong) if plot else ("grid", "#555555")
     if grid.title:
         fill = rng.choice([paper, strong, strong]) if ruling == "grid" else paper
         draw.rectangle((margin, margin, edges[-1], top), fill)
@@ -68,4 +81,6 @@ def paint_table(
         draw.line((margin, top + index * height, edges[-1], top + index * height), rule)
     for edge in edges if ruling in ("grid", "columns") else ():
         draw.line((edge, top, edge, bottom), rule)
+    if plot:
+        draw.line((edges[1], top, edges[1], bottom), rule, 2)
     return image

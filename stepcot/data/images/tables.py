@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from PIL import Image
 
+from stepcot.core.times import clock
 from stepcot.data import words
-from stepcot.data.facts import Grid, amount, clock
+from stepcot.data.facts import Grid, amount
 from stepcot.data.images.table_painter import paint_table
 
 Layout = tuple[Grid, list[str], list[list[str]]]  # The facts, the header and the printed rows.
@@ -18,7 +19,7 @@ def make_table(rng: random.Random, held_out: bool) -> tuple[Image.Image, Grid]:
     return paint_table(rng, grid, header, body, held_out), grid
 
 
-def _plain(grid: Grid, header: list[str]) -> Layout:
+def plain(grid: Grid, header: list[str]) -> Layout:
     rows = zip(grid.rows, grid.cells, strict=True)
     return grid, header, [[row, *(cell + grid.unit for cell in cells)] for row, cells in rows]
 
@@ -47,8 +48,8 @@ def _price_list(rng: random.Random) -> Layout:
     cells = _prices(rng, count, rng.choice([1, 5, 10, 20, 100, 100, 1000, 10000]))
     grid = Grid("prices", _goods(rng, count), cells, measure="price")
     if rng.random() < 0.25:
-        return _plain(replace(grid, title=rng.choice(["", "Price list"])), ["Item", "Price"])
-    return _plain(grid, [])
+        return plain(replace(grid, title=rng.choice(["", "Price list"])), ["Item", "Price"])
+    return plain(grid, [])
 
 
 def _rates(rng: random.Random) -> Layout:
@@ -56,7 +57,7 @@ def _rates(rng: random.Random) -> Layout:
     unit = rng.choice(["/kg", "/lb", " per kg", " per pound", " per kilogram", "/pound", " per lb"])
     rows = tuple(rng.sample(words.BULK, count))
     cells = _prices(rng, count, rng.choice([4, 10, 10, 15]))
-    return _plain(Grid("rates", rows, cells, measure="price", unit=unit), [])
+    return plain(Grid("rates", rows, cells, measure="price", unit=unit), [])
 
 
 def _receipt(rng: random.Random) -> Layout:
@@ -65,10 +66,10 @@ def _receipt(rng: random.Random) -> Layout:
     rows = tuple(good.capitalize() for good in _goods(rng, count))
     total = f"${float(sum(amount(cell) for (cell,) in cells)):,.2f}"
     title = words.labels(rng, "shop", 1)[0]
-    return _plain(Grid("receipt", (*rows, "Total"), (*cells, (total,)), title=title), [])
+    return plain(Grid("receipt", (*rows, "Total"), (*cells, (total,)), title=title), [])
 
 
-def _records(rng: random.Random) -> Layout:
+def records(rng: random.Random) -> Layout:
     noun = rng.choice(
         ["person"] * 4
         + [
@@ -101,16 +102,16 @@ def _records(rng: random.Random) -> Layout:
     title = measure.capitalize() if rng.random() < 0.85 else ""
     grid = Grid("table", tuple(rows), cells, tuple(columns), title, noun, measure)
     head = columns if wide else [rng.choice([f"Number of {things}", things.capitalize()])]
-    return _plain(grid, ["Name" if noun == "person" else noun.capitalize(), *head])
+    return plain(grid, ["Name" if noun == "person" else noun.capitalize(), *head])
 
 
-def _frequencies(rng: random.Random) -> Layout:
+def frequencies(rng: random.Random) -> Layout:
     things, done, _ = rng.choice(words.ACTIVITIES)
     start, count = rng.randint(0, 1), rng.randint(4, 7)
     rows = tuple(str(start + i) for i in range(count))
     cells = tuple((str(rng.randint(0, 20)),) for _ in rows)
     grid = Grid("frequency", rows, cells, title=things.capitalize(), measure=things)
-    return _plain(grid, [f"{things.capitalize()} {done}", "Frequency"])
+    return plain(grid, [f"{things.capitalize()} {done}", "Frequency"])
 
 
 def _stem_and_leaf(rng: random.Random) -> Layout:
@@ -118,14 +119,17 @@ def _stem_and_leaf(rng: random.Random) -> Layout:
     stems = range(first, min(10, first + rng.randint(4, 7)))
     counts = [rng.randint(stem in (first, stems[-1]), rng.choice([2, 4, 6])) for stem in stems]
     leaves = {s: sorted(rng.choices(range(10), k=k)) for s, k in zip(stems, counts, strict=True)}
-    values = [10 * stem + leaf for stem in stems for leaf in leaves[stem]]
-    noun = rng.choice(["day", "class", "team", "shop", "week", "person"])
+    return stem_plot(leaves, things, rng.choice(["day", "class", "team", "shop", "week", "person"]))
+
+
+def stem_plot(leaves: dict[int, list[int]], things: str, noun: str) -> Layout:
+    values = [10 * stem + leaf for stem in leaves for leaf in leaves[stem]]
     rows, cells = tuple(str(v // 10) for v in values), tuple((str(v),) for v in values)
     grid = Grid("stem", rows, cells, ("",), f"{things.capitalize()} per {noun}", noun, things)
-    return grid, ["Stem", "Leaf"], [[str(s), " ".join(map(str, leaves[s]))] for s in stems]
+    return grid, ["Stem", "Leaf"], [[str(s), " ".join(map(str, leaves[s]))] for s in leaves]
 
 
-def _schedule(rng: random.Random) -> Layout:
+def schedule(rng: random.Random) -> Layout:
     shape, count = rng.choice(["events", "events", "stops", "runs"]), rng.randint(4, 8)
     now, cells = rng.randrange(360, 720, 15), []
     gaps = sorted(rng.sample(range(15, 210, 15), 2))
@@ -139,15 +143,15 @@ def _schedule(rng: random.Random) -> Layout:
         grid = Grid(
             "schedule", tuple(rows), tuple(cells), ("Begin", "End"), f"{title} schedule", "event"
         )
-        return _plain(grid, ["Event", "Begin", "End"])
+        return plain(grid, ["Event", "Begin", "End"])
     vehicle = rng.choice(["bus", "train", "ferry", "tram"])
     columns = ("",) if shape == "stops" else ("Run 1", "Run 2", "Run 3")
     rows, title = words.labels(rng, "stop", count), f"{vehicle.capitalize()} schedule"
     grid = Grid("schedule", tuple(rows), tuple(cells), columns, title, "stop", vehicle)
-    return _plain(grid, ["Stop", "Time"] if grid.single else [])
+    return plain(grid, ["Stop", "Time"] if grid.single else [])
 
 
-def _function(rng: random.Random) -> Layout:
+def function(rng: random.Random) -> Layout:
     count, stride, slope = rng.choice([3, 3, 3, 4]), rng.randint(1, 5), rng.randint(-5, 6)
     x, y = rng.randint(-5, 14), rng.randint(0, 18)
     xs, ys = [x + stride * i for i in range(count)], [y + slope * i for i in range(count)]
@@ -158,7 +162,7 @@ def _function(rng: random.Random) -> Layout:
         xs = rng.sample(range(21), count)
     if luck < 0.18:
         xs[rng.randrange(1, count)] = xs[0]
-    return _plain(Grid("function", tuple(map(str, xs)), tuple((str(y),) for y in ys)), ["x", "y"])
+    return plain(Grid("function", tuple(map(str, xs)), tuple((str(y),) for y in ys)), ["x", "y"])
 
 
 def _pattern(rng: random.Random) -> Layout:
@@ -168,16 +172,16 @@ def _pattern(rng: random.Random) -> Layout:
     grid = Grid(
         "pattern", tuple(str(i + 1) for i in range(count)), cells, noun=noun, measure=things
     )
-    return _plain(grid, [f"Number of {words.plural(noun)}", f"Number of {things}"])
+    return plain(grid, [f"Number of {words.plural(noun)}", f"Number of {things}"])
 
 
-def _market(rng: random.Random) -> Layout:
+def market(rng: random.Random) -> Layout:
     start, stride = rng.randrange(100, 900, 5), rng.randrange(20, 200, 5)
     demand, supply = (sorted(rng.sample(range(1000, 24000, 100), 5)) for _ in range(2))
     cells = tuple((f"{d:,}", f"{s:,}") for d, s in zip(demand[::-1], supply, strict=True))
     rows = tuple(f"${start + stride * i:,}" for i in range(5))
     grid = Grid("market", rows, cells, ("Quantity demanded", "Quantity supplied"), noun="price")
-    return _plain(grid, ["Price", *grid.columns])
+    return plain(grid, ["Price", *grid.columns])
 
 
 def _two_way(rng: random.Random) -> Layout:
@@ -185,19 +189,19 @@ def _two_way(rng: random.Random) -> Layout:
         tuple(names[:2]) for names in rng.sample(words.SERIES[:8] + words.SERIES[-1:], 2)
     )
     cells = tuple(tuple(str(rng.randint(1, 8)) for _ in columns) for _ in rows)
-    return _plain(Grid("two-way", rows, cells, columns), ["", *columns])
+    return plain(Grid("two-way", rows, cells, columns), ["", *columns])
 
 
 _MAKERS: dict[Callable[[random.Random], Layout], int] = {
-    _records: 33,
+    records: 33,
     _price_list: 19,
     _rates: 7,
     _receipt: 4,
-    _frequencies: 6,
+    frequencies: 6,
     _stem_and_leaf: 10,
-    _schedule: 9,
-    _function: 6,
+    schedule: 9,
+    function: 6,
     _pattern: 2,
-    _market: 3,
+    market: 3,
     _two_way: 3,
 }

@@ -1,8 +1,9 @@
 """Questions about the special tables of school mathematics, and about schedules."""
 
 from stepcot.core.steps import Step
+from stepcot.core.times import duration, minutes
 from stepcot.data import words
-from stepcot.data.facts import Grid, amount, duration, minutes
+from stepcot.data.facts import Grid, amount
 from stepcot.data.questions import readings, sums
 from stepcot.data.questions.voice import Question, Voice, calculate, question, step, verdict
 
@@ -19,6 +20,11 @@ def _stems(grid: Grid, first: int, last: int) -> Step:
     return step("perception", "; ".join(parts))
 
 
+def _joined(grid: Grid, first: int, last: int) -> list[str]:
+    """The values of some stems."""
+    return [value for value in grid.column(0) if first <= int(value) // 10 <= last]
+
+
 def stem_extreme(grid: Grid, voice: Voice) -> Question:
     high = voice.chance(0.5)
     stem, (value,) = grid.rows[-high], grid.cells[-high]
@@ -26,10 +32,11 @@ def stem_extreme(grid: Grid, voice: Voice) -> Question:
         f"What is the {readings.HIGH if high else readings.LOW} {{number of <m>|value}}?",
         m=grid.measure,
     )
+    values = ", ".join(_joined(grid, int(stem), int(stem)))
     steps = [
         step("localization", f"The {'last' if high else 'first'} one is stem {stem}"),
         _stems(grid, int(stem), int(stem)),
-        step("comparison", f"The {'highest' if high else 'lowest'} value is {value}"),
+        calculate(f"{'max' if high else 'min'}({values})", "comparison")[0],
     ]
     return question("stem and leaf", text, steps, value)
 
@@ -57,11 +64,9 @@ def stem_count(grid: Grid, voice: Voice) -> Question:
         n=words.plural(grid.noun),
         m=grid.measure,
     )
-    kept = [str(value % 10) for value in values if value in span]
-    stems = _stems(grid, span[0] // 10, max(span[-1] // 10, int(grid.rows[0])))
-    return question(
-        "stem and leaf", text, [stems, sums.count_step(stated, kept, "Leaves of values")], len(kept)
-    )
+    stems = span[0] // 10, max(span[-1] // 10, int(grid.rows[0]))
+    steps = [_stems(grid, *stems), sums.count_step(stated, _joined(grid, *stems))]
+    return question("stem and leaf", text, steps, sum(value in span for value in values))
 
 
 def frequency(grid: Grid, voice: Voice) -> Question | None:
@@ -138,7 +143,7 @@ def time_between(grid: Grid, voice: Voice) -> Question:
         steps = [readings.read(grid, row, 0), readings.read(grid, other, 0)]
         start, stop = grid.cells[row][0], grid.cells[other][0]
     else:
-        run = rng.randrange(2)
+        run = rng.randrange(len(grid.columns) - 1)
         start, stop = grid.cells[row][run : run + 2]
         text = voice.say(
             "<p> {just missed|was too late for} the <t> <v> at <a>. "
@@ -151,18 +156,17 @@ def time_between(grid: Grid, voice: Voice) -> Question:
         ]
     length = minutes(stop) - minutes(start)
     pool = [duration(length + shift) for shift in (-30, -15, 15, 30, 45) if length + shift > 0]
-    steps.append(step("inference", f"From {start} to {stop} is {duration(length)}"))
+    steps.append(calculate(f"{stop} - {start}")[0])
     return question(
         "schedule", text, steps, duration(length), voice.options(duration(length), pool, 0.8)
     )
 
 
 def is_function(grid: Grid, voice: Voice) -> Question:
-    repeated = [x for x in grid.rows if grid.rows.count(x) > 1]
-    steps = [
-        step("perception", f"The labels are {', '.join(grid.rows)}"),
-        step("inference", f"{repeated[0]} appears twice" if repeated else "No label appears twice"),
-    ]
+    labels, repeated = ", ".join(grid.rows), len(set(grid.rows)) < len(grid.rows)
+    found, commonest = calculate(f"mode({labels})")
+    counted = sums.count_step(f"equal to {commonest}", grid.rows)
+    steps = [step("perception", f"The labels are {labels}"), found, counted]
     text = voice.say(
         "Is {this|the} relation a function?|{Does the table show|~Do these pairs form} a function?"
     )
@@ -179,6 +183,7 @@ def is_linear(grid: Grid, voice: Voice) -> Question | None:
         worked, slope = calculate(f"({ys[i]} - {ys[i - 1]}) / ({xs[i]} - {xs[i - 1]})")
         steps.append(worked)
         slopes.append(slope)
+    steps.append(calculate(f"range({', '.join(slopes)})", "comparison")[0])
     answer = "linear" if len(set(slopes)) == 1 else "nonlinear"
     text = voice.say(
         "{The table shows a function.|} Is {the function|it|~this rule} linear or nonlinear?"

@@ -225,7 +225,7 @@ def is_greater(grid: Grid, voice: Voice) -> Question | None:
     else:
         kind = "comparison"
     if voice.chance(0.25):
-        limit = _near(voice, amount(a.value))
+        limit = near(voice, amount(a.value))
         a = a if kind != "comparison" else readings.single(grid, voice)
         b = Reading(limit, (), (limit,))
     more = voice.chance(0.75)
@@ -242,7 +242,7 @@ def is_greater(grid: Grid, voice: Voice) -> Question | None:
     return question(kind, text, steps, verdict((gap > 0) == more)) if gap else None
 
 
-def _near(voice: Voice, value: Fraction) -> str:
+def near(voice: Voice, value: Fraction) -> str:
     return decimal(
         Fraction(f"{float(value) * voice.rng.uniform(0.7, 1.3):.{voice.rng.choice([1, 2])}g}")
     )
@@ -262,10 +262,11 @@ def condition(voice: Voice, limit: str) -> tuple[str, str, Callable[[Fraction], 
     return f"{voice.say(asked)} {limit}", f"{stated} {limit}", test
 
 
-def count_step(stated: str, values: Sequence[str], what: str = "Values") -> Step:
+def count_step(stated: str, values: Sequence[str]) -> Step:
+    """The engine picks the values that meet the condition: a small model lets too many through."""
     if not values:
         return step("counting", f"No value is {stated}")
-    return calculate(f"count({', '.join(values)})", "counting", f"{what} {stated}: ")[0]
+    return calculate(f"count({', '.join(values)}; {stated})", "counting")[0]
 
 
 def count_where(grid: Grid, voice: Voice) -> Question:
@@ -273,7 +274,7 @@ def count_where(grid: Grid, voice: Voice) -> Question:
     values = grid.column(column)
     pivot = voice.rng.choice(values)
     asked, stated, test = condition(
-        voice, pivot if voice.chance(0.3) else _near(voice, amount(pivot))
+        voice, pivot if voice.chance(0.3) else near(voice, amount(pivot))
     )
     narrowed, suffix = readings.scope(grid, voice, column)
     text = voice.say(
@@ -287,5 +288,5 @@ def count_where(grid: Grid, voice: Voice) -> Question:
         s=narrowed,
     )
     kept = [value for value in values if test(amount(value))]
-    listed = [readings.listing(grid, column, suffix)] * (len(values) <= readings.MAX_LISTED)
-    return question("count with a condition", text, [*listed, count_step(stated, kept)], len(kept))
+    steps = [readings.listing(grid, column, suffix), count_step(stated, values)]
+    return question("count with a condition", text, steps, len(kept))

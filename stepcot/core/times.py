@@ -1,0 +1,26 @@
+"""Times of day, as tables print them, and the spans between them."""
+
+TIME = r"(?:1[0-2]|0?[1-9]):[0-5]\d [AaPp]\.[Mm]\.?"
+
+
+def clock(minutes: int) -> str:
+    """A time of day, given in minutes after midnight."""
+    hour, minute = divmod(minutes % 1440, 60)
+    return f"{(hour - 1) % 12 + 1}:{minute:02} {'AP'[hour >= 12]}.M."
+
+
+def minutes(time: str) -> int:
+    """The inverse of `clock`."""
+    hour, minute = time.split()[0].split(":")
+    return (int(hour) % 12 + 12 * ("P" in time.upper())) * 60 + int(minute)
+
+
+def duration(length: int) -> str:
+    hours, rest = divmod(length, 60)
+    parts = [f"{hours} hour{'s' * (hours > 1)}"] * bool(hours)
+    return " and ".join(parts + [f"{rest} minute{'s' * (rest != 1)}"] * bool(rest or not hours))
+
+
+def elapsed(start: str, stop: str) -> str:
+    """A stop that is earlier in the day is on the next one."""
+    return duration((minutes(stop) - minutes(start)) % 1440)
