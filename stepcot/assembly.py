@@ -38,17 +38,17 @@ def assemble(
     arithmetic: bool,
 ) -> Parts:
     """The cheap checks come first."""
-    prm = None if scorer in ("confidence", "judge") else load_prm(scorer)
+    name = "" if server else model or base_model(adapter, MODEL)
+    prm = None if scorer in ("confidence", "judge") else load_prm(scorer, name)
     if witnesses and not prm:
         raise StepcotError(f"The {scorer} scorer takes no witnesses: leave them out.")
     heard = _witnesses(witnesses) if prm else []
     chosen: Scorer = ConfidenceScorer()
     policy: LocalPolicy | ServerPolicy
-    borrowed = False
+    local, chain_score = None, "product"
     if server is None:
         if scorer == "judge":
             raise StepcotError("The judge is a served model: give --server, or another scorer.")
-        name = model or base_model(adapter, MODEL)
         weights, tiles = find_adapter(adapter, name), tiles_for(name, tiles)
         policy = LocalPolicy(local := Model(name, device), weights, tiles, arithmetic)
         settings: dict[str, Any] = {"model": Path(name).name if Path(name).is_dir() else name}
@@ -67,13 +67,12 @@ def assemble(
         name = Path(served.model).name if Path(served.model).is_absolute() else served.model
         settings = {"model": name, "adapter": None, "served": True, "arithmetic": False}
     if prm:
-        base = local if server is None else Model(prm.adapter.base, device)
-        chosen = PrmScorer(prm, base, heard)
-        borrowed = server is not None or chosen.senses.model is not base
+        chosen = PrmScorer(prm, local, heard, tiles or 1, device)
+        if chosen.borrowed:  # It prefers what its own model sees, so it must not overrule a vote.
+            chain_score = "soft"
         heard = list(chosen.senses.panel.witnesses)
     settings |= {"scorer": chosen.name, "witnesses": heard}
-    # A PRM prefers what its own model sees, so it must not overrule a clear vote of another's.
-    return Parts(policy, chosen, settings, "soft" if borrowed else "product")
+    return Parts(policy, chosen, settings, chain_score)
 
 
 def _witnesses(names: Sequence[str] | None) -> list[str]:

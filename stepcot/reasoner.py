@@ -46,8 +46,9 @@ class Reasoner:
             preset. With a server, the name that it serves, if it has several.
         adapter: "auto" is the step adapter that ships for `model`, if any. A folder is an adapter
             or a training run. None gives prompted steps from the untuned model.
-        scorer: "auto" or "prm" is the shipped process reward model, and a folder is one that was
-            trained. "confidence" is the policy's token probability, and "judge" the served model.
+        scorer: "auto" or "prm" is the process reward model that ships for `model`, or else
+            the fast preset's. A folder is one that was trained. "confidence" is the policy's
+            token probability, and "judge" the served model.
         tiles: The most tiles that an image is cut into; 1 is the whole image as one. "auto"
             gives 3 to an image with much small text, and 1 to others. None is "auto" for the
             500M model, and 1 for the rest.
@@ -170,6 +171,7 @@ class Reasoner:
     ) -> Iterator[Event]:
         old = trace._node(node_id)
         kept = {k: trace.settings[k] for k in ("select", "chain_score") if k in trace.settings}
+        kept.setdefault("chain_score", "auto")
         sampling = Sampling(n, seed, **kept | options)
         edit = () if text is None else (parse_step(text, old.step.kind),)
         path = (*trace._tree.chain_to(old.id).path[:-1], *edit)

@@ -140,5 +140,7 @@ def test_beside_another_model_the_prm_only_tilts_the_vote(real, tiny, adapter, s
     assert all(row["weight"] >= 0.2 * row["votes"] for row in trace.tally)
     assert other.solve(bars, QUESTION, 1, chain_score="min").settings["chain_score"] == "min"
     assert real.solve(bars, QUESTION, n=1).settings["chain_score"] == "product"
+    audited = other.audit(bars, QUESTION, ["Japan is 43."])
+    assert other.branch(audited, 1, "Peru is 12.", n=1).settings["chain_score"] == "soft"
     with pytest.raises(StepcotError, match="no chain score 'auto'"):
         trace.revote(chain_score="auto")

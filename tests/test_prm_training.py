@@ -87,3 +87,18 @@ def test_platt_scaling_mends_overconfident_scores():
     scale, shift = fit._platt(logits, labels, torch.ones(4000)).tolist()
     assert math.isclose(scale, 0.25, abs_tol=0.03) and math.isclose(shift, -0.5, abs_tol=0.1)
     assert calibration_error((logits * scale + shift).sigmoid(), labels) < 0.03
+
+
+def test_a_prm_of_another_model_lends_its_upper_layers(recipe, tiny, adapter, tmp_path):
+    lent = replace(recipe, scorer="auto", images=0, drills=1, rate=0.0, epochs=1, tiles=3)
+    training.train_prm(lent, tmp_path)
+    new, old = load_prm(tmp_path), load_prm("auto")
+    assert new.head.body[0].weight.equal(old.head.body[0].weight)
+    assert (new.adapter.is_for(tiny), len(new.head.centre), new.tiles) == (True, 64, 3)
+    assert [row["id"] for row in Run(tmp_path).rows("samples.jsonl")] == [
+        "drill-0",
+        "drill-1000000",
+    ]
+    for tiles in (1, 5):
+        reasoner = Reasoner(tiny, adapter, tmp_path, tiles)
+        assert (reasoner._scorer.senses.tiles, reasoner._chain_score) == (tiles, "product")

@@ -154,8 +154,14 @@ def _training_options(add: Add) -> None:
     add("--seed", type=_between(0, 2**32), default=0, help="(0)")
 
 
-def _sft_options(add: Add) -> None:
+def _supervised_options(add: Add) -> None:
     _training_options(add)
+    add("--drills", type=_between(0, 10**6), default=0, help="harder generated images (0)")
+    add("--int8", action="store_true", help="twice as fast on a CPU with VNNI, and less exact")
+
+
+def _sft_options(add: Add) -> None:
+    _supervised_options(add)
     add("--questions", type=_between(1, 64), default=7, help="the most for an image in a pass (7)")
     add("--batch", type=_between(1, 1024), default=1, help="images in an update (1)")
     add("--passes", type=_between(1, 1000), default=1, help="over the images (1)")
@@ -168,14 +174,14 @@ def _sft_options(add: Add) -> None:
 
 
 def _prm_options(add: Add) -> None:
-    _training_options(add)
+    _supervised_options(add)
     add("--questions", type=_between(1, 64), default=4, help="for each generated image (4)")
     add("--rollouts", type=_between(1, 64), default=4, help="from each step of your rows (4)")
     add("--epochs", type=_between(1, 1000), default=12, help="(%(default)s)")
     add("--adapter", default="auto", help="the policy whose steps are labelled (the shipped one)")
     add("--scorer", help="what to start from (none, or the shipped PRM when --images is 0)")
     add("--rate", type=_between(0.0, 1.0), help="the peak (0.003, or 0.0005 from a trained PRM)")
-    _model_options(add)
+    _model_options(add, tiles="1, or those of --scorer")
 
 
 def _ppo_options(add: Add) -> None:
@@ -206,7 +212,7 @@ def _data_commands(group: Any) -> None:
         group, "generate", commands.generate, "Write generated charts, tables and scenes."
     )
     add("--out", type=Path, required=True, metavar="DIR")
-    add("--split", choices=("train", "tune", "test"), default="test", help="(%(default)s)")
+    add("--split", choices=("train", "tune", "test", "drill"), default="test", help="(%(default)s)")
     add("--images", type=_between(1, 10**6), default=96, help="(%(default)s)")
     add("--questions", type=_between(1, 60), default=2, help="for each image (%(default)s)")
     add("--two-step", action="store_true", help="only questions that combine what they read")

@@ -102,11 +102,11 @@ def train_sft(arguments: Namespace) -> None:
     from stepcot.train import sft
 
     images = _generated_images(arguments)
-    shared = ("questions", "passes", "rank", "rate", "seed", "batch")
+    shared = ("questions", "passes", "rank", "rate", "seed", "batch", "drills", "int8")
     recipe = sft.Recipe(
         model=_model_to_train(arguments),
         tiles=arguments.tiles or 1,
-        adapter=arguments.adapter or ("none" if images else "auto"),
+        adapter=arguments.adapter or ("none" if images or arguments.drills else "auto"),
         images=images,
         **{name: getattr(arguments, name) for name in shared},
     )
@@ -118,8 +118,8 @@ def train_prm(arguments: Namespace) -> None:
     from stepcot.train.prm import training
 
     images = _generated_images(arguments)
-    scorer = arguments.scorer or ("none" if images else "auto")
-    shared = ("adapter", "questions", "rollouts", "epochs", "seed")
+    scorer = arguments.scorer or ("none" if images or arguments.drills else "auto")
+    shared = ("adapter", "questions", "rollouts", "epochs", "seed", "tiles", "drills", "int8")
     recipe = training.Recipe(
         model=_model_to_train(arguments),
         scorer=scorer,

@@ -47,6 +47,10 @@ class Adapter:
             digest.update(name.encode() + tensor.float().numpy().tobytes())
         return digest.hexdigest()
 
+    def is_for(self, model: str) -> bool:
+        """Whether it was made for this model, or for one that this is a copy of."""
+        return Path(self.base).name == Path(model).name
+
     def fits(self, shapes: dict[str, tuple[int, ...]]) -> bool:
         """Whether each tensor belongs to one of these linear layers, by name and shape."""
         for name, tensor in self.tensors.items():
@@ -111,11 +115,16 @@ def base_model(choice: str | Path | None, default: str) -> str:
     return adapter.base if adapter and adapter.base else default
 
 
+def shipped_folder(model: str) -> Path:
+    """Where the weights that ship for a model are, if there are any."""
+    return _SHIPPED / Path(model).name.lower()
+
+
 def find_adapter(choice: str | Path | None, model: str) -> Adapter | None:
     """The adapter in a folder; for "auto" the one that ships for `model`, if there is one."""
     if choice is None or choice == "none":
         return None
     if choice != "auto":
         return load_adapter(Path(choice).expanduser())
-    folder = _SHIPPED / Path(model).name.lower()
+    folder = shipped_folder(model)
     return load_adapter(folder) if (folder / CONFIG).exists() else None

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from stepcot.engine.adapter import Adapter
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.families import Family
-from stepcot.engine.linear import FrozenLinear
+from stepcot.engine.linear import MakeLinear
 from stepcot.engine.text import Span, Text
 
 _CHUNK = 768  # Tokens a pass: enough to fill the cores, few enough to stay in their caches.
@@ -21,7 +21,7 @@ _CHUNK = 768  # Tokens a pass: enough to fill the cores, few enough to stay in t
 class Decoder(ABC):
     """A text model with an adapter, if any, merged into its weights."""
 
-    head: FrozenLinear
+    head: nn.Module
 
     @torch.inference_mode()
     def run(self, trees: Iterable[TokenTree]) -> None:
@@ -61,12 +61,12 @@ class GeneralDecoder(Decoder):
         family: Family,
         adapter: Adapter | None,
         device: torch.device,
-        pack: bool,
+        frozen: MakeLinear,
     ) -> None:
         for name, module in list(network.named_modules()):
             if type(module) is nn.Linear and name.startswith((f"model.{family.text}.", "lm_head")):
                 weight = adapter.merge(name, module.weight) if adapter else module.weight
-                network.set_submodule(name, FrozenLinear(weight, module.bias, device, pack))
+                network.set_submodule(name, frozen(weight, module.bias))
         self.head, self._text, self._device = network.lm_head, Text(network, family, device), device
         config = self._text.layers.config
         size = self._text.layers.layers[0].self_attn.head_dim

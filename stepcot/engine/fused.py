@@ -5,20 +5,20 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 from stepcot.engine.adapter import Adapter
 from stepcot.engine.decoder import Decoder
-from stepcot.engine.linear import FrozenLinear
+from stepcot.engine.linear import MakeLinear
 from stepcot.engine.text import Span, embed
 
 
 @dataclass(frozen=True)
 class _Layer:
-    qkv: FrozenLinear
-    out: FrozenLinear
-    gate_up: FrozenLinear
-    down: FrozenLinear
+    qkv: nn.Module
+    out: nn.Module
+    gate_up: nn.Module
+    down: nn.Module
 
 
 class FusedDecoder(Decoder):
@@ -29,7 +29,7 @@ class FusedDecoder(Decoder):
     """
 
     def __init__(
-        self, network: Any, adapter: Adapter | None, device: torch.device, pack: bool
+        self, network: Any, adapter: Adapter | None, device: torch.device, frozen: MakeLinear
     ) -> None:
         text = network.model.text_model
         names = {module: name for name, module in network.named_modules()}
@@ -40,7 +40,7 @@ class FusedDecoder(Decoder):
         rotated = rows[: self._heads + self._kv_heads].view(-1, 2, size // 2).mT
         interleaved = torch.cat([rotated.flatten(), rows[-self._kv_heads :].flatten()])
 
-        def fuse(*linears: Any, norm: Any = None, order: Any = slice(None)) -> FrozenLinear:
+        def fuse(*linears: Any, norm: Any = None, order: Any = slice(None)) -> nn.Module:
             weights = [linear.weight.float() for linear in linears]
             if adapter:
                 pairs = zip(linears, weights, strict=True)
@@ -48,9 +48,7 @@ class FusedDecoder(Decoder):
             weight = torch.cat(weights)[order]
             biases = [linear.bias for linear in linears if linear.bias is not None]
             bias = torch.cat(biases)[order] if biases else None
-            return FrozenLinear(
-                weight if norm is None else weight * norm.weight, bias, device, pack
-            )
+            return frozen(weight if norm is None else weight * norm.weight, bias)
 
         def prepare(layer: Any) -> _Layer:
             attention, mlp = layer.self_attn, layer.mlp

@@ -2,11 +2,15 @@
 
 import functools
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+
+MakeLinear = Callable[[Tensor, Tensor | None], nn.Module]
+"""From a weight and a bias to the layer that multiplies by them."""
 
 
 @functools.cache

@@ -1,8 +1,8 @@
 """A vision-language model, ready to run."""
 
+import functools
 import hashlib
 from dataclasses import dataclass
-from pathlib import Path
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from PIL import Image
@@ -16,6 +16,8 @@ from stepcot.engine.cache import ROOT, TokenTree
 from stepcot.engine.checkpoint import choose_device, find_checkpoint
 from stepcot.engine.decoder import Decoder, GeneralDecoder
 from stepcot.engine.fused import FusedDecoder
+from stepcot.engine.int8 import Int8Linear
+from stepcot.engine.linear import FrozenLinear, MakeLinear
 from stepcot.engine.ocr import Ocr
 from stepcot.engine.tiles import choose_tiles
 from stepcot.engine.vision import Vision, Visual
@@ -42,8 +44,13 @@ class Prompt:
 class Model:
     """The parts that every adapter of one base model shares."""
 
-    def __init__(self, name: str, device: str | None = None, pack: bool = True) -> None:
-        self.device = choose_device(device)
+    def __init__(
+        self, name: str, device: str | None = None, pack: bool = True, int8: bool = False
+    ) -> None:
+        """`int8` is for the language model in training. Images are always encoded exactly."""
+        self.device, self.int8 = choose_device(device), int8
+        if int8 and self.device.type != "cpu":
+            raise StepcotError("--int8 is for the CPU: leave it out, or give --device cpu.")
         self.checkpoint = find_checkpoint(name)
         self.pack = pack
         network = self.checkpoint.network()
@@ -68,16 +75,18 @@ class Model:
         found = self._decoders.get(key)
         if found is None:
             network, family = self.checkpoint.network(), self.checkpoint.family
+            exact = functools.partial(FrozenLinear, device=self.device, pack=self.pack)
+            frozen: MakeLinear = Int8Linear if self.int8 else exact
             if family.tiled and network.config.text_config.model_type == "llama":
-                found = FusedDecoder(network, adapter, self.device, self.pack)
+                found = FusedDecoder(network, adapter, self.device, frozen)
             else:
-                found = GeneralDecoder(network, family, adapter, self.device, self.pack)
+                found = GeneralDecoder(network, family, adapter, self.device, frozen)
             self._decoders[key] = found
         return found
 
     def base_of(self, adapter: Adapter) -> "Model":
         """The model that the adapter was made for: this one if it is, or is a copy of, that one."""
-        if Path(adapter.base).name == Path(self.checkpoint.name).name:
+        if adapter.is_for(self.checkpoint.name):
             return self
         other = Model(adapter.base, str(self.device), self.pack)
         other.vision.folder, other.ocr = self.vision.folder, self.ocr

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import torch
 import torch.nn.functional as F
-from peft import LoraConfig, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
+from peft import LoraConfig, get_peft_model, set_peft_model_state_dict
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from stepcot.core.files import replacing
 from stepcot.engine.adapter import TARGETS, WEIGHTS, Adapter, write_config
 from stepcot.engine.cache import TokenTree
+from stepcot.engine.int8_lora import round_linears
 from stepcot.engine.linear import freeze_linears
 from stepcot.engine.model import Model
 from stepcot.engine.text import Text
@@ -36,7 +37,10 @@ class Trainable(nn.Module):
         if start:
             model.check_adapter(start)
             set_peft_model_state_dict(self.peft, start.tensors)
-        freeze_linears(network, model.device, model.pack)
+        if model.int8:
+            round_linears(network)
+        else:
+            freeze_linears(network, model.device, model.pack)
         self._text, self.head = Text(network, family, model.device), network.lm_head
         self.eval()  # No dropout.
 
@@ -69,8 +73,12 @@ class Trainable(nn.Module):
 
     def adapter(self) -> Adapter:
         """A copy of the weights as they are now, for the engine to sample with."""
-        state = get_peft_model_state_dict(self.peft, save_embedding_layers=False)
-        tensors = {name: tensor.detach().cpu().clone() for name, tensor in state.items()}
+        # PEFT's own export looks for its layers, which int8 training has replaced.
+        tensors = {
+            name.replace(".default.", "."): weight.detach().cpu().clone()
+            for name, weight in self.peft.named_parameters()
+            if ".lora_" in name
+        }
         return Adapter(Path(), self._base, self._rank, self._alpha / self._rank, tensors)
 
     def save(self, folder: Path) -> None:

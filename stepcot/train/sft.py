@@ -45,6 +45,8 @@ class Recipe:
     tiles: Tiles
     seed: int
     batch: int = 1  # Images in an update.
+    drills: int = 0  # Generated images of the harder kinds.
+    int8: bool = False
 
 
 def train_sft(
@@ -56,9 +58,9 @@ def train_sft(
 ) -> None:
     """Train on generated tasks and on the rows of `data`, and write the adapter into `out`."""
     check_folder(out, resume)
-    items = training_rows(data, recipe.images, _check)
+    items = training_rows(data, recipe.images + recipe.drills, _check)
     start = find_adapter(recipe.adapter, recipe.model)
-    model = Model(recipe.model, device)
+    model = Model(recipe.model, device, int8=recipe.int8)
     model.use_disk_cache()
     settings = asdict(recipe) | {"data": fingerprint(items) if items else None}
     run = open_run(out, "sft", settings, model.checkpoint.revision, str(model.device), resume)
@@ -95,8 +97,8 @@ def _check(item: Item) -> None:
 def _schedule(recipe: Recipe, own: dict[Path | bytes, list[Question]]) -> list[Lesson]:
     """Every pass sees all rows of `own`, and asks fresh questions of each generated image."""
 
-    def generated(index: int, seed: str) -> tuple[Image.Image, Sequence[Question]]:
-        task = make_task("train", index)
+    def generated(split: str, index: int, seed: str) -> tuple[Image.Image, Sequence[Question]]:
+        task = make_task(split, index)
         return task.image, task.questions(recipe.questions, seed)
 
     def given(image: Path | bytes, asked: list[Question]) -> tuple[Image.Image, Sequence[Question]]:
@@ -105,7 +107,11 @@ def _schedule(recipe: Recipe, own: dict[Path | bytes, list[Question]]) -> list[L
     lessons: list[Lesson] = []
     for number in range(recipe.passes):
         seed = f"{recipe.seed}/{number}"
-        one: list[Lesson] = [partial(generated, index, seed) for index in range(recipe.images)]
+        one: list[Lesson] = [
+            partial(generated, split, index, seed)
+            for split, count in (("train", recipe.images), ("drill", recipe.drills))
+            for index in range(count)
+        ]
         for image, asked in own.items():
             starts = range(0, len(asked), recipe.questions)
             one += [

@@ -29,6 +29,11 @@ class Head(nn.Module):
         self.register_buffer("spread", torch.ones(2 * width))
         self.register_buffer("calibration", torch.tensor([[1.0], [0.0]]).repeat(1, len(DIMENSIONS)))
 
+    def borrow(self, other: "Head") -> None:
+        """Take the layers that do not depend on which language model gives the states."""
+        for name in ("body", "step", "chain"):
+            getattr(self, name).load_state_dict(getattr(other, name).state_dict())
+
     def forward(self, states: Tensor, features: Tensor, earlier: Tensor, answers: Tensor) -> Tensor:
         """Uncalibrated logits, [steps, dimensions].
 

@@ -12,6 +12,7 @@ from stepcot.engine.model import Model
 from stepcot.scorers.prm.head import Head
 from stepcot.scorers.prm.sheet import Senses, Sheet
 from stepcot.scorers.prm.weights import Weights
+from stepcot.settings import Tiles
 
 _NOTE = (
     "Scores come from a process reward model trained on {}. Reward is the product of correctness, "
@@ -25,11 +26,23 @@ _BORROWED = " It sees the image through {}, and may mark down a true step that t
 class PrmScorer:
     needs_probabilities = False
 
-    def __init__(self, weights: Weights, model: Model, witnesses: Sequence[str]) -> None:
+    def __init__(
+        self,
+        weights: Weights,
+        model: Model | None,
+        witnesses: Sequence[str],
+        tiles: Tiles = 1,
+        device: str | None = None,
+    ) -> None:
+        """`model` and `tiles` are the policy's. A served policy has no model here."""
+        self.borrowed = model is None or not weights.adapter.is_for(model.checkpoint.name)
+        # One that has only ever seen single tiles keeps to them.
+        tiles = weights.tiles if self.borrowed or weights.tiles == 1 else tiles
+        model = model or Model(weights.adapter.base, device)
         self.name, self.note = weights.name, _NOTE.format(weights.trained_on)
-        self.senses = Senses(model, weights.adapter, witnesses, weights.features)
+        self.senses = Senses(model, weights.adapter, witnesses, weights.features, tiles)
         self._head = weights.head
-        if self.senses.model is not model:
+        if self.borrowed:
             self.note += _BORROWED.format(self.senses.model.checkpoint.name.rpartition("/")[2])
 
     def use_disk_cache(self) -> None:

@@ -15,6 +15,7 @@ from stepcot.engine.model import Model
 from stepcot.scorers.prm import cues, reader
 from stepcot.scorers.witnesses import panel
 from stepcot.scorers.witnesses.panel import Panel
+from stepcot.settings import Tiles
 
 FEATURES = (
     *(f"likelihood: {name}" for name in reader.FEATURES),
@@ -27,10 +28,15 @@ class Senses:
     """The frozen parts of a PRM."""
 
     def __init__(
-        self, model: Model, adapter: Adapter, witnesses: Sequence[str], features: tuple[str, ...]
+        self,
+        model: Model,
+        adapter: Adapter,
+        witnesses: Sequence[str],
+        features: tuple[str, ...],
+        tiles: Tiles,
     ) -> None:
         """`model` is the policy's. It lends its weights and encoded images if `adapter` fits it."""
-        self.model = model.base_of(adapter)
+        self.model, self.tiles = model.base_of(adapter), tiles
         self.decoder, self.grammar = self.model.decoder(adapter), Grammar(self.model.vocabulary)
         self.panel, self.features = Panel(witnesses, model.ocr), features
 
@@ -41,7 +47,7 @@ class Sheet:
     def __init__(self, senses: Senses, problem: Problem, tree: TokenTree | None = None) -> None:
         """A `tree` that is given must hold this problem's image."""
         text = question_text(problem.question, problem.choices)
-        prompt = senses.model.shared_prompt(senses.decoder, problem, text, 1, tree)
+        prompt = senses.model.shared_prompt(senses.decoder, problem, text, senses.tiles, tree)
         self.page = reader.Page(senses.grammar, prompt.tree, prompt.end)
         self.rows: dict[Path, int] = {}
         self.evidence: list[Mapping[str, tuple[Region, ...]]] = []

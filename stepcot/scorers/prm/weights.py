@@ -11,16 +11,15 @@ from safetensors.torch import load_file, save_file
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import replacing, write_text
-from stepcot.engine.adapter import Adapter, load_adapter
+from stepcot.engine.adapter import Adapter, load_adapter, shipped_folder
 from stepcot.scorers.prm.head import Head
 from stepcot.scorers.prm.sheet import FEATURES
+from stepcot.settings import FAST_MODEL, Tiles, tiles_for
 
 FORMAT = "stepcot.prm"
 VERSION = 1
 CONFIG = "prm.json"
 WEIGHTS = "prm.safetensors"
-
-_SHIPPED = Path(__file__).parents[2] / "weights" / "smolvlm-256m-instruct"
 
 
 @dataclass(frozen=True)
@@ -30,12 +29,19 @@ class Weights:
     head: Head
     features: tuple[str, ...]
     trained_on: str
+    tiles: Tiles  # Of the images that it was trained on.
 
 
-def load_prm(choice: str | Path) -> Weights:
-    """The shipped PRM for "auto" or "prm"; otherwise that of a folder or of a training run."""
-    folder = _SHIPPED if choice in ("auto", "prm") else Path(choice).expanduser()
-    name = "prm" if folder == _SHIPPED else folder.resolve().name
+def load_prm(choice: str | Path, model: str = FAST_MODEL) -> Weights:
+    """The PRM of a folder or of a training run.
+
+    "auto" and "prm" are the one that ships for `model`, or else the fast preset's.
+    """
+    folder = Path(choice).expanduser()
+    name = folder.resolve().name
+    if choice in ("auto", "prm"):
+        own = (shipped_folder(model) / CONFIG).exists()
+        folder, name = shipped_folder(model if own else FAST_MODEL), "prm"
     if (folder / "prm" / CONFIG).exists():
         folder = folder / "prm"
     try:
@@ -48,6 +54,7 @@ def load_prm(choice: str | Path) -> Weights:
             head = Head(len(tensors["centre"]) // 2, len(features))
             head.load_state_dict(tensors, strict=True)
             unknown, trained_on = set(features) - set(FEATURES), str(config["trained_on"])
+            tiles = tiles_for(model, config.get("tiles", 1))
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
         raise StepcotError(
             f"There is no scorer {str(choice)[:200]!r}: choose auto, prm, confidence, or a folder "
@@ -59,12 +66,15 @@ def load_prm(choice: str | Path) -> Weights:
             f"stepcot lacks; it reads up to version {VERSION}: upgrade stepcot."
         )
     digest = hashlib.sha256((folder / WEIGHTS).read_bytes()).hexdigest()[:8]
-    return Weights(f"{name}@{digest}", load_adapter(folder), head.eval(), features, trained_on)
+    adapter = load_adapter(folder)
+    return Weights(f"{name}@{digest}", adapter, head.eval(), features, trained_on, tiles)
 
 
-def save_prm(folder: Path, head: Head, features: tuple[str, ...], trained_on: str) -> None:
+def save_prm(
+    folder: Path, head: Head, features: tuple[str, ...], trained_on: str, tiles: Tiles
+) -> None:
     """Write the head in fp16, beside the adapter that `folder` holds."""
     with replacing(folder / WEIGHTS) as partial:
         save_file({name: t.to(torch.float16) for name, t in head.state_dict().items()}, partial)
-    config = {"format": FORMAT, "version": VERSION, "trained_on": trained_on, "features": features}
-    write_text(folder / CONFIG, json.dumps(config, indent=1) + "\n")
+    config = {"format": FORMAT, "version": VERSION, "trained_on": trained_on, "tiles": tiles}
+    write_text(folder / CONFIG, json.dumps(config | {"features": features}, indent=1) + "\n")

@@ -41,7 +41,8 @@ def replay(run: Run, problem: Problem, answer: str, lam: float, seed: int) -> li
     critic = weights["critic.weight"], weights["critic.bias"]
     model, source = Model(settings["model"]), SOURCES[settings["reward"]]
     policy = LocalPolicy(model, load_adapter(run.folder / "last"), 1, arithmetic=True)
-    scorer = PrmScorer(load_prm("auto"), model, WITNESSES) if source.scorer else None
+    prm = load_prm("auto", settings["model"])
+    scorer = PrmScorer(prm, model, WITNESSES) if source.scorer else None
     arena = Arena(policy, scorer, settings["chains"], settings["temperature"], str(seed))
     (turns,) = source.play(arena, [problem], *[[[answer]]] * source.answers).solutions
     slots = [[action.slot for step in turn.actions for action in step] for turn in turns]

@@ -83,7 +83,7 @@ def train_ppo(
             f"PPO starts from a step adapter, and {recipe.model} has none: "
             "run `stepcot train sft`, and give its folder as --adapter."
         )
-    prm = load_prm(recipe.scorer) if source.scorer else None
+    prm = load_prm(recipe.scorer, recipe.model) if source.scorer else None
     model = Model(recipe.model, device)
     model.use_disk_cache()
     scorer = PrmScorer(prm, model, WITNESSES) if prm else None

@@ -26,6 +26,7 @@ _CHAINS = 6
 _CORRUPTIONS = 3
 _BLANKS = ("white", "black", "gray", "#f0ece0")
 _PER_BLANK = 10
+_UNSEEN = 10**6  # No training takes drills from here on.
 _ROWS = 8  # Of a user's, read behind one copy of their image.
 
 Rollouts = Sequence[Sequence[Rollout]]
@@ -40,14 +41,14 @@ class Unit:
     held_out: bool
 
 
-def generated_units(images: int, questions: int, seed: int) -> list[Unit]:
-    """Images of the `train` split, blank ones, and held-out ones of the `tune` split."""
+def generated_units(images: int, drills: int, questions: int, seed: int) -> list[Unit]:
+    """Images of the `train` and `drill` splits, blank ones, and held-out ones of both kinds."""
     task = functools.lru_cache(16)(make_task)
 
     def asked(one: Task) -> list[Question]:
         return one.questions(questions, f"prm/{seed}")
 
-    def unit(split: str, index: int) -> Unit:
+    def unit(split: str, index: int, held_out: bool = False) -> Unit:
         def problems() -> list[Problem]:
             own = task(split, index)
             return [Problem(own.image, one.text, one.choices) for one in asked(own)]
@@ -57,8 +58,8 @@ def generated_units(images: int, questions: int, seed: int) -> list[Unit]:
             stranger = None if index % 2 else asked(task(split, index + 1))[0]
             return own.image, task_lessons(own, asked(own), rollouts, stranger, seed)
 
-        chains = _CHAINS if split == "train" else Sampling.n
-        return Unit(Order(f"{split}-{index}", problems, chains, 0), teach, split != "train")
+        chains = Sampling.n if held_out else _CHAINS
+        return Unit(Order(f"{split}-{index}", problems, chains, 0), teach, held_out)
 
     def blank(number: int) -> Unit:
         def teach(_: Rollouts) -> tuple[Image.Image, Sequence[Lesson]]:
@@ -73,8 +74,14 @@ def generated_units(images: int, questions: int, seed: int) -> list[Unit]:
     return [
         *(unit("train", index) for index in range(images)),
         *map(blank, range(images // 50)),
-        *(unit("tune", index) for index in range(max(round(HELD_OUT * images), min(images, 1)))),
+        *(unit("tune", index, held_out=True) for index in range(_held(images))),
+        *(unit("drill", index) for index in range(drills)),
+        *(unit("drill", _UNSEEN + index, held_out=True) for index in range(_held(drills))),
     ]
+
+
+def _held(images: int) -> int:
+    return max(round(HELD_OUT * images), min(images, 1))
 
 
 def check_row(item: Item) -> None:

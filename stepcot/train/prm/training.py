@@ -21,7 +21,7 @@ from stepcot.runs import Run, check_folder, open_run
 from stepcot.scorers.prm.head import Head
 from stepcot.scorers.prm.sheet import FEATURES, Senses
 from stepcot.scorers.prm.weights import load_prm, save_prm
-from stepcot.settings import WITNESSES
+from stepcot.settings import WITNESSES, Tiles
 from stepcot.train.prm.batch import Batch, join, read_lessons
 from stepcot.train.prm.course import Rollouts, Unit, check_row, generated_units, own_units
 from stepcot.train.prm.fit import fit
@@ -40,6 +40,9 @@ class Recipe:
     epochs: int
     rate: float
     seed: int
+    tiles: Tiles | None = None  # By default those of the PRM to start from, or 1.
+    drills: int = 0
+    int8: bool = False
 
 
 def train_prm(
@@ -51,26 +54,29 @@ def train_prm(
 ) -> None:
     """Train on generated tasks and on the rows of `data`, and write the PRM into `out`."""
     check_folder(out, resume)
-    items = training_rows(data, recipe.images, check_row)
-    start = None if recipe.scorer == "none" else load_prm(recipe.scorer)
+    items = training_rows(data, recipe.images + recipe.drills, check_row)
+    start = None if recipe.scorer == "none" else load_prm(recipe.scorer, recipe.model)
     writer = find_adapter(recipe.adapter, recipe.model)
-    reader = start.adapter if start else writer
+    # A PRM of another model lends what it knows of the features, and learns the states afresh.
+    lent = bool(start and writer and not start.adapter.is_for(recipe.model))
+    reader = start.adapter if start and not lent else writer
+    tiles = recipe.tiles or (start.tiles if start else 1)
     if reader is None:
         raise StepcotError(
             f"A fresh PRM reads steps with a step adapter, and {recipe.model} has none: "
             "run `stepcot train sft`, and give its folder as --adapter."
         )
-    model = Model(recipe.model, device)
+    model = Model(recipe.model, device, int8=recipe.int8)
     model.use_disk_cache()
     settings = asdict(recipe) | {"data": fingerprint(items) if items else None}
     run = open_run(out, "prm", settings, model.checkpoint.revision, str(model.device), resume)
-    units = generated_units(recipe.images, recipe.questions, recipe.seed)
+    units = generated_units(recipe.images, recipe.drills, recipe.questions, recipe.seed)
     units += own_units(items, recipe.rollouts, recipe.seed)
-    policy = functools.cache(lambda: LocalPolicy(model, writer, 1, arithmetic=True))
+    policy = functools.cache(lambda: LocalPolicy(model, writer, tiles, arithmetic=True))
     rollouts = sample_all(run, [unit.order for unit in units], policy, recipe.seed)
     policy.cache_clear()
     features = start.features if start else FEATURES
-    senses = functools.cache(lambda: Senses(model, reader, WITNESSES, features))
+    senses = functools.cache(lambda: Senses(model, reader, WITNESSES, features, tiles))
 
     def read_all(own: Sequence[Unit]) -> list[Batch | None]:
         return [_read(run, u, rollouts[u.order.id], senses) for u in tqdm(own, "Reading steps")]
@@ -80,14 +86,17 @@ def train_prm(
     if not training:
         raise StepcotError("No step has a label, so there is nothing to train on.")
     torch.manual_seed(recipe.seed)
-    head = start.head if start else _fresh_head(training)
+    head = start.head if start and not lent else _fresh_head(training)
+    if start and lent:
+        head.borrow(start.head)
     team.lead(lambda: copy_adapter(reader.folder, run.prm))
     sources = [start.trained_on] if start else []
-    sources += [f"{recipe.images} generated charts, tables and scenes"] * bool(recipe.images)
+    if generated := recipe.images + recipe.drills:
+        sources.append(f"{generated} generated charts, tables and scenes")
     names = (find_file(path).resolve() for path in map(Path.expanduser, data))
     sets = " and ".join(f.parent.name if f.stem in ("items", "metadata") else f.name for f in names)
     sources += [f"{len(items)} questions from {sets}"] * bool(items)
-    export = functools.partial(save_prm, run.prm, head, features, ", and ".join(sources))
+    export = functools.partial(save_prm, run.prm, head, features, ", and ".join(sources), tiles)
     held_out = join(held) if held else None
     fit(run, head, features, training, held_out, recipe.epochs, recipe.rate, recipe.seed, export)
 
