@@ -36,9 +36,9 @@ def test_a_run_on_drills_learns_and_its_gradients_are_nearly_exact(tiny, model, 
         packed = pack(own, Grammar(own.vocabulary), task.image, task.questions(2), tiles=1)
         (loss := pack_loss(network, packed)).backward()
         trained = [weight for weight in network.parameters() if weight.requires_grad]
-        states = packed.tree
-        own.decoder(adapter).run([states])
-        found.append((loss.item(), torch.cat([w.grad.flatten() for w in trained]), states.hidden))
+        own.decoder(adapter).run([packed.tree])
+        states = packed.tree.hidden[: len(packed.tree.tokens)]
+        found.append((loss.item(), torch.cat([w.grad.flatten() for w in trained]), states))
     (loss, gradient, hidden), (rough_loss, rough_gradient, rough_hidden) = found
     assert rough_loss == pytest.approx(loss, rel=0.01)
     assert torch.cosine_similarity(gradient, rough_gradient, 0) > 0.98
