@@ -35,7 +35,7 @@ _FAMILIES: dict[str, Callable[[random.Random, bool], tuple[Image.Image, Facts]]]
 }
 _ROTA = "ctctstctctcs"  # The families' initials, in the order in which they take turns.
 _DRILL_FAMILIES = {"chart": make_hard_chart, "table": make_hard_table}
-_DRILL_ROTA = "tctct"
+_DRILL_ROTA = "tctcttcttt"
 _VERIFIED = 0.05
 
 Menu = dict[Callable[[Any, Voice], Question | None], float]
@@ -138,6 +138,9 @@ _DRILL_MENUS: dict[str, Menu] = _MENUS | {
     "table": _TABLE
     | {lookups.extreme_label: 22, sums.line_total: 14, hard.gap_within: 20, hard.pick_of_two: 8},
     "stem": {schoolbook.stem_extreme: 3, hard.stem_count: 8},
+    "prices": {money.basket: 3, money.quantities: 4, money.purse: 10},
+    "market": {schoolbook.market: 1},
+    "pattern": {hard.pattern: 1},
     "two-way": {hard.probability: 1},
     "changes": {hard.greater_change: 1},
 }

@@ -30,7 +30,7 @@ class Style:
     answer_tokens: int
 
 
-TRAINED = Style("", dict.fromkeys(KINDS, ""), True, max_steps=8, step_tokens=112, answer_tokens=48)
+TRAINED = Style("", dict.fromkeys(KINDS, ""), True, max_steps=8, step_tokens=144, answer_tokens=48)
 
 # An untuned model given only a label writes its answer there, so each line is opened for it.
 PROMPTED = Style(

@@ -87,10 +87,13 @@ def _leaves(grid: Grid, condition: str, text: str) -> bool:
 
 
 def _stems(grid: Grid, text: str) -> bool:
-    return all(
-        leaves == (", ".join(cell[-1] for row, cell in _line(grid, None) if row == stem) or "none")
-        for stem, leaves in re.findall(r"stem (\d+) has ([^;]+)", text)
-    )
+    """A stem's values may be given whole, or as leaves."""
+
+    def holds(stem: str, said: str) -> bool:
+        cells = [cell for row, cell in _line(grid, None) if row == stem]
+        return said in (", ".join(own) or "none" for own in (cells, [cell[-1] for cell in cells]))
+
+    return all(holds(*found) for found in re.findall(r"stem (\d+) has ([^;]+)", text))
 
 
 def _readings(grid: Grid, within: str | None, text: str) -> bool | None:

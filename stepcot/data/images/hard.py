@@ -114,14 +114,17 @@ def _changes(rng: random.Random) -> Layout:
 
 
 _MAKERS: dict[Callable[[random.Random], Layout], int] = {
-    _stem_and_leaf: 30,
-    _wide: 12,
-    tables.records: 14,
-    _two_way: 8,
-    tables.function: 13,
+    _stem_and_leaf: 25,
+    tables.rates: 5,
+    _wide: 10,
+    tables.pattern: 4,
+    tables.records: 8,
+    tables.price_list: 7,
+    _two_way: 7,
+    tables.function: 12,
     tables.frequencies: 7,
-    tables.schedule: 7,
+    tables.schedule: 6,
     _timetable: 3,
-    tables.market: 3,
-    _changes: 3,
+    tables.market: 4,
+    _changes: 2,
 }

@@ -43,7 +43,7 @@ def _goods(rng: random.Random, count: int) -> tuple[str, ...]:
     )
 
 
-def _price_list(rng: random.Random) -> Layout:
+def price_list(rng: random.Random) -> Layout:
     count = rng.randint(4, 7)
     cells = _prices(rng, count, rng.choice([1, 5, 10, 20, 100, 100, 1000, 10000]))
     grid = Grid("prices", _goods(rng, count), cells, measure="price")
@@ -52,7 +52,7 @@ def _price_list(rng: random.Random) -> Layout:
     return plain(grid, [])
 
 
-def _rates(rng: random.Random) -> Layout:
+def rates(rng: random.Random) -> Layout:
     count = rng.randint(4, 7)
     unit = rng.choice(["/kg", "/lb", " per kg", " per pound", " per kilogram", "/pound", " per lb"])
     rows = tuple(rng.sample(words.BULK, count))
@@ -165,7 +165,7 @@ def function(rng: random.Random) -> Layout:
     return plain(Grid("function", tuple(map(str, xs)), tuple((str(y),) for y in ys)), ["x", "y"])
 
 
-def _pattern(rng: random.Random) -> Layout:
+def pattern(rng: random.Random) -> Layout:
     noun, things = rng.choice(["box", "bag", "crate", "shelf"][:3]), rng.choice(words.ACTIVITIES)[0]
     each, count = rng.randint(2, 10), rng.randint(4, 7)
     cells = (*((str(each * i),) for i in range(1, count)), ("?",))
@@ -194,14 +194,14 @@ def _two_way(rng: random.Random) -> Layout:
 
 _MAKERS: dict[Callable[[random.Random], Layout], int] = {
     records: 33,
-    _price_list: 19,
-    _rates: 7,
+    price_list: 19,
+    rates: 7,
     _receipt: 4,
     frequencies: 6,
     _stem_and_leaf: 10,
     schedule: 9,
     function: 6,
-    _pattern: 2,
+    pattern: 2,
     market: 3,
     _two_way: 3,
 }

@@ -94,6 +94,13 @@ def stem_count(grid: Grid, voice: Voice) -> Question:
     return replace(asked, text=asked.text.replace(" had ", f" {verb} "))
 
 
+def pattern(grid: Grid, voice: Voice) -> Question:
+    asked, holder = schoolbook.pattern(grid, voice), voice.rng.choice(words.GOODS)
+    text = asked.text.replace(words.plural(grid.noun), words.plural(holder))
+    text = text.replace(f" {grid.noun} ", f" {holder} ").replace(" in ", f" {voice.say('in|on')} ")
+    return replace(asked, text=text if voice.chance(0.6) else asked.text)
+
+
 def probability(grid: Grid, voice: Voice) -> Question:
     asked, thing = schoolbook.probability(grid, voice), voice.rng.choice(words.GOODS)
     story = voice.say(

@@ -9,14 +9,9 @@ from stepcot.data.questions.voice import Question, Voice, calculate, question, s
 
 
 def _stems(grid: Grid, first: int, last: int) -> Step:
-    parts = []
-    for stem in range(max(first, int(grid.rows[0])), min(last, int(grid.rows[-1])) + 1):
-        leaves = [
-            cells[0][-1]
-            for row, cells in zip(grid.rows, grid.cells, strict=True)
-            if row == str(stem)
-        ]
-        parts.append(f"stem {stem} has {', '.join(leaves) or 'none'}")
+    """Each leaf is joined to its stem as it is read: a small model garbles them if it waits."""
+    stems = range(max(first, int(grid.rows[0])), min(last, int(grid.rows[-1])) + 1)
+    parts = [f"stem {s} has {', '.join(_joined(grid, s, s)) or 'none'}" for s in stems]
     return step("perception", "; ".join(parts))
 
 
