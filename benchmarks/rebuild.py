@@ -45,10 +45,8 @@ def make(out: Path, stage: Stage) -> None:
     (verb, *words), target = shlex.split(stage.command), out / stage.target
     if verb == "copy":
         shutil.copytree(out / words[0], target, dirs_exist_ok=True)
-    elif verb.endswith(".py") and target.suffix in (".json", ".jsonl"):
-        write_text(target, _python(out, [str(HERE / verb), *words], subprocess.PIPE))
     elif verb.endswith(".py"):
-        _python(out, [str(HERE / verb), *words, "--out", stage.target])
+        write_text(target, _python(out, [str(HERE / verb), *words], subprocess.PIPE))
     elif verb != "data":
         resume = ["--resume"] * (verb == "train")
         _python(out, ["-m", "stepcot", verb, *words, "--out", stage.target, *resume])

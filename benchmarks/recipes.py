@@ -9,7 +9,7 @@ FAST_WEIGHTS = "weights/smolvlm-256m-instruct"
 WEIGHTS = "weights/smolvlm-500m-instruct"
 MAIN = ("generated", "chartqa", "tabmwp")
 
-_ROWS = {"generated": 45, "chartqa": 120, "tabmwp": 110, "daquar": 70, "coco": 40, "nlvr": 50}
+_ROWS = {"generated": 45, "chartqa": 220, "tabmwp": 220, "daquar": 70, "coco": 40, "nlvr": 50}
 _FAST_ROWS = {
     "generated": 180,
     "chartqa": 200,
@@ -18,7 +18,7 @@ _FAST_ROWS = {
     "coco": 80,
     "nlvr": 50,
 }
-_WIDE_ROWS = 24  # For 32 chains of the default.
+_WIDE_ROWS = 16  # For 32 chains of the default.
 _FAST = f"--model {FAST_MODEL} --adapter {FAST_WEIGHTS} --scorer training/prm"
 _VOTES = "--methods greedy majority best weighted default"
 
@@ -27,8 +27,8 @@ _VOTES = "--methods greedy majority best weighted default"
 class Stage:
     """A command, and what it makes. Paths are relative to the rebuild's folder.
 
-    The command is one of stepcot's, or a script of this folder, less its `--out`; or `copy FOLDER`.
-    A target that is a JSON file is what its script prints.
+    The command is one of stepcot's, less its `--out`; a script of this folder, which prints its
+    target; or `copy FOLDER`.
     """
 
     target: str
@@ -59,7 +59,7 @@ def full() -> Iterator[Stage]:
 
 
 def _fast_preset() -> Iterator[Stage]:
-    """The PRM that is trained here scores both models."""
+    """The default's PRM starts from the one that is trained here."""
     tune = f"train sft --model {FAST_MODEL}"
     yield Stage("sets/photos.jsonl", "data photos sets/boxes-128.jsonl")
     yield Stage("sets/half.jsonl", "data photos sets/boxes-64.jsonl")
@@ -76,15 +76,14 @@ def _fast_preset() -> Iterator[Stage]:
 
 def _default() -> Iterator[Stage]:
     yield Stage("sets/photos-500m.jsonl", f"data photos sets/boxes-70.jsonl --model {MODEL}")
-    first = "--images 330 --questions 8 --data sets/photos-500m.jsonl --rate 7e-4"
-    yield Stage("training/500m/steps", f"train sft --model {MODEL} {first}")
-    yield Stage("sets/drills.jsonl", "drills.py sets/drills")
-    second = "--images 30 --questions 6 --data sets/drills.jsonl --rate 5e-4 --seed 1"
-    yield Stage("training/500m/drills", f"train sft --adapter training/500m/steps {second}")
-    third = "--images 40 --questions 8 --data sets/photos-500m.jsonl --rate 3e-4 --seed 2"
-    yield Stage("training/500m/photos", f"train sft --adapter training/500m/drills {third}")
-    yield Stage(WEIGHTS, "blend.py training/500m/steps training/500m/photos")
-    options = f"--model {MODEL} --adapter {WEIGHTS} --scorer training/prm"
+    how = "--tiles auto --int8"
+    tune = "--images 180 --drills 300 --questions 8 --passes 2 --data sets/photos-500m.jsonl"
+    yield Stage("training/500m/sft", f"train sft --model {MODEL} {tune} {how}")
+    teach = "--images 60 --drills 120 --questions 3 --data sets/coco-train-100.jsonl --rate 2e-3"
+    start = "--adapter training/500m/sft --scorer training/prm"
+    yield Stage("training/500m/prm", f"train prm {start} {teach} {how}")
+    yield Stage(WEIGHTS, "copy training/500m/prm/prm")
+    options = f"--model {MODEL} --adapter {WEIGHTS} --scorer training/500m/prm"
     for name, rows in _ROWS.items():
         yield Stage(f"results/{name}", f"{_eval(name, rows)} {options} --methods all")
     for name in ("chartqa", "tabmwp"):

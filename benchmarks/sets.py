@@ -46,7 +46,9 @@ def split(data: Path, out: Path) -> None:
         rows.sort(key=lambda row: places.get(row["id"], len(places)))
         for part in ("tune", "test"):
             write(out / f"{name}-{part}.jsonl", [r for r in rows if part_of(r["image"]) == part])
-    write(out / "coco-train.jsonl", read(data / "coco-train" / "items.jsonl"))
+    photos = read(data / "coco-train" / "items.jsonl")
+    write(out / "coco-train.jsonl", photos)
+    write(out / "coco-train-100.jsonl", photos[:100])
     boxes = read(data / "coco-train" / "boxes.jsonl")
     for count in PHOTOS:
         write(out / f"boxes-{count}.jsonl", boxes[:count])

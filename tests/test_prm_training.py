@@ -96,8 +96,8 @@ def test_a_prm_of_another_model_lends_its_upper_layers(recipe, tiny, adapter, tm
     assert new.head.body[0].weight.equal(old.head.body[0].weight)
     assert (new.adapter.is_for(tiny), len(new.head.centre), new.tiles) == (True, 64, 3)
     assert [row["id"] for row in Run(tmp_path).rows("samples.jsonl")] == [
-        "drill-0",
         "drill-1000000",
+        "drill-1000001",
     ]
     for tiles in (1, 5):
         reasoner = Reasoner(tiny, adapter, tmp_path, tiles)

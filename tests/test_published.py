@@ -24,7 +24,7 @@ def test_a_headline_figure_comes_from_its_run(name, model, folder, pages):
     run = Run(ROOT / "assets" / "results" / folder / name)
     summary = run.read(SUMMARY)
     assert run.header["settings"]["adapter"] == find_adapter("auto", model).name
-    assert run.header["settings"]["scorer"] == load_prm("auto").name
+    assert run.header["settings"]["scorer"] == load_prm("auto", model).name
     before, after = (percent(summary["accuracy"][m]) for m in (summary["baseline"], "default"))
     for page in pages:
         assert f"| {summary['graded']} | {before} | {after} |" in (ROOT / page).read_text("utf-8")
@@ -55,7 +55,7 @@ def test_a_comparison_s_figures_come_from_its_file(name, page):
 
 def test_the_recorded_examples_are_of_the_shipped_weights():
     used = {(t.settings["adapter"], t.settings["scorer"]) for t in recorded().values()}
-    assert used == {(find_adapter("auto", MODEL).name, load_prm("auto").name)}
+    assert used == {(find_adapter("auto", MODEL).name, load_prm("auto", MODEL).name)}
 
 
 def test_the_speed_table_comes_from_its_files():

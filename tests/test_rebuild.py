@@ -7,12 +7,9 @@ import shlex
 from pathlib import Path
 
 import pytest
-import torch
 
 from stepcot import StepcotError
 from stepcot.cli.arguments import parser
-from stepcot.engine.adapter import load_adapter
-from stepcot.engine.trainable import Trainable
 from stepcot.runs import PREDICTIONS, SUMMARY, Run
 
 ROOT = Path(__file__).parent.parent
@@ -52,8 +49,7 @@ def test_each_stage_parses_and_needs_only_what_came_before(script, public, prese
         elif verb != "copy":
             assert parser().parse_args([verb, *words, "--out", stage.target]).run
         for needed in re.findall(r"(?:sets|training|weights|results)/[\w./-]+", stage.command):
-            beside = str(Path(stage.target).with_suffix(""))  # A file's own images.
-            assert any(Path(needed).is_relative_to(one) for one in (*made, beside)), needed
+            assert any(Path(needed).is_relative_to(one) for one in made), needed
         assert stage.target not in made
         made.append(stage.target)
 
@@ -64,7 +60,15 @@ def test_the_recipe_has_the_settings_of_the_shipped_runs(script):
             asked = vars(parser().parse_args([*shlex.split(stage.command), "--out", "x"]))
             run = Run(ROOT / "assets" / stage.target)
             kept = run.header["settings"]
-            for name in {*kept} & {"model", "images", "questions", "rate", "n", "tolerance"}:
+            for name in {*kept} & {
+                "model",
+                "images",
+                "drills",
+                "questions",
+                "rate",
+                "n",
+                "tolerance",
+            }:
                 assert asked[name] in (None, kept[name]), stage
             if asked.get("limit"):
                 assert run.read(SUMMARY)["questions"] == asked["limit"], stage
@@ -105,13 +109,3 @@ def test_the_ablation_pairs_rows_and_counts_the_real_sets_equally(script, tmp_pa
     means = {part: row["mean"] for part, row in found["real"].items()}
     assert means == {"steps": 0.125, "arithmetic": 0.25, "vote": 0.125, "prm": -0.125, "all": 0.375}
     assert [found["tabmwp"]["32 chains"][key] for key in ("mean", "n", "lost")] == [-1, 1, 1]
-
-
-def test_a_blend_is_the_mean_of_its_adapters(script, model, tmp_path):
-    for seed in range(2):
-        torch.manual_seed(seed)
-        Trainable(model, 2, None).save(tmp_path / str(seed))
-    script("blend").blend([tmp_path / "0", tmp_path / "1"], tmp_path / "mean")
-    first, second, mean = (load_adapter(tmp_path / name).tensors for name in ("0", "1", "mean"))
-    assert any((first[name] != second[name]).any() for name in mean)
-    assert all(torch.allclose(2 * mean[n], first[n] + second[n], atol=1e-3) for n in first)

@@ -86,6 +86,11 @@ def test_a_majority_is_settled_by_votes_alone():
     assert [stopping.ahead(*votes) for votes in ((4, 0), (2, 2), (3, 1))] == [31 / 32, 0.5, 26 / 32]
 
 
+def test_under_soft_the_floor_of_two_votes_settles_nothing():
+    ((outcome, _),) = run("adaptive", 16, Script([0.001] * 16), chain_score="soft")
+    assert len(outcome.voters) == 4
+
+
 @pytest.mark.parametrize("n", range(1, 20))
 def test_waves_cover_each_chain_once(n):
     assert [index for wave in stopping.waves(n) for index in wave] == list(range(n))

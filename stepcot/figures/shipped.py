@@ -22,7 +22,6 @@ _PHOTOS_AND_SHAPES = [f"results/{name}" for name in ("daquar", "coco", "nlvr")]
 _WIDE = [f"results/scaling/{name}-32" for name in ("chartqa", "tabmwp")]
 _FAST_WIDE = ["results/fast/scaling/generated-32", "results/fast/scaling/tabmwp-32"]
 _FAST_WIDE += ["results/search/chartqa-sample-16"]
-_DEFAULT_TUNING = [f"training/500m/{name}" for name in ("steps", "drills", "photos")]
 _SEARCHES = [f"{name}-{strategy}-16" for name in _SETS for strategy in ("sample", "adaptive")]
 _SEARCHES += ["generated-beam-8", "generated-first-step-16"]
 _RUNS = {
@@ -31,8 +30,8 @@ _RUNS = {
     "rules": _MAIN + _PHOTOS_AND_SHAPES,
     "rewards": _MAIN + _PHOTOS_AND_SHAPES,
     "ablation": [*_MAIN, *_FAST, "results/fast/generated-ppo", *_FAST_WIDE],
-    "step-tuning": ["training/sft-1", "training/sft-2", *_DEFAULT_TUNING],
-    "prm": ["training/prm"],
+    "step-tuning": ["training/sft-1", "training/sft-2", "training/500m/sft"],
+    "prm": ["training/prm", "training/500m/prm"],
     "ppo": ["training/ppo/prm", "training/ppo/outcome"],
     "reward-sources": [
         *(f"training/ppo/{name}" for name in REWARDS),
@@ -46,8 +45,8 @@ def shipped_records(plot: str) -> list[Record]:
 
 
 def _named(record: Record) -> Record:
-    """Both presets were evaluated on sets of the same names."""
-    fast = record.kind == "eval" and record.settings["model"] == FAST_MODEL
+    """Both presets have runs of the same names. PPO's are all of the fast one."""
+    fast = record.kind != "ppo" and record.settings["model"] == FAST_MODEL
     return replace(record, name=f"fast {record.name}") if fast else record
 
 

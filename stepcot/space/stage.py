@@ -10,7 +10,7 @@ from pathlib import Path
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import replacing, write_text
 from stepcot.figures.shipped import ASSETS, FOLDERS
-from stepcot.settings import FAST_MODEL, MODEL
+from stepcot.settings import MODEL
 from stepcot.ui.limits import PUBLIC
 
 MANIFEST = ".stepcot-space.json"  # A digest of each file as it was staged.
@@ -78,7 +78,7 @@ def _files() -> dict[str, bytes]:
         if file.suffix in _SUFFIXES and file.is_file()
     }
     card = files["stepcot/space/card.md"].decode()
-    names = {"model": MODEL, "fast": FAST_MODEL, "weights": Path(MODEL).name.lower()}
+    names = {"model": MODEL, "weights": Path(MODEL).name.lower()}
     names["limits"] = str(PUBLIC)
     files["README.md"] = card.format(gradio=metadata.version("gradio"), **names).encode()
     files["app.py"] = files["stepcot/space/entry.py"]

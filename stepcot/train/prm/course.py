@@ -26,7 +26,7 @@ _CHAINS = 6
 _CORRUPTIONS = 3
 _BLANKS = ("white", "black", "gray", "#f0ece0")
 _PER_BLANK = 10
-_UNSEEN = 10**6  # No training takes drills from here on.
+_UNSEEN = 10**6  # Step tuning stops short of these drills, so the policy errs as on new images.
 _ROWS = 8  # Of a user's, read behind one copy of their image.
 
 Rollouts = Sequence[Sequence[Rollout]]
@@ -75,8 +75,7 @@ def generated_units(images: int, drills: int, questions: int, seed: int) -> list
         *(unit("train", index) for index in range(images)),
         *map(blank, range(images // 50)),
         *(unit("tune", index, held_out=True) for index in range(_held(images))),
-        *(unit("drill", index) for index in range(drills)),
-        *(unit("drill", _UNSEEN + index, held_out=True) for index in range(_held(drills))),
+        *(unit("drill", _UNSEEN + i, held_out=i >= drills) for i in range(drills + _held(drills))),
     ]
 
 

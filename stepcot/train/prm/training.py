@@ -90,7 +90,7 @@ def train_prm(
     if start and lent:
         head.borrow(start.head)
     team.lead(lambda: copy_adapter(reader.folder, run.prm))
-    sources = [start.trained_on] if start else []
+    sources = [start.trained_on] if start and not lent else []
     if generated := recipe.images + recipe.drills:
         sources.append(f"{generated} generated charts, tables and scenes")
     names = (find_file(path).resolve() for path in map(Path.expanduser, data))
