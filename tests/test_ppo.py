@@ -101,6 +101,14 @@ def test_four_updates_equal_two_a_resume_and_two_more(recipe, tmp_path):
         training.train_ppo(replace(recipe, reward="outcome"), 5, tmp_path / "parts", resume=True)
 
 
+def test_the_policy_plays_and_learns_at_the_tiles_that_were_asked_for(recipe, tmp_path):
+    for tiles in (1, 3):
+        training.train_ppo(replace(recipe, tiles=tiles, held_out=0), 1, tmp_path / str(tiles))
+    one, three = (Run(tmp_path / name).rows(METRICS)[0] for name in "13")
+    assert one["entropy"] != three["entropy"]
+    assert three["first_ratio"] == pytest.approx(1, abs=0.01)
+
+
 def test_a_tiny_task_is_learned_and_its_best_adapter_kept(tiny, adapter, data, tmp_path, capsys):
     """Of four choices one is always right, so the best policy earns 1, and chance earns 0.25."""
     row = {"question": "Which?", "answer": "west", "choices": ["north", "south", "east", "west"]}

@@ -111,11 +111,10 @@ def tile_count(text: str) -> float | str:
     return text if text == "auto" else _between(1, MAX_TILES)(text)
 
 
-def _model_options(add: Add, model: str = FAST_MODEL, tiles: str = "") -> None:
-    """`model` and `tiles` describe the defaults. Without `tiles` there is no such flag."""
+def _model_options(add: Add, model: str = FAST_MODEL, tiles: str = "1") -> None:
+    """`model` and `tiles` describe the defaults."""
     add("--model", help=f"a hub name or a folder (that of --adapter, or {model})")
-    if tiles:
-        add("--tiles", type=tile_count, help=f"the most of an image, or auto by its text ({tiles})")
+    add("--tiles", type=tile_count, help=f"the most of an image, or auto by its text ({tiles})")
     add("--device", help="a torch device (CUDA, MPS or the CPU, whichever is there)")
 
 
@@ -170,7 +169,7 @@ def _sft_options(add: Add) -> None:
     add(
         "--rate", type=_between(0.0, 1.0), default=6e-4, help="the peak learning rate (%(default)s)"
     )
-    _model_options(add, tiles="1")
+    _model_options(add)
 
 
 def _prm_options(add: Add) -> None:

@@ -139,6 +139,7 @@ def train_ppo(arguments: Namespace) -> None:
     given |= {
         "model": _model_to_train(a),
         "images": _generated_images(a),
+        "tiles": a.tiles or 1,
         "questions": a.questions or _QUESTIONS.get(a.reward, 4),
     }
     summary = training.train_ppo(

@@ -27,7 +27,7 @@ from stepcot.runs import CHECKS, METRICS, SUMMARY, Row, Run, check_folder, open_
 from stepcot.scorers.prm.scorer import PrmScorer
 from stepcot.scorers.prm.weights import load_prm
 from stepcot.search.rollouts import finish
-from stepcot.settings import WITNESSES
+from stepcot.settings import WITNESSES, Tiles
 from stepcot.train.loop import optimise
 from stepcot.train.ppo import monitor
 from stepcot.train.ppo.agents import Play
@@ -58,6 +58,7 @@ class Recipe:
     held_out: int  # Images.
     every: int  # Updates from one check of held-out accuracy to the next.
     seed: int
+    tiles: Tiles = 1
 
 
 def train_ppo(
@@ -85,8 +86,9 @@ def train_ppo(
         )
     prm = load_prm(recipe.scorer, recipe.model) if source.scorer else None
     model = Model(recipe.model, device)
+    model.vision.check_tiles(recipe.tiles)
     model.use_disk_cache()
-    scorer = PrmScorer(prm, model, WITNESSES) if prm else None
+    scorer = PrmScorer(prm, model, WITNESSES, recipe.tiles) if prm else None
     settings = asdict(recipe) | {"adapter": start.name, "scorer": prm.name if prm else None}
     settings |= {"data": fingerprint(items) if items else None}
     reference = model.decoder(start)
@@ -99,7 +101,7 @@ def train_ppo(
 
     @functools.lru_cache(1)
     def policy(done: int) -> LocalPolicy:
-        return LocalPolicy(model, network.actor.adapter(), 1, arithmetic=True)
+        return LocalPolicy(model, network.actor.adapter(), recipe.tiles, arithmetic=True)
 
     def play_image(update: int, place: int) -> Play:
         cases = questions.for_image(update * recipe.batch + place, recipe.questions)
