@@ -32,9 +32,12 @@ def changes(results: Path, name: str) -> dict[str, Changes]:
         for part, (after, before) in pairs.items()
     }
     shipped = {row["id"]: row["right"]["default"] for row in rows}
-    for part, folder in (("ppo", f"ppo/{name}-ppo"), ("32 chains", f"scaling/{name}-32")):
-        if other := Run(results / folder).rows(PREDICTIONS):
-            found[part] = [(r["image"], r["right"]["default"] - shipped[r["id"]]) for r in other]
+    if ppo := Run(results / "ppo" / f"{name}-ppo").rows(PREDICTIONS):
+        found["ppo"] = [(r["image"], r["right"]["default"] - shipped[r["id"]]) for r in ppo]
+    if wide := Run(results / "scaling" / f"{name}-32").rows(PREDICTIONS):  # Against its first 8.
+        found["32 chains"] = [
+            (r["image"], r["right"]["default"] - r["curve"]["8"]["weighted"]) for r in wide
+        ]
     return found
 
 

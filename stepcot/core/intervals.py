@@ -27,10 +27,14 @@ def estimate(values: Sequence[float], images: Sequence[str], floor: int = 0) -> 
     low, high = np.quantile(
         [sums[draw].sum() / counts[draw].sum() for draw in draws], [0.025, 0.975]
     )
-    if low == high:  # All images agree, so resampling shows no doubt: use the exact binomial bound.
-        doubt = 1 - 0.025 ** (1 / len(sums))
-        low, high = max(floor, low - doubt), min(1, high + doubt)
-    return {"mean": round(fmean(values), 4), "low": round(low, 4), "high": round(high, 4)}
+    low, high = _with_doubt(low, high, len(sums), floor)
+    return {"mean": round(fmean(values), 4), "low": low, "high": high}
+
+
+def _with_doubt(low: float, high: float, images: int, floor: int) -> tuple[float, float]:
+    """Where all images agree, resampling shows no doubt, and the exact binomial bound stands in."""
+    doubt = 1 - 0.025 ** (1 / images) if low == high else 0
+    return round(max(floor, low - doubt), 4), round(min(1, high + doubt), 4)
 
 
 def resampled(
@@ -53,12 +57,14 @@ def resampled(
 
 
 def mean_over_sets(values: Sequence[float], sets: Sequence[int], images: Sequence[str]) -> Estimate:
-    """The mean of the sets' means, in which a small set counts as much as a large one."""
+    """The mean of the sets' mean gains, in which a small set counts as much as a large one."""
 
     def mean(found: np.ndarray, of: np.ndarray) -> float:
         return fmean(found[of == number].mean() for number in np.unique(of))
 
-    return resampled(mean, images, values, sets)
+    whole = resampled(mean, images, values, sets)
+    low, high = _with_doubt(whole["low"], whole["high"], len(set(images)), -1)
+    return whole | {"low": low, "high": high}
 
 
 def proportion(hits: int, count: int) -> Estimate:
