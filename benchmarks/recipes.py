@@ -18,7 +18,7 @@ _FAST_ROWS = {
     "coco": 80,
     "nlvr": 50,
 }
-_WIDE_ROWS = 16  # For 32 chains of the default.
+_FIRST_ROWS = {"generated": 45, "chartqa": 60, "tabmwp": 96}  # For PPO and for 32 chains.
 _FAST = f"--model {FAST_MODEL} --adapter {FAST_WEIGHTS} --scorer training/prm"
 _VOTES = "--methods greedy majority best weighted default"
 
@@ -86,9 +86,12 @@ def _default() -> Iterator[Stage]:
     options = f"--model {MODEL} --adapter {WEIGHTS} --scorer training/500m/prm"
     for name, rows in _ROWS.items():
         yield Stage(f"results/{name}", f"{_eval(name, rows)} {options} --methods all")
-    for name in ("chartqa", "tabmwp"):
-        wide = f"{_eval(name, _WIDE_ROWS)} {options} {_VOTES} --n 32"
-        yield Stage(f"results/scaling/{name}-32", wide)
+    play = "--tiles auto --questions 6 --chains 4 --rate 5e-5 --held-out 20 --updates 40"
+    yield Stage("training/500m/ppo", f"train ppo {options} {play}")
+    for name, rows in _FIRST_ROWS.items():
+        votes = f"{_eval(name, rows)} {options} {_VOTES}"
+        yield Stage(f"results/ppo/{name}-ppo", f"{votes} --adapter training/500m/ppo")
+        yield Stage(f"results/scaling/{name}-32", f"{votes} --n 32")
     yield Stage("results/ablation.json", "ablation.py results")
 
 

@@ -19,9 +19,10 @@ _SETS = ("generated", "chartqa", "tabmwp")
 _MAIN = [f"results/{name}" for name in _SETS]
 _FAST = [f"results/fast/{name}" for name in _SETS]
 _PHOTOS_AND_SHAPES = [f"results/{name}" for name in ("daquar", "coco", "nlvr")]
-_WIDE = [f"results/scaling/{name}-32" for name in ("chartqa", "tabmwp")]
+_WIDE = [f"results/scaling/{name}-32" for name in _SETS]
 _FAST_WIDE = ["results/fast/scaling/generated-32", "results/fast/scaling/tabmwp-32"]
 _FAST_WIDE += ["results/search/chartqa-sample-16"]
+_AFTER_PPO = ["results/ppo/generated-ppo", "results/fast/generated-ppo"]
 _SEARCHES = [f"{name}-{strategy}-16" for name in _SETS for strategy in ("sample", "adaptive")]
 _SEARCHES += ["generated-beam-8", "generated-first-step-16"]
 _RUNS = {
@@ -29,7 +30,7 @@ _RUNS = {
     "tokens": [*_FAST, *(f"results/search/{name}" for name in _SEARCHES)],
     "rules": _MAIN + _PHOTOS_AND_SHAPES,
     "rewards": _MAIN + _PHOTOS_AND_SHAPES,
-    "ablation": [*_MAIN, *_FAST, "results/fast/generated-ppo", *_FAST_WIDE],
+    "ablation": _MAIN + _WIDE + _FAST + _FAST_WIDE + _AFTER_PPO,
     "step-tuning": ["training/sft-1", "training/sft-2", "training/500m/sft"],
     "prm": ["training/prm", "training/500m/prm"],
     "ppo": ["training/ppo/prm", "training/ppo/outcome"],
@@ -45,7 +46,7 @@ def shipped_records(plot: str) -> list[Record]:
 
 
 def _named(record: Record) -> Record:
-    """Both presets have runs of the same names. PPO's are all of the fast one."""
+    """Both presets have runs of the same names. The PPO runs drawn are the fast one's."""
     fast = record.kind != "ppo" and record.settings["model"] == FAST_MODEL
     return replace(record, name=f"fast {record.name}") if fast else record
 
