@@ -1,7 +1,7 @@
 """Time a warm app in Chromium: to the first card, and to the answer, on images it has not seen.
 
-Run `python benchmarks/app.py [--model NAME] [--screenshot FILE]` on Linux, with the `test` extra
-and nothing else busy.
+Run `python benchmarks/app.py [--data SET] [--images 6] [--model NAME] [--tiles K]
+[--screenshot FILE]` on Linux, with the `test` extra and nothing else busy.
 """
 
 import argparse
@@ -14,24 +14,37 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
+from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
-from stepcot.data.tasks import Task, make_task
+from stepcot.data.items import by_image, read_items
+from stepcot.data.tasks import make_task
 from stepcot.settings import MODEL
 
-QUESTIONS = 6
 WIDE = 800  # Charts of this width take the most tiles, so they are the slow case.
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
-def measure(page: Page, url: str, task: Task, folder: Path) -> tuple[float, float]:
-    task.image.save(file := folder / f"{task.id}.png")
+def problems(data: Path | None) -> Iterator[tuple[Image.Image, str]]:
+    """One question for each image of a set, or of the wide generated charts."""
+    if data:
+        posed = (first.problem() for first, *_ in by_image(read_items(data)[0]))
+        return ((problem.image, problem.question) for problem in posed)
+    tasks = (make_task("tune", index) for index in itertools.count())
+    return ((task.image, task.questions(1)[0].text) for task in tasks if task.image.width >= WIDE)
+
+
+def measure(
+    page: Page, url: str, image: Image.Image, question: str, folder: Path
+) -> tuple[float, float]:
+    image.save(file := folder / "image.png")
     page.goto(url)
     page.locator("#image input[type=file]").set_input_files(file)
     page.wait_for_selector("#image img")
-    page.locator("#question textarea").fill(task.questions(1)[0].text)
+    page.locator("#question textarea").fill(question)
     started = time.perf_counter()
     page.click("#ask")
     page.wait_for_function("document.querySelector('.stepcot-step')", timeout=300_000)
@@ -42,12 +55,15 @@ def measure(page: Page, url: str, task: Task, folder: Path) -> tuple[float, floa
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--images", type=int, default=6)
     parser.add_argument("--model", default=MODEL)
+    parser.add_argument("--tiles")
     parser.add_argument("--screenshot")
     options = parser.parse_args()
-    every = (make_task("tune", index) for index in itertools.count())
-    tasks = list(itertools.islice((t for t in every if t.image.width >= WIDE), QUESTIONS + 1))
+    asked = list(itertools.islice(problems(options.data), options.images + 1))  # One warms up.
     command = [sys.executable, "-m", "stepcot", "app", "--model", options.model]
+    command += ["--tiles", options.tiles] if options.tiles else []
     with (
         subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app,
         sync_playwright() as playwright,
@@ -59,7 +75,7 @@ def main() -> None:
                 executable_path=shutil.which("chromium"), args=QUIET
             )
             page = browser.new_page(viewport={"width": 1280, "height": 900})
-            _, *times = [measure(page, url, task, Path(folder)) for task in tasks]
+            _, *times = [measure(page, url, *one, Path(folder)) for one in asked]
             status = Path(f"/proc/{app.pid}/status").read_text()
             if options.screenshot:
                 page.locator("#examples .gallery-item").nth(1).click()
