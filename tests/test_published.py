@@ -65,3 +65,12 @@ def test_the_speed_table_comes_from_its_files():
             turns = (row[turn] for turn in ("new image", "second question"))
             cells = " | ".join(f"{t['first_step']:.1f} | {t['total']:.1f}" for t in turns)
             assert f"| {row['engine']} | {cells} | {row['peak_gb']:.1f} |" in text
+
+
+@pytest.mark.parametrize("name", ["app", "app-five-tiles"])
+def test_the_app_s_times_come_from_their_file(name):
+    found = json.loads((ROOT / "assets" / "results" / f"{name}.json").read_text())
+    first, answer, each = found["first_card"], found["answer"], found["answer"]["each"]
+    late = f"{sum(seconds > 20 for seconds in each)} of {len(each)}"
+    row = f"| {first['median']:.1f} | {answer['median']:.1f} | {max(each):.1f} | {late} |"
+    assert row in (ROOT / "docs" / "speed.md").read_text("utf-8")
