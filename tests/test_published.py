@@ -45,7 +45,9 @@ def test_the_prm_s_figures_are_of_the_shipped_prm():
     assert f"| majority | 530 | {gain} |" in (ROOT / "docs" / "fast-preset.md").read_text("utf-8")
 
 
-@pytest.mark.parametrize(("name", "page"), [("ppo-test", "ppo"), ("search", "fast-preset")])
+@pytest.mark.parametrize(
+    ("name", "page"), [("ppo-test", "ppo"), ("search", "fast-preset"), ("tiles", "results")]
+)
 def test_a_comparison_s_figures_come_from_its_file(name, page):
     _, *rows = json.loads((ROOT / "assets" / "results" / f"{name}.json").read_text()).values()
     text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
