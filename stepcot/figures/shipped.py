@@ -30,7 +30,7 @@ _RUNS = {
     "tokens": [*_FAST, *(f"results/search/{name}" for name in _SEARCHES)],
     "rules": _MAIN + _PHOTOS_AND_SHAPES,
     "rewards": _MAIN + _PHOTOS_AND_SHAPES,
-    "ablation": _MAIN + _WIDE + _FAST + _FAST_WIDE + _AFTER_PPO,
+    "ablation": _MAIN + _FAST + _AFTER_PPO + _WIDE + _FAST_WIDE,
     "step-tuning": ["training/sft-1", "training/sft-2", "training/500m/sft"],
     "prm": ["training/prm", "training/500m/prm"],
     "ppo": ["training/ppo/prm", "training/ppo/outcome"],
