@@ -46,7 +46,13 @@ def test_the_prm_s_figures_are_of_the_shipped_prm():
 
 
 @pytest.mark.parametrize(
-    ("name", "page"), [("ppo-test", "ppo"), ("search", "fast-preset"), ("tiles", "results")]
+    ("name", "page"),
+    [
+        ("ppo-test", "ppo"),
+        ("search", "fast-preset"),
+        ("tiles", "results"),
+        ("tiles-augmented", "results"),
+    ],
 )
 def test_a_comparison_s_figures_come_from_its_file(name, page):
     _, *rows = json.loads((ROOT / "assets" / "results" / f"{name}.json").read_text()).values()
