@@ -9,7 +9,7 @@ FAST_WEIGHTS = "weights/smolvlm-256m-instruct"
 WEIGHTS = "weights/smolvlm-500m-instruct"
 MAIN = ("generated", "chartqa", "tabmwp")
 
-_ROWS = {"generated": 45, "chartqa": 220, "tabmwp": 220, "daquar": 70, "coco": 40, "nlvr": 50}
+_ROWS = {"generated": 45, "chartqa": 220, "tabmwp": 220, "daquar": 390, "coco": 173, "nlvr": 332}
 _FAST_ROWS = {
     "generated": 180,
     "chartqa": 200,
