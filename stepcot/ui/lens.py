@@ -10,7 +10,6 @@ from stepcot.settings import CHAIN_SCORES, RULES, Sampling
 from stepcot.ui import controls, edits
 from stepcot.ui.handlers import Explorer
 from stepcot.ui.page import Page
-from stepcot.ui.uploads import local_files
 
 _ROLLOUTS = 16
 _DOWNLOADS = {"trace.html": "Save as a page", "trace.json": "Save as JSON"}
@@ -76,7 +75,7 @@ def lens(page: Page, explorer: Explorer, settings: Sequence[Any]) -> Callable[[]
                     elem_id="reference",
                 )
                 label = "Saved traces, or text files of one chain each"
-                files = local_files(gr.File(label=label, file_count="multiple", elem_id="imports"))
+                files = gr.File(label=label, file_count="multiple", elem_id="imports")
             compare = gr.Button("Plot each step's similarity", elem_id="compare")
             _plot(page, "similarity_plot")
             page.html("compared")

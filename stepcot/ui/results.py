@@ -13,7 +13,6 @@ from stepcot.figures.catalogue import PLOTS, draw, shipped_similarity
 from stepcot.figures.records import FILES, Record
 from stepcot.figures.shipped import shipped_records
 from stepcot.ui.imports import read_run
-from stepcot.ui.uploads import local_files
 from stepcot.view import cards
 from stepcot.view.interactive import figures
 from stepcot.view.similarity import similarity_plot
@@ -86,9 +85,7 @@ def results(tab: gr.Tab, given: Sequence[Record]) -> None:
             for _ in range(_PANELS)
         ]
     label = f"Add a run: choose its {', '.join(FILES[:-1])} and {FILES[-1]}"
-    upload = local_files(
-        gr.UploadButton(label, file_count="multiple", size="md", elem_id="add_run")
-    )
+    upload = gr.UploadButton(label, file_count="multiple", size="md", elem_id="add_run")
     uploaded = gr.State([], time_to_live=3600)
     quiet: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
     quiet["trigger_mode"] = "always_last"

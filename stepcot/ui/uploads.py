@@ -1,52 +1,47 @@
-"""Guards on what a browser or an API client may hand to the app."""
+"""The guard on what a browser or an API client may hand to the app."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import gradio as gr
 from gradio.utils import get_upload_folder, is_in_or_equal
-from gradio_client.utils import is_http_url_like
+from gradio_client.utils import is_file_obj, is_http_url_like, traverse
 
-Part = TypeVar("Part")
+_FILE_INPUTS = (gr.Image, gr.File, gr.UploadButton)
 
 
-def image_input(**options: Any) -> gr.Image:
-    """An image box that passes the uploaded file on untouched, for `load_image` to judge.
+class GuardedBlocks(gr.Blocks):
+    """An app whose handlers get the paths of uploaded files, untouched, and of no other file.
 
-    Gradio's own reading flattens transparency and deep greys, and raises on a non-image.
+    An image box gives one path or None, and a file box or an upload button a list of paths.
+    Gradio's own reading is never reached: it downloads URLs, checks a path only if it came marked
+    as a file, flattens transparency, and raises on a non-image. The guard is on the app because
+    Gradio rebuilds a component after each update.
     """
-    box = gr.Image(type="filepath", image_mode=None, format="png", **options)
-    setattr(box, "preprocess", _uploaded_path)  # noqa: B010
-    return box
+
+    async def preprocess_data(
+        self, block_fn: Any, inputs: list[Any], *rest: Any, **options: Any
+    ) -> list[Any]:
+        traverse(inputs, _refuse_url, is_file_obj)
+        self.validate_inputs(block_fn, inputs)
+        files = {
+            i: part for i, part in enumerate(block_fn.inputs) if isinstance(part, _FILE_INPUTS)
+        }
+        others = [None if i in files else value for i, value in enumerate(inputs)]
+        values = await super().preprocess_data(block_fn, others, *rest, **options)
+        for index, part in files.items():
+            paths = _uploaded(inputs[index])
+            values[index] = next(iter(paths), None) if isinstance(part, gr.Image) else paths
+        return values
 
 
-def local_files(part: Part) -> Part:
-    """Make a file box or an upload button pass on a list of the paths that were uploaded."""
-
-    def paths(payload: Any) -> list[str]:
-        return list(filter(None, map(_uploaded_path, getattr(payload, "root", [payload]))))
-
-    setattr(part, "preprocess", paths)  # noqa: B010
-    return part
+def _refuse_url(file: dict[str, Any]) -> None:
+    if is_http_url_like(file["path"]):
+        raise gr.Error("stepcot fetches no URLs: upload the file.", print_exception=False)
 
 
-def refuse_urls(blocks: gr.Blocks) -> None:
-    """Gradio downloads any URL that is sent as a file, to any component. Stop it first."""
-    for block in blocks.blocks.values():
-        setattr(block, "async_move_resource_to_block_cache", _local_only(block))  # noqa: B010
-
-
-def _uploaded_path(payload: Any) -> str | None:
-    # Gradio checks a path against its upload folder only if it came marked as a file.
-    uploaded = payload and payload.path and is_in_or_equal(payload.path, get_upload_folder())
-    return payload.path if uploaded else None
-
-
-def _local_only(block: Any) -> Any:
-    move = block.async_move_resource_to_block_cache
-
-    async def guarded(path: Any) -> Any:
-        if is_http_url_like(str(path)):
-            raise gr.Error("stepcot fetches no URLs: upload the file.", print_exception=False)
-        return await move(path)
-
-    return guarded
+def _uploaded(payload: object) -> list[str]:
+    files = payload if isinstance(payload, list) else [payload]
+    paths = [file["path"] for file in files if is_file_obj(file)]
+    return [
+        path for path in paths if "\0" not in path and is_in_or_equal(path, get_upload_folder())
+    ]

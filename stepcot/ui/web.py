@@ -21,7 +21,7 @@ from stepcot.ui.lens import lens, vote_controls
 from stepcot.ui.limits import Limits
 from stepcot.ui.page import Page
 from stepcot.ui.results import results
-from stepcot.ui.uploads import image_input, local_files, refuse_urls
+from stepcot.ui.uploads import GuardedBlocks
 from stepcot.ui.visit import WELCOME
 from stepcot.view import cards
 
@@ -45,21 +45,25 @@ _SHOW_ANSWER = """() => {
 
 
 def build(explorer: Explorer, examples: dict[Path, Trace], runs: Sequence[Record]) -> gr.Blocks:
-    with gr.Blocks(title="stepcot", analytics_enabled=False, delete_cache=(600, 3600)) as blocks:
+    with GuardedBlocks(
+        title="stepcot", analytics_enabled=False, delete_cache=(600, 3600)
+    ) as blocks:
         gr.HTML(_HEADING)
         with gr.Tabs(elem_id="pages"):
             with gr.Tab("Explore"):
                 _explore(Page(explorer.limits), explorer, examples)
             with gr.Tab("Results") as tab:
                 results(tab, runs)
-    refuse_urls(blocks)
     return blocks.queue(max_size=explorer.limits.queue, api_open=False)
 
 
 def _explore(page: Page, explorer: Explorer, examples: dict[Path, Trace]) -> None:
     with gr.Row():
         with gr.Column(scale=2, min_width=300):
-            image = image_input(
+            image = gr.Image(
+                type="filepath",
+                image_mode=None,
+                format="png",
                 label="Image",
                 sources=["upload", "clipboard"],
                 height=320,
@@ -77,7 +81,7 @@ def _explore(page: Page, explorer: Explorer, examples: dict[Path, Trace]) -> Non
                 label = "Reasoning about this image and question: numbered, bulleted or prose"
                 pasted = gr.Textbox(label=label, lines=4, elem_id="pasted")
                 audit = gr.Button("Score its steps", elem_id="audit")
-                saved = local_files(gr.UploadButton("Open a saved trace", elem_id="open"))
+                saved = gr.UploadButton("Open a saved trace", elem_id="open")
         with gr.Column(scale=3, min_width=300):
             welcome = cards.frame(cards.message(WELCOME))
             lead = page.html("lead", welcome, controls.CARDS_JS, id="cards")
