@@ -20,9 +20,9 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
-from stepcot.data.items import by_image, read_items
-from stepcot.data.tasks import make_task
-from stepcot.settings import MODEL
+from stepcot.core.settings import MODEL
+from stepcot.data.rows import by_image, read_rows
+from stepcot.tasks.catalogue import make_task
 
 WIDE = 800  # Charts of this width take the most tiles, so they are the slow case.
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -31,7 +31,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 def problems(data: Path | None) -> Iterator[tuple[Image.Image, str]]:
     """One question for each image of a set, or of the wide generated charts."""
     if data:
-        posed = (first.problem() for first, *_ in by_image(read_items(data)[0]))
+        posed = (first.problem() for first, *_ in by_image(read_rows(data)[0]))
         return ((problem.image, problem.question) for problem in posed)
     tasks = (make_task("tune", index) for index in itertools.count())
     return ((task.image, task.questions(1)[0].text) for task in tasks if task.image.width >= WIDE)

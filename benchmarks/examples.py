@@ -7,8 +7,8 @@ it comes, right or wrong.
 from dataclasses import replace
 
 from stepcot import Reasoner
-from stepcot.data.tasks import make_task
 from stepcot.figures.shipped import ASSETS
+from stepcot.tasks.catalogue import make_task
 from stepcot.ui.examples import sample_photo
 
 GENERATED = {

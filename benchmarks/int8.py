@@ -8,12 +8,12 @@ import time
 
 import torch
 
-from stepcot.data.tasks import make_task
+from stepcot.core.settings import MODEL
 from stepcot.engine.adapter import find_adapter
 from stepcot.engine.grammar import Grammar
 from stepcot.engine.model import Model
 from stepcot.engine.trainable import Trainable
-from stepcot.settings import MODEL
+from stepcot.tasks.catalogue import make_task
 from stepcot.train.packing import pack, pack_loss
 
 _UPDATES = 4

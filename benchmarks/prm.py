@@ -21,22 +21,24 @@ from tqdm.auto import tqdm
 from stepcot import Reasoner, Trace
 from stepcot.core import steps
 from stepcot.core.agreement import auroc, calibration_error
-from stepcot.core.grading import is_right
 from stepcot.core.intervals import estimate, mean_over_sets, resampled
 from stepcot.core.problem import Problem
+from stepcot.core.settings import FAST_MODEL, WITNESSES, Sampling
 from stepcot.core.tree import QUALITIES, Chain, Node, Score
-from stepcot.data.checker import check_step
-from stepcot.data.lessons.constructed import corrupt, wording
-from stepcot.data.lessons.corruptions import CORRUPTIONS
-from stepcot.data.lessons.generated import true_steps
-from stepcot.data.questions.voice import Question, Voice
-from stepcot.data.tasks import Task, make_task
+from stepcot.language.grading import is_right
+from stepcot.reasoner import pipeline_of
 from stepcot.runs import PREDICTIONS, Row, Run
 from stepcot.scorers.confidence import ConfidenceScorer
+from stepcot.scorers.prm.features import StepFeatures
 from stepcot.scorers.prm.scorer import PrmScorer
-from stepcot.scorers.prm.sheet import Sheet
 from stepcot.search.select import score_chain, tally
-from stepcot.settings import FAST_MODEL, WITNESSES, Sampling
+from stepcot.tasks.catalogue import Task, make_task
+from stepcot.tasks.checker import check_step
+from stepcot.tasks.lessons.constructed import corrupt, wording
+from stepcot.tasks.lessons.corruptions import CORRUPTIONS
+from stepcot.tasks.lessons.generated import true_steps
+from stepcot.tasks.questions.voice import Question, Voice
+from stepcot.trace import tree_of
 
 IMAGES = 72
 CONFIDENT = 0.5  # The least likely token of a confident step has at least this probability.
@@ -46,7 +48,9 @@ RAISED = 0.02
 def score(reasoner: Reasoner, problem: Problem, paths: list[steps.Path]) -> list[list[Score]]:
     """The scores of all steps of each path, from one pass."""
     prefixes = [path[:end] for path in paths for end in range(1, len(path) + 1)]
-    found = dict(zip(prefixes, reasoner._scorer.start(problem).score(prefixes), strict=True))
+    found = dict(
+        zip(prefixes, pipeline_of(reasoner).scorer.start(problem).score(prefixes), strict=True)
+    )
     return [[found[path[:end]] for end in range(1, len(path) + 1)] for path in paths]
 
 
@@ -129,14 +133,16 @@ def outcomes(run: Run) -> Row:
             tolerance = run.header["settings"]["tolerance"]
             return is_right(answer, row["truth"], trace.choices, tolerance)
 
-        for chain in trace._tree.chains():
+        for chain in tree_of(trace).chains():
             ours, tokens = (
                 score_chain(chain, Sampling.chain_score),
                 score_chain(by_tokens(chain), "min"),
             )
             chains.append((row["image"], ours, tokens, right(chain.answer)))
             confidences += [(row["image"], n.score.confidence, chains[-1][-1]) for n in chain.nodes]
-        voted = tally(list(map(by_tokens, trace._tree.chains())), "weighted", "min", trace.choices)
+        voted = tally(
+            list(map(by_tokens, tree_of(trace).chains())), "weighted", "min", trace.choices
+        )
         gains.append(right(voted[0].answer if voted else None))
         images.append(row["image"])
     return {
@@ -152,7 +158,7 @@ def claims(run: Run, tasks: dict[str, Task]) -> Row:
     rows = []
     for row, trace in traces(run):
         task = tasks[row["id"].rpartition("-")[0]]
-        for node in trace._tree:
+        for node in tree_of(trace):
             if node.step.kind != steps.ANSWER and not node.step.computed:
                 true = check_step(task.facts, Question("", "", ()), node.step)
                 tokens = min(node.step.probabilities, default=1.0)
@@ -168,29 +174,29 @@ def claims(run: Run, tasks: dict[str, Task]) -> Row:
 
 def credit(reasoner: Reasoner, run: Run) -> Row:
     """The default's accuracy on the run's own chains, with witnesses turned off."""
-    scorer, tolerance = reasoner._scorer, run.header["settings"]["tolerance"]
+    scorer, tolerance = pipeline_of(reasoner).scorer, run.header["settings"]["tolerance"]
     assert isinstance(scorer, PrmScorer)
     muted = {f"without {name}": (name,) for name in WITNESSES} | {"no witnesses": WITNESSES}
     marks, images = defaultdict(list), []
     for row, trace in tqdm(list(traces(run)), "Witnesses"):
         assert trace.image is not None
         chains, sheet = (
-            trace._tree.chains(),
-            Sheet(scorer.senses, Problem(trace.image, trace.question, trace.choices)),
+            tree_of(trace).chains(),
+            StepFeatures(scorer.backbone, Problem(trace.image, trace.question, trace.choices)),
         )
         contested = (
             len({is_right(c.answer, row["truth"], trace.choices, tolerance) for c in chains}) > 1
         )
-        rows = [[sheet.add(c.path[: end + 1]) for end in range(len(c.nodes))] for c in chains]
+        rows = [[sheet.add(c.steps[: end + 1]) for end in range(len(c.nodes))] for c in chains]
         for name, silent in muted.items():
             marks[name].append(row["right"]["default"])
             if contested:
                 states, features, *rest = sheet.inputs()
                 kept = [
-                    feature.partition(":")[0] not in silent for feature in scorer.senses.features
+                    feature.partition(":")[0] not in silent for feature in scorer.backbone.features
                 ]
-                chances = scorer._head.probabilities(
-                    scorer._head(states, features * torch.tensor(kept), *rest)
+                chances = scorer.head.probabilities(
+                    scorer.head(states, features * torch.tensor(kept), *rest)
                 )
                 rewards = chances[:, : len(QUALITIES)].prod(1).tolist()
                 rescored = [
@@ -219,7 +225,9 @@ def tricks(reasoner: Reasoner, run: Run, tasks: dict[str, Task]) -> Row:
 
     for name, trace in tqdm(firsts.items(), "Tricks"):
         task, voice = tasks[name], Voice(random.Random(name), held_out=True)
-        path = tally(trace._tree.chains(), Sampling.select, Sampling.chain_score)[0].chains[0].path
+        path = (
+            tally(tree_of(trace).chains(), Sampling.select, Sampling.chain_score)[0].chains[0].steps
+        )
         asked = Question("", trace.question, path)
         problem = Problem(task.image, trace.question, trace.choices)
         variants = {"last step left out": (*path[:-2], path[-1]), "answer alone": path[-1:]}
@@ -253,10 +261,10 @@ def main() -> None:
     options = parser.parse_args()
     reasoner = Reasoner(FAST_MODEL, options.adapter, options.scorer)
     runs = [Run(folder) for folder in options.runs]
-    reasoner._use_disk_cache()
+    pipeline_of(reasoner).use_disk_cache()
     split = runs[0].rows(PREDICTIONS)[0]["id"].partition("-")[0]
     tasks = {task.id: task for task in (make_task(split, index) for index in range(IMAGES))}
-    result = {"scorer": reasoner._scorer.name, "claims": claims(runs[0], tasks)}
+    result = {"scorer": pipeline_of(reasoner).scorer.name, "claims": claims(runs[0], tasks)}
     result["selection"] = selection(runs[:3])
     result["outcomes"] = {run.folder.name: outcomes(run) for run in runs}
     result["credit"] = {run.folder.name: credit(reasoner, run) for run in runs}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from stepcot.settings import FAST_MODEL, MODEL, REWARDS
+from stepcot.core.settings import FAST_MODEL, MODEL, REWARDS
 
 FAST_WEIGHTS = "weights/smolvlm-256m-instruct"
 WEIGHTS = "weights/smolvlm-500m-instruct"

@@ -14,9 +14,10 @@ from typing import Any
 
 from stepcot import Reasoner
 from stepcot.core.problem import Problem
-from stepcot.data.items import read_items
-from stepcot.data.tasks import make_task
-from stepcot.settings import FAST_MODEL
+from stepcot.core.settings import FAST_MODEL
+from stepcot.data.rows import read_rows
+from stepcot.reasoner import pipeline_of
+from stepcot.tasks.catalogue import make_task
 
 IMAGES = 8
 
@@ -25,7 +26,7 @@ def problems(source: str) -> list[Problem]:
     if source == "generated":
         tasks = (make_task("tune", index) for index in range(IMAGES))
         return [Problem(task.image, task.questions(1)[0].text) for task in tasks]
-    items = {item.image_key: item for item in read_items(Path(source))[0]}
+    items = {item.image_key: item for item in read_rows(Path(source))[0]}
     return [item.problem() for item in list(items.values())[:IMAGES]]
 
 
@@ -46,8 +47,8 @@ def main() -> None:
 
         return run
 
-    scorer: Any = reasoners["with the PRM"]._scorer
-    for name, witness in scorer.senses.panel.witnesses.items():
+    scorer: Any = pipeline_of(reasoners["with the PRM"]).scorer
+    for name, witness in scorer.backbone.panel.witnesses.items():
         witness.start = timed(f"{name} witness, both questions", witness.start)
     for reasoner in reasoners.values():
         reasoner.solve(make_task("tune", IMAGES).image, "What is this?")

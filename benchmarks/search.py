@@ -11,8 +11,9 @@ from statistics import fmean
 import torch
 
 from stepcot import Reasoner
-from stepcot.data.items import by_image, read_items
-from stepcot.settings import FAST_MODEL
+from stepcot.core.settings import FAST_MODEL
+from stepcot.data.rows import by_image, read_rows
+from stepcot.reasoner import pipeline_of
 
 QUESTIONS = 12
 SEARCHES = (("sample", 16), ("adaptive", 16), ("sample", 8), ("beam", 8), ("first-step", 16))
@@ -20,8 +21,8 @@ SEARCHES = (("sample", 16), ("adaptive", 16), ("sample", 8), ("beam", 8), ("firs
 
 def main() -> None:
     reasoner, usage = Reasoner(FAST_MODEL), {search: [] for search in SEARCHES}
-    reasoner._use_disk_cache()
-    for item, *_ in by_image(read_items(Path(sys.argv[1]))[0])[:QUESTIONS]:
+    pipeline_of(reasoner).use_disk_cache()
+    for item, *_ in by_image(read_rows(Path(sys.argv[1]))[0])[:QUESTIONS]:
         reasoner.score(item.image, item.question, ["Answer: 0"])
         for strategy, n in SEARCHES:
             trace = reasoner.solve(item.image, item.question, n, strategy=strategy)

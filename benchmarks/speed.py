@@ -22,8 +22,8 @@ from typing import Any
 
 from PIL import Image
 
-from stepcot.data.tasks import TWO_STEP, make_task
-from stepcot.settings import FAST_MODEL, Sampling
+from stepcot.core.settings import FAST_MODEL, Sampling
+from stepcot.tasks.catalogue import TWO_STEP, make_task
 
 TURNS = ("new image", "second question")
 Row = dict[str, Any]

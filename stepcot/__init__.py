@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from stepcot.analysis.similarity import similarity
-    from stepcot.core.answers import answer_key
     from stepcot.core.errors import StepcotError
     from stepcot.core.images import load_image
+    from stepcot.language.answers import answer_key
     from stepcot.reasoner import Reasoner
     from stepcot.trace import Trace
 
@@ -19,7 +19,7 @@ _MODULES = {
     "Reasoner": "reasoner",
     "StepcotError": "core.errors",
     "Trace": "trace",
-    "answer_key": "core.answers",
+    "answer_key": "language.answers",
     "load_image": "core.images",
     "similarity": "analysis.similarity",
 }

@@ -1,50 +1,44 @@
 """From a Reasoner's arguments to its policy and its scorer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stepcot.core.errors import StepcotError
-from stepcot.core.protocols import Scorer
+from stepcot.core.protocols import Policy, Scorer
+from stepcot.core.settings import MODEL, Tiles, tiles_for
 from stepcot.engine.adapter import base_model, find_adapter
 from stepcot.engine.model import Model
+from stepcot.pipeline import Pipeline
 from stepcot.policies.local import LocalPolicy
 from stepcot.scorers.confidence import ConfidenceScorer
+from stepcot.scorers.custom import CustomScorer
 from stepcot.scorers.prm.scorer import PrmScorer
 from stepcot.scorers.prm.weights import load_prm
-from stepcot.settings import MODEL, WITNESSES, Tiles, one_of, tiles_for
-
-if TYPE_CHECKING:
-    from stepcot.policies.remote import ServerPolicy
-
-
-@dataclass(frozen=True)
-class Parts:
-    policy: "LocalPolicy | ServerPolicy"
-    scorer: Scorer
-    settings: dict[str, Any]  # For traces, which are shared: no key, address or folder's place.
-    chain_score: str  # The one that "auto" stands for.
+from stepcot.scorers.witnesses.finding import Witness
+from stepcot.scorers.witnesses.registry import choose_witnesses
 
 
 def assemble(
     model: str | None,
     adapter: str | None,
-    scorer: str,
+    scorer: str | Scorer,
     tiles: Tiles | None,
-    witnesses: Sequence[str] | None,
+    witnesses: Sequence[str | Witness] | None,
     device: str | None,
     server: str | None,
     arithmetic: bool,
-) -> Parts:
+) -> Pipeline:
     """The cheap checks come first."""
     name = "" if server else model or base_model(adapter, MODEL)
-    prm = None if scorer in ("confidence", "judge") else load_prm(scorer, name)
+    chosen: Scorer = ConfidenceScorer() if isinstance(scorer, str) else CustomScorer(scorer)
+    trained = isinstance(scorer, str) and scorer not in ("confidence", "judge")
+    prm = load_prm(str(scorer), name) if trained else None
     if witnesses and not prm:
-        raise StepcotError(f"The {scorer} scorer takes no witnesses: leave them out.")
-    heard = _witnesses(witnesses) if prm else []
-    chosen: Scorer = ConfidenceScorer()
-    policy: LocalPolicy | ServerPolicy
+        title = scorer if isinstance(scorer, str) else chosen.name
+        raise StepcotError(f"The {title} scorer takes no witnesses: leave them out.")
+    heard = choose_witnesses(witnesses) if prm else []
+    policy: Policy
     local, chain_score = None, "product"
     if server is None:
         if scorer == "judge":
@@ -70,13 +64,6 @@ def assemble(
         chosen = PrmScorer(prm, local, heard, tiles or 1, device)
         if chosen.borrowed:  # It prefers what its own model sees, so it must not overrule a vote.
             chain_score = "soft"
-        heard = list(chosen.senses.panel.witnesses)
-    settings |= {"scorer": chosen.name, "witnesses": heard}
-    return Parts(policy, chosen, settings, chain_score)
-
-
-def _witnesses(names: Sequence[str] | None) -> list[str]:
-    given = WITNESSES if names is None else [names] if isinstance(names, str) else list(names)
-    for name in given:
-        one_of("witness", name, WITNESSES)
-    return [name for name in WITNESSES if name in given]
+        heard = list(chosen.backbone.witnesses.named)
+    settings |= {"scorer": chosen.name, "witnesses": list(map(str, heard))}
+    return Pipeline(policy, chosen, settings, chain_score)

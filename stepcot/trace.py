@@ -14,10 +14,10 @@ from stepcot.core.files import write_text
 from stepcot.core.nodes import node_dict, read_tree, typed
 from stepcot.core.picture import Picture
 from stepcot.core.problem import question_text, well_formed
+from stepcot.core.settings import CHAIN_SCORES, RULES, Sampling, one_of, whole
 from stepcot.core.tree import Chain, Node, Tree
 from stepcot.data.marks import label_rows
 from stepcot.search.outcome import Outcome
-from stepcot.settings import CHAIN_SCORES, RULES, Sampling, one_of, whole
 from stepcot.view import cards, votes
 from stepcot.view.branches import branches
 
@@ -82,11 +82,11 @@ class Trace:
         """A copy in which the step, and each identical sample of it, is marked. None unmarks."""
         if right not in (True, False, None):
             raise StepcotError("A mark is True, False or None.")
-        wanted = [step.line for step in self._tree.chain_to(self._node(node_id).id).path]
+        wanted = [step.line for step in self._tree.chain_to(node_of(self, node_id).id).steps]
         alike = {
             chain.nodes[len(wanted) - 1].id
             for chain in self._tree.chains()
-            if [step.line for step in chain.path[: len(wanted)]] == wanted
+            if [step.line for step in chain.steps[: len(wanted)]] == wanted
         }
         return replace(
             self, _tree=self._tree.change(alike, mark=right if right is None else bool(right))
@@ -94,7 +94,7 @@ class Trace:
 
     def save_labels(self, path: str | os.PathLike[str]) -> None:
         """Write the marked steps, with the image, as a data file for `stepcot train prm`."""
-        if not (lines := self._labels()):
+        if not (lines := labels_of(self)):
             raise StepcotError("No step of the trace is marked.")
         write_text(Path(path).expanduser(), lines)
 
@@ -116,7 +116,9 @@ class Trace:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write JSON, or for a name that ends in `.html` a page that opens offline."""
         file = Path(path).expanduser()
-        write_text(file, self._text(page=file.suffix.lower() in (".html", ".htm")))
+        write_text(
+            file, page_of(self) if file.suffix.lower() in (".html", ".htm") else json_of(self)
+        )
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Trace":
@@ -146,41 +148,8 @@ class Trace:
                 f"The trace in {file} is damaged: bad or missing {error}."
             ) from error
 
-    def _node(self, node_id: int) -> Node:
-        found = next((node for node in self._tree if node.id == node_id), None)
-        if found is None:
-            raise StepcotError(f"The trace has no node {repr(node_id)[:30]}.")
-        return found
-
-    def _chain(self, node_id: int | None) -> Chain:
-        """The leading chain through the node, or through any node."""
-        shown = [group.chain for group in outcome_of(self).groups()] + self._tree.chains()
-        if not shown:
-            raise StepcotError("The trace has no steps.")
-        node = shown[0].nodes[0] if node_id is None else self._node(node_id)
-        return next(chain for chain in shown if any(one is node for one in chain.nodes))
-
-    def _labels(self) -> str:
-        url = self._picture.url if self._picture else None
-        rows = label_rows(self._tree, url, question_text(self.question, self.choices))
-        return "".join(json.dumps(row) + "\n" for row in rows)
-
-    def _text(self, page: bool) -> str:
-        data = json.dumps(self.to_dict())
-        embedded = _OPENING + data.replace("<", "\\u003c") + "</script>"
-        return cards.page(self.question, self._cards() + embedded) if page else data
-
-    def _cards(self) -> str:
-        problem = cards.problem(
-            self.question, self.choices, self._picture.url if self._picture else None
-        )
-        outcome = outcome_of(self)
-        lead = cards.lead(outcome, self._note, "Unfinished.")
-        tree = branches(outcome) if any(node.pruned for node in self._tree) else ""
-        return cards.frame(problem, lead, cards.others(outcome), tree, picture=self._picture)
-
     def _repr_html_(self) -> str:
-        return f"<style>{cards.CSS}</style>{self._cards()}"
+        return f"<style>{cards.CSS}</style>{cards_of(self)}"
 
     def __repr__(self) -> str:
         return f"Trace({self.question!r}, answer={self.answer!r}, nodes={len(self._tree.nodes)})"
@@ -189,6 +158,60 @@ class Trace:
 def _check_vote(settings: Mapping[str, Any]) -> None:
     one_of("rule", settings.get("select", Sampling.select), RULES)
     one_of("chain score", settings.get("chain_score", Sampling.chain_score), CHAIN_SCORES)
+
+
+# The rest of the package reaches a trace through these, which keeps them off its public face.
+
+
+def tree_of(trace: Trace) -> Tree:
+    return trace._tree
+
+
+def picture_of(trace: Trace) -> Picture | None:
+    return trace._picture
+
+
+def note_of(trace: Trace) -> str:
+    return trace._note
+
+
+def node_of(trace: Trace, node_id: int) -> Node:
+    found = next((node for node in trace._tree if node.id == node_id), None)
+    if found is None:
+        raise StepcotError(f"The trace has no node {repr(node_id)[:30]}.")
+    return found
+
+
+def chain_of(trace: Trace, node_id: int | None = None) -> Chain:
+    """The leading chain through the node, or through any node."""
+    shown = [group.chain for group in outcome_of(trace).groups()] + trace._tree.chains()
+    if not shown:
+        raise StepcotError("The trace has no steps.")
+    node = shown[0].nodes[0] if node_id is None else node_of(trace, node_id)
+    return next(chain for chain in shown if any(one is node for one in chain.nodes))
+
+
+def labels_of(trace: Trace) -> str:
+    url = trace._picture.url if trace._picture else None
+    rows = label_rows(trace._tree, url, question_text(trace.question, trace.choices))
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def json_of(trace: Trace) -> str:
+    return json.dumps(trace.to_dict())
+
+
+def page_of(trace: Trace) -> str:
+    embedded = _OPENING + json_of(trace).replace("<", "\\u003c") + "</script>"
+    return cards.page(trace.question, cards_of(trace) + embedded)
+
+
+def cards_of(trace: Trace) -> str:
+    picture, outcome = trace._picture, outcome_of(trace)
+    problem = cards.problem(trace.question, trace.choices, picture.url if picture else None)
+    lead = cards.lead(outcome, trace._note, "Unfinished.")
+    tree = branches(outcome) if any(node.pruned for node in trace._tree) else ""
+    return cards.frame(problem, lead, cards.others(outcome), tree, picture=picture)
 
 
 def outcome_of(trace: Trace) -> Outcome:

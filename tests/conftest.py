@@ -16,12 +16,12 @@ from playwright.sync_api import Error, expect, sync_playwright
 from transformers import AutoProcessor, Idefics3Config, Idefics3ForConditionalGeneration
 
 from stepcot import Reasoner
-from stepcot.data.tasks import make_task
+from stepcot.core.settings import FAST_MODEL
 from stepcot.engine.checkpoint import find_checkpoint
 from stepcot.engine.model import Model
 from stepcot.engine.trainable import Trainable
 from stepcot.policies import local
-from stepcot.settings import FAST_MODEL
+from stepcot.tasks.catalogue import make_task
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 expect.set_options(timeout=60_000)

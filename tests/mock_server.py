@@ -16,6 +16,7 @@ class Mock(ThreadingHTTPServer):
         self.models, self.chain = models, CHAIN
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests, self.keys, self.faults, self.unsupported = [], set(), [], ()
+        self.fetched = []
         self.open = self.peak = 0
         self.lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -62,6 +63,7 @@ class Mock(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
+        self.server.fetched.append(self.path)
         models = [{"id": name, "owned_by": self.server.owner} for name in self.server.models]
         self.send(200, {"data": models}, {})
 

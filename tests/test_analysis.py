@@ -14,8 +14,9 @@ from stepcot.analysis.prefixes import roll_out
 from stepcot.core.intervals import proportion
 from stepcot.core.problem import Problem
 from stepcot.core.protocols import Proposal
+from stepcot.core.settings import Sampling
 from stepcot.core.steps import Step
-from stepcot.settings import Sampling
+from stepcot.trace import chain_of, tree_of
 
 SAMPLE = Path(__file__).parent / "samples" / "trace-v1-prm.json"
 
@@ -58,7 +59,7 @@ def test_a_bad_region_is_refused(reasoner, audited, regions):
 
 def test_masking_changes_a_likelihood_only_if_it_changes_the_image(reasoner, audited):
     rows = reasoner.mask(audited).rows
-    wanted = [math.prod(node.step.probabilities) for node in audited._tree]
+    wanted = [math.prod(node.step.probabilities) for node in tree_of(audited)]
     assert [
         row["likelihood"] / one for row, one in zip(rows, wanted, strict=True)
     ] == pytest.approx([1] * 3, rel=1e-3)
@@ -75,7 +76,7 @@ class Misled:
         return None
 
     def propose(self, requests):
-        wrong = [any("22" in step.text for step in request.path) for request in requests]
+        wrong = [any("22" in step.text for step in request.steps) for request in requests]
         return [Proposal(Step("answer", "21" if one else "thirty-one"), 1) for one in wrong]
 
 
@@ -85,7 +86,7 @@ class Misled:
 )
 def test_rollouts_find_the_step_that_decides(audited, truth, reached, verdict):
     problem = Problem(audited.image, "Gap?")
-    *_, found = roll_out(Misled(), problem, audited._chain(None), truth, Sampling(8))
+    *_, found = roll_out(Misled(), problem, chain_of(audited), truth, Sampling(8))
     assert [row["reached"] for row in found.rows] == reached
     assert verdict in found.summary
     assert list(found.figure.data[-1].y) == [100 * node["reward"] for node in audited.nodes]
@@ -104,7 +105,7 @@ def test_what_cannot_be_rolled_out_is_refused(reasoner, audited, chart):
         reasoner.rollouts(replace(audited, _picture=None))
     with pytest.raises(StepcotError, match="no node 99"):
         reasoner.rollouts(audited, 99)
-    data = audited._tree.change({1}, step=Step("perception", "x" * 9000))
+    data = tree_of(audited).change({1}, step=Step("perception", "x" * 9000))
     with pytest.raises(StepcotError, match="too long"):
         reasoner.rollouts(replace(audited, _tree=data))
 

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from stepcot import answer_key
-from stepcot.core.grading import is_right
+from stepcot.language.grading import is_right
 
 SAME = [
     [

@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import pytest
 
-from stepcot.core.arithmetic import check, complete
+from stepcot.language.arithmetic import check, complete
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,11 @@ from transformers import AutoProcessor
 
 from stepcot import StepcotError
 from stepcot.core.problem import Problem
+from stepcot.core.settings import FAST_MODEL
 from stepcot.engine import linear, vision
 from stepcot.engine.checkpoint import choose_device, find_checkpoint
 from stepcot.engine.model import Model
 from stepcot.engine.tiles import tile_grid
-from stepcot.settings import FAST_MODEL
 
 
 def plain_logits(model, image, text, reply):

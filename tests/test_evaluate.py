@@ -6,12 +6,12 @@ import pytest
 
 from stepcot import StepcotError, Trace
 from stepcot.core.intervals import estimate
+from stepcot.core.settings import METHODS, Sampling
 from stepcot.evaluate.report import write_report
 from stepcot.evaluate.run import evaluate
 from stepcot.evaluate.summary import summarise
 from stepcot.policies import untuned
 from stepcot.runs import PREDICTIONS, SUMMARY, Run
-from stepcot.settings import METHODS, Sampling
 
 SAMPLES = Path(__file__).parent / "samples"
 

@@ -12,6 +12,7 @@ from stepcot.figures import shipped
 from stepcot.figures.catalogue import PLOTS, chain_figure, draw
 from stepcot.figures.records import read_record
 from stepcot.figures.shipped import shipped_records
+from stepcot.trace import chain_of
 from stepcot.ui.imports import read_run
 from stepcot.view.interactive import figures
 
@@ -50,7 +51,7 @@ def test_the_ablation_joins_only_runs_on_the_same_questions():
 def test_the_chain_figure_shows_the_trace_s_steps_and_totals():
     trace = Trace.load(shipped.CHAIN)
     texts = [text.get_text() for text in chain_figure(trace).axes[0].texts]
-    nodes = trace._chain(None).nodes
+    nodes = chain_of(trace).nodes
     assert {node.step.text for node in nodes} | {f"{nodes[0].score.reward:.2f}"} <= set(texts)
     assert texts[-2].startswith(f"Total reward {sum(node.score.reward for node in nodes):.2f}")
 

@@ -3,13 +3,13 @@ import torch
 
 from stepcot import StepcotError
 from stepcot.cli import main
-from stepcot.data.tasks import make_task
 from stepcot.engine.adapter import load_adapter
 from stepcot.engine.grammar import Grammar
 from stepcot.engine.int8 import Int8Linear
 from stepcot.engine.model import Model
 from stepcot.engine.trainable import Trainable
 from stepcot.runs import METRICS, Run
+from stepcot.tasks.catalogue import make_task
 from stepcot.train.packing import pack, pack_loss
 
 

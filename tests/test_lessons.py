@@ -3,19 +3,19 @@ from collections import Counter
 
 import pytest
 
-from stepcot.core import arithmetic
 from stepcot.core.steps import Step, parse_step
-from stepcot.data.checker import check_step
-from stepcot.data.facts import Grid
-from stepcot.data.lessons.constructed import construct, corrupt
-from stepcot.data.lessons.corruptions import CORRUPTIONS
-from stepcot.data.lessons.generated import true_steps
-from stepcot.data.lessons.lesson import NEAR_MISS
-from stepcot.data.lessons.plans import numbers
-from stepcot.data.lessons.rewording import reword
-from stepcot.data.lessons.sampled import label_samples
-from stepcot.data.questions.voice import Question, Voice
-from stepcot.data.tasks import make_task
+from stepcot.language import arithmetic
+from stepcot.tasks.catalogue import make_task
+from stepcot.tasks.checker import check_step
+from stepcot.tasks.facts import Grid
+from stepcot.tasks.lessons.constructed import construct, corrupt
+from stepcot.tasks.lessons.corruptions import CORRUPTIONS
+from stepcot.tasks.lessons.generated import true_steps
+from stepcot.tasks.lessons.lesson import NEAR_MISS
+from stepcot.tasks.lessons.plans import numbers
+from stepcot.tasks.lessons.rewording import reword
+from stepcot.tasks.lessons.sampled import label_samples
+from stepcot.tasks.questions.voice import Question, Voice
 
 FACTS = Grid("bar", ("Japan", "Peru", "Chile"), (("43",), ("12",), ("27",)))
 
@@ -30,7 +30,7 @@ ASKED = Question("difference", "How much more than Peru has Japan?", GOLD)
 
 def labels(rollouts, truth):
     examples = label_samples(rollouts, ["31"], (), truth, lambda step: step)
-    return {" ".join(step.text for step in e.path[-2:]): e.labels for e in examples}
+    return {" ".join(step.text for step in e.steps[-2:]): e.labels for e in examples}
 
 
 def test_the_checker_blames_the_step_that_went_wrong():
@@ -93,9 +93,11 @@ def test_style_does_not_give_a_bad_step_away():
     plain = {True: [], False: []}
     for seed in range(400):
         for example in construct(ASKED, FACTS, (), Voice(random.Random(seed), False), 14):
-            text = example.path[-1].text
+            text = example.steps[-1].text
             if example.source in ("gold", "changed value") and "Peru" in text:
-                as_policy = example.path[-1] == Step("perception", f"Peru is {numbers(text)[0]:g}.")
+                as_policy = example.steps[-1] == Step(
+                    "perception", f"Peru is {numbers(text)[0]:g}."
+                )
                 plain[example.source == "gold"].append(as_policy)
     good, bad = (sum(found) / len(found) for found in plain.values())
     assert 0.2 < good < 0.6 and abs(good - bad) < 0.08

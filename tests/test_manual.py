@@ -15,11 +15,11 @@ from stepcot.cli.arguments import parser
 from stepcot.core.problem import pose
 from stepcot.core.protocols import score_every_step
 from stepcot.core.steps import Step
-from stepcot.data.checker import check_step
-from stepcot.data.facts import Grid
-from stepcot.data.items import read_items
-from stepcot.data.questions.voice import Voice
+from stepcot.data.rows import read_rows
 from stepcot.search import strategies
+from stepcot.tasks.checker import check_step
+from stepcot.tasks.facts import Grid
+from stepcot.tasks.questions.voice import Voice
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("stepcot/weights/*/README.md")]
@@ -89,7 +89,7 @@ def test_the_example_rows_are_read(bars, tmp_path):
     for name in ("a.png", "images/a.png"):
         (tmp_path / name).write_bytes(bars.read_bytes())
     (file := tmp_path / "rows.jsonl").write_text("".join(blocks(ROOT / "docs/formats.md", "json")))
-    assert [item.marks for item in read_items(file)[0]] == [(), (True, False), (True, False)]
+    assert [item.marks for item in read_rows(file)[0]] == [(), (True, False), (True, False)]
 
 
 @each_page

@@ -9,7 +9,7 @@ from PIL import Image
 
 from stepcot.cli import main
 from stepcot.core.agreement import auroc, calibration_error, correlation, macro_f1
-from stepcot.data.items import read_items
+from stepcot.data.rows import read_rows
 from stepcot.runs import PREDICTIONS, SUMMARY, Run
 
 TRL = {"prompt": "Sum?", "completions": ["1 + 1 = 2", "2 + 2 = 5"], "labels": [True, False]}
@@ -24,7 +24,7 @@ def write(tmp_path, *rows):
 
 
 def test_zero_is_neutral_in_one_format_and_wrong_in_the_other(tmp_path):
-    (bench, trl), bad = read_items(write(tmp_path, BENCH, TRL | {"labels": [1, 0]}))
+    (bench, trl), bad = read_rows(write(tmp_path, BENCH, TRL | {"labels": [1, 0]}))
     assert (bench.marks, bench.type, bench.image.name) == ((None, False, True), "Sums", "red.png")
     assert (trl.marks, trl.problem().image.getpixel((0, 0)), bad) == ((True, False), (255,) * 3, [])
 
@@ -32,14 +32,14 @@ def test_zero_is_neutral_in_one_format_and_wrong_in_the_other(tmp_path):
 def test_a_spreadsheet_of_marks_is_read(tmp_path):
     with (tmp_path / "marks.csv").open("w", newline="") as file:
         csv.writer(file).writerows([TRL, TRL.values()])
-    (item,), _ = read_items(tmp_path / "marks.csv")
+    (item,), _ = read_rows(tmp_path / "marks.csv")
     assert ([step.text for step in item.steps], item.marks) == (TRL["completions"], (True, False))
 
 
 def test_steps_are_cut_whole_with_their_marks(tmp_path):
     steps = [" ", "start " + "word " * 400 + "end", *(f"Step {i}" for i in range(70))]
     row = TRL | {"completions": steps, "labels": [True, False, *[True] * 70]}
-    (item,), _ = read_items(write(tmp_path, row))
+    (item,), _ = read_rows(write(tmp_path, row))
     assert (len(item.steps), item.marks[:2]) == (64, (False, True))
     assert item.steps[0].text.startswith("start") and item.steps[0].text.endswith("end")
 
@@ -56,7 +56,7 @@ def test_steps_are_cut_whole_with_their_marks(tmp_path):
     ],
 )
 def test_a_bad_row_is_named_and_the_rest_are_kept(row, cause, tmp_path):
-    items, (bad,) = read_items(write(tmp_path, TRL, row))
+    items, (bad,) = read_rows(write(tmp_path, TRL, row))
     assert (len(items), bad.row) == (1, 2)
     assert cause in bad.reason
 
@@ -67,7 +67,7 @@ def test_any_spoiled_row_is_read_or_reported(tmp_path):
         [None, 1, "x", [], [[1]], {}, {"steps": 1}, [None, None], "[1"],
     )
     rows = [row | {rng.choice(list(row)): rng.choice(spoilers)} for row in [TRL, BENCH] * 150]
-    items, bad = read_items(write(tmp_path, *rows))
+    items, bad = read_rows(write(tmp_path, *rows))
     assert len(items) + len(bad) == 300 and len(bad) > 100
     assert all(len(item.marks) in (0, len(item.steps)) for item in items)
 

@@ -143,7 +143,7 @@ def test_an_audited_chain_is_scored_rolled_out_and_labelled_for_training(opened,
 
 
 def test_similarity_is_plotted_beside_a_long_imported_chain(opened, tmp_path):
-    page, text = opened, "".join(f"{n}. Item {n} costs ${n}.\n" for n in range(1, 41))
+    page, text = opened, "".join(f"{n}. DataRow {n} costs ${n}.\n" for n in range(1, 41))
     (tmp_path / "long.txt").write_text(text, "utf-16")
     tab(page, "Similarity")
     page.get_by_text("Compare with other chains").click()

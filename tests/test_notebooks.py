@@ -56,7 +56,7 @@ def test_the_explorer_asks_about_each_kind_of_image_and_branches(reasoner, bars,
     panel = nb.explorer(reasoner)
     panel.edit.click()
     assert "press Ask" in panel.status.value
-    panel.path.value = str(tmp_path / "none.png")
+    panel.steps.value = str(tmp_path / "none.png")
     assert "no image file" in panel.status.value
     panel.ask.click()
     assert "There is no image" in panel.status.value and panel.trace is None

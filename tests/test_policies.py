@@ -5,9 +5,10 @@ import pytest
 from stepcot import Reasoner, Trace
 from stepcot.core.problem import pose
 from stepcot.core.protocols import Request
+from stepcot.core.settings import STRATEGIES
 from stepcot.core.steps import KINDS, Step
+from stepcot.reasoner import pipeline_of
 from stepcot.search.rollouts import finish
-from stepcot.settings import STRATEGIES
 from stepcot.trace import outcome_of
 
 SERVERS = {
@@ -28,7 +29,7 @@ def anyone(request, serve):
 
 
 def test_each_request_gets_one_line_whatever_its_problem_and_path(anyone, chart):
-    policy = anyone._policy
+    policy = pipeline_of(anyone).policy
     contexts = [policy.start(pose(chart, question)) for question in ("Gap?", "Why <image>?")]
     paths = [(), (Step("perception", "Japan is 48."),)]
     requests = [Request(c, p, 0.7, str(i)) for c in contexts for p in paths for i in range(3)]
@@ -41,7 +42,7 @@ def test_each_request_gets_one_line_whatever_its_problem_and_path(anyone, chart)
 
 
 def test_a_path_that_was_never_seen_is_kept_and_reaches_an_answer(anyone, chart):
-    policy, given = anyone._policy, (Step("perception", "Japan is 48."),)
+    policy, given = pipeline_of(anyone).policy, (Step("perception", "Japan is 48."),)
     context = policy.start(pose(chart, "Gap?"))
     long = tuple(Step("inference", f"So it is {number}.") for number in range(20))
     short, full = finish(policy, [Request(context, path, 0.0, "") for path in (given, long)])

@@ -10,9 +10,10 @@ import torch
 from PIL import Image
 
 from stepcot import Reasoner, StepcotError
+from stepcot.core.settings import FAST_MODEL
 from stepcot.core.tree import DIMENSIONS, QUALITIES
 from stepcot.scorers.prm.weights import load_prm
-from stepcot.settings import FAST_MODEL
+from stepcot.trace import tree_of
 
 QUESTION = "How much more than Peru has Japan?"
 GOOD = ["Japan's bar is labelled 43.", "Peru shows 12.", "43 - 12 = 31", "The answer is 31."]
@@ -76,8 +77,8 @@ def test_a_tree_gets_the_scores_that_its_chains_get_alone(real, bars):
     trace = real.solve(bars, QUESTION, n=4, temperature=1.5)
     assert trace.answer == "31"
     assert trace.settings["witnesses"] == ["arithmetic", "ocr", "shapes"]
-    for chain in trace._tree.chains():
-        alone = real.score(bars, QUESTION, [step.line for step in chain.path])
+    for chain in tree_of(trace).chains():
+        alone = real.score(bars, QUESTION, [step.line for step in chain.steps])
         rewards = [node.score.reward for node in chain.nodes]
         assert [node["reward"] for node in alone] == pytest.approx(rewards, abs=0.01)
 

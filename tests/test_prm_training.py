@@ -8,7 +8,8 @@ import torch
 from stepcot import Reasoner, StepcotError
 from stepcot.cli import main
 from stepcot.core.agreement import calibration_error
-from stepcot.data.items import read_items
+from stepcot.data.rows import read_rows
+from stepcot.reasoner import pipeline_of
 from stepcot.runs import METRICS, Run
 from stepcot.scorers.prm.weights import load_prm
 from stepcot.train import loop
@@ -70,11 +71,11 @@ def test_marks_and_bare_answers_train_a_prm_that_can_be_used(tiny, adapter, data
         reasoner.score(tmp_path / "red.png", "Shade?", m["completions"])[0] for m in marked
     )
     assert right["scores"]["correctness"] > 0.5 > wrong["scores"]["correctness"]
-    assert f"trained on 6 questions from {tmp_path.name}." in reasoner._scorer.note
+    assert f"trained on 6 questions from {tmp_path.name}." in pipeline_of(reasoner).scorer.note
 
 
 def test_rows_that_share_an_image_stay_on_one_side(data):
-    (item, *_), _ = read_items(data)
+    (item, *_), _ = read_rows(data)
     items = [replace(item, id=f"{i}", image=bytes([i % 20])) for i in range(400)]
     sides = {(u.order.id.split("-")[1], u.held_out) for u in own_units(items, 2, seed=0)}
     assert (len(sides), sum(held for _, held in sides)) == (20, 3)
@@ -101,4 +102,7 @@ def test_a_prm_of_another_model_lends_its_upper_layers(recipe, tiny, adapter, tm
     ]
     for tiles in (1, 5):
         reasoner = Reasoner(tiny, adapter, tmp_path, tiles)
-        assert (reasoner._scorer.senses.tiles, reasoner._chain_score) == (tiles, "product")
+        assert (pipeline_of(reasoner).scorer.backbone.tiles, pipeline_of(reasoner).chain_score) == (
+            tiles,
+            "product",
+        )

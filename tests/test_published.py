@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from stepcot.core.intervals import percent
+from stepcot.core.settings import FAST_MODEL, MODEL
 from stepcot.engine.adapter import find_adapter
 from stepcot.runs import SUMMARY, Run
 from stepcot.scorers.prm.weights import load_prm
-from stepcot.settings import FAST_MODEL, MODEL
 from stepcot.ui.examples import recorded
 
 ROOT = Path(__file__).parent.parent

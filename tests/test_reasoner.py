@@ -5,11 +5,12 @@ from stepcot import Reasoner, StepcotError, Trace
 from stepcot.core.problem import pose
 from stepcot.core.steps import KINDS, Step
 from stepcot.policies.local import PROMPTED
+from stepcot.reasoner import pipeline_of
 from stepcot.trace import outcome_of
 
 
 def lines(trace):
-    return [[step.line for step in chain.path] for chain in outcome_of(trace).voters]
+    return [[step.line for step in chain.steps] for chain in outcome_of(trace).voters]
 
 
 @pytest.fixture(scope="module")
@@ -21,9 +22,9 @@ def test_even_a_random_model_ends_every_chain_in_an_answer(trace):
     chains = outcome_of(trace).voters
     assert len(chains) == 4
     for chain in chains:
-        assert chain.path[-1].kind == "answer"
-        assert len(chain.path) <= PROMPTED.max_steps + 1
-        assert all(s.kind in KINDS and len(s.text.splitlines()) == 1 for s in chain.path)
+        assert chain.steps[-1].kind == "answer"
+        assert len(chain.steps) <= PROMPTED.max_steps + 1
+        assert all(s.kind in KINDS and len(s.text.splitlines()) == 1 for s in chain.steps)
     assert trace.question == "Which <image> is <end_of_utterance> highest?"
 
 
@@ -75,7 +76,7 @@ def test_an_answer_is_one_of_the_choices(reasoner, chart):
 
 
 def test_hidden_states_and_visual_features_are_exposed(reasoner, chart):
-    policy = reasoner._policy
+    policy = pipeline_of(reasoner).policy
     context = policy.start(pose(chart, "Which?"))
     states = [policy.hidden(context, (Step("perception", text),)) for text in "aba"]
     assert context.prompt.visual.features.shape == (4, 32)

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from stepcot.core.problem import Problem
+from stepcot.core.settings import REWARDS
 from stepcot.core.steps import Step
-from stepcot.settings import REWARDS
 from stepcot.train.ppo import review, rewards
 from stepcot.train.ppo.arena import Turn
 from stepcot.train.ppo.review import Ballot
@@ -29,10 +29,10 @@ class Scripted:
         self.cues += cues
         turns = []
         for cue in cues:
-            new = [] if cue.path else [Step("perception", "Look.")]
+            new = [] if cue.steps else [Step("perception", "Look.")]
             new += [] if steps else [Step("answer", next(self.answers))]
             turns.append(
-                Turn(None, cue.group, (*cue.path, *new), [[1]] * len(new), [0.0] * len(new))
+                Turn(None, cue.group, (*cue.steps, *new), [[1]] * len(new), [0.0] * len(new))
             )
         return turns
 

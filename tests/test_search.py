@@ -3,13 +3,13 @@
 import pytest
 
 from stepcot.core.protocols import Proposal
+from stepcot.core.settings import STRATEGIES, Sampling
 from stepcot.core.steps import Step
 from stepcot.core.tree import Score
 from stepcot.search import stopping
 from stepcot.search.growth import Search
 from stepcot.search.outcome import Outcome
 from stepcot.search.strategies import grow
-from stepcot.settings import STRATEGIES, Sampling
 from stepcot.view.branches import branches
 
 
@@ -27,7 +27,7 @@ class Script:
             if depth < len(levels):
                 step = Step("perception", str(levels[depth][index]))
             else:
-                step = Step("answer", f"{sum(float(s.text) for s in request.path):.2f}")
+                step = Step("answer", f"{sum(float(s.text) for s in request.steps):.2f}")
             proposals.append(Proposal(step, 10))
         return proposals
 
@@ -43,7 +43,7 @@ def run(strategy, n, *scripts, **options):
 
 
 def texts(outcome):
-    return [[step.text for step in chain.path[:-1]] for chain in outcome.voters]
+    return [[step.text for step in chain.steps[:-1]] for chain in outcome.voters]
 
 
 def test_only_the_best_first_steps_go_on():

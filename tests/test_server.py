@@ -25,7 +25,7 @@ def waits(monkeypatch):
 
 
 def chains(trace):
-    return [[step.text for step in chain.path] for chain in outcome_of(trace).voters]
+    return [[step.text for step in chain.steps] for chain in outcome_of(trace).voters]
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from playwright.sync_api import expect
 
 from stepcot import StepcotError
 from stepcot.cli import main
-from stepcot.settings import FAST_MODEL
+from stepcot.core.settings import FAST_MODEL
 from stepcot.space import push, stage
 from stepcot.ui import worker
 from stepcot.ui.handlers import Explorer

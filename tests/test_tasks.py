@@ -5,13 +5,13 @@ from collections import Counter
 import pytest
 
 from stepcot.core.steps import KINDS, Step, parse_step
-from stepcot.data.checker import check_step
-from stepcot.data.export import export_tasks
-from stepcot.data.facts import Grid, Scene, Thing
-from stepcot.data.items import read_items
-from stepcot.data.questions.voice import Voice, question
-from stepcot.data.tasks import TWO_STEP, make_task
+from stepcot.data.rows import read_rows
 from stepcot.policies.local import TRAINED
+from stepcot.tasks.catalogue import TWO_STEP, make_task
+from stepcot.tasks.checker import check_step
+from stepcot.tasks.export import export_tasks
+from stepcot.tasks.facts import Grid, Scene, Thing
+from stepcot.tasks.questions.voice import Voice, question
 
 SPLITS = ("train", "test", "drill")
 GRID = Grid(
@@ -101,7 +101,7 @@ def test_held_out_wordings_belong_to_the_test_split_alone():
 
 def test_exported_tasks_read_back(tmp_path):
     count = export_tasks(tmp_path / "set", "test", images=5, questions=2, two_step=True)
-    items, bad = read_items(tmp_path / "set")
+    items, bad = read_rows(tmp_path / "set")
     assert (len(items), bad) == (count, [])
     assert {item.type.partition(": ")[2] for item in items} <= set(TWO_STEP)
     assert items[0].problem().image.tobytes() == make_task("test", 0).image.tobytes()

@@ -7,9 +7,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from stepcot import Reasoner, StepcotError
 from stepcot.cli.arguments import parser
+from stepcot.core.settings import FAST_MODEL, MODEL, tiles_for
 from stepcot.engine.ocr import Ocr
 from stepcot.engine.tiles import FINE, choose_tiles
-from stepcot.settings import FAST_MODEL, MODEL, tiles_for
 
 
 def sheet(size, text_size, lines):

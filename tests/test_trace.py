@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from stepcot import StepcotError, Trace
-from stepcot.trace import outcome_of
+from stepcot.trace import outcome_of, tree_of
 from stepcot.ui.controls import card_tools
 from stepcot.view import terminal
 from stepcot.view.branches import branches
@@ -106,7 +106,7 @@ def test_text_stays_text_in_a_page_a_chart_and_a_terminal(tmp_path):
     assert "</script><img src=x onerror=alert(1)> ${1+1} {{value}}" in page.text
     assert Trace.load(tmp_path / "t.html").question == HOSTILE
     assert "<img" not in branches(outcome_of(trace)) + ballots(outcome_of(trace))
-    assert "<img" not in "".join(map(card_tools, trace._tree))
+    assert "<img" not in "".join(map(card_tools, tree_of(trace)))
     assert "<img" not in score_chart(outcome_of(trace)).data[0].text[0]
     assert "\x1b" not in terminal.render(outcome_of(trace), HOSTILE, colour=False)
 

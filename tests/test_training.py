@@ -8,14 +8,14 @@ from PIL import Image
 
 from stepcot import Reasoner, StepcotError
 from stepcot.cli import main
+from stepcot.core.settings import FAST_MODEL
 from stepcot.core.steps import Step
-from stepcot.data.items import read_items
-from stepcot.data.questions.voice import calculate, question
+from stepcot.data.rows import read_rows
 from stepcot.engine.adapter import find_adapter, load_adapter
 from stepcot.engine.grammar import Grammar
 from stepcot.engine.trainable import Trainable
 from stepcot.runs import METRICS, Run
-from stepcot.settings import FAST_MODEL
+from stepcot.tasks.questions.voice import calculate, question
 from stepcot.train import loop, sft
 from stepcot.train.packing import pack
 
@@ -129,7 +129,7 @@ def test_photo_rows_follow_the_boxes(tiny, tmp_path):
     out = tmp_path / "rows" / "photos.jsonl"
     options = ["--out", str(out), "--model", tiny, "--questions", "30"]
     assert main(["data", "photos", str(tmp_path / "boxes.jsonl"), *options]) == 0
-    chains = {tuple(step.text for step in item.steps) for item in read_items(out)[0]}
+    chains = {tuple(step.text for step in item.steps) for item in read_rows(out)[0]}
     assert {
         ("The number of dogs is 2.", "2"),
         ("The cat is at the top left.", "Top left"),

@@ -73,7 +73,7 @@ def test_only_an_upload_reaches_a_handler(app, kind, update, bars, serve):
             assert not json.loads(send({"path": outside} | mark))
         assert "fetches no URLs" in send({"path": f"{mock.url}/models"} | mark)
     assert not json.loads(send({"url": f"{mock.url}/models"}))
-    assert not mock.keys
+    assert not mock.fetched
 
 
 def test_the_explorer_has_no_file_input_of_another_kind():

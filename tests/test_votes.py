@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from stepcot import StepcotError, Trace
-from stepcot.data.items import read_items
+from stepcot.data.rows import read_rows
 from stepcot.trace import outcome_of
 from stepcot.view.votes import ballots
 
@@ -59,7 +59,7 @@ def test_marks_become_rows_that_training_reads_with_each_step_labelled_once(trac
     assert [node["id"] for node in marked.nodes if "mark" in node] == [4, 7, 9]
     marked.save(tmp_path / "t.html")
     Trace.load(tmp_path / "t.html").save_labels(tmp_path / "labels.jsonl")
-    items, bad = read_items(tmp_path / "labels.jsonl")
+    items, bad = read_rows(tmp_path / "labels.jsonl")
     assert [([step.text for step in item.steps], item.marks) for item in items] == [
         (["It shows 7.", "7"], (None, True)),
         (["It shows 2."], (False,)),
@@ -68,9 +68,9 @@ def test_marks_become_rows_that_training_reads_with_each_step_labelled_once(trac
 
 
 def test_version_1_labels_open_and_a_newer_version_is_refused(tmp_path):
-    (item,), _ = read_items(SAMPLES / "labels-v1.jsonl")
+    (item,), _ = read_rows(SAMPLES / "labels-v1.jsonl")
     assert (item.marks, item.steps[1].text) == ((True, True), "White vase is $6.13.")
     newer = (SAMPLES / "labels-v1.jsonl").read_text().replace('"version": 1', '"version": 2')
     (tmp_path / "new.jsonl").write_text(newer)
     with pytest.raises(StepcotError, match="format version 2"):
-        read_items(tmp_path / "new.jsonl")
+        read_rows(tmp_path / "new.jsonl")

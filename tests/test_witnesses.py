@@ -11,17 +11,17 @@ from PIL import Image, ImageDraw
 
 from stepcot import load_image
 from stepcot.core.problem import Problem
+from stepcot.core.settings import WITNESSES
 from stepcot.core.steps import parse_step
 from stepcot.engine.ocr import Ocr
-from stepcot.scorers.prm.cues import FEATURES as CUES
-from stepcot.scorers.prm.cues import find_cues
-from stepcot.scorers.witnesses.panel import FEATURES, Panel
-from stepcot.settings import WITNESSES
+from stepcot.scorers.prm.relations import FEATURES as CUES
+from stepcot.scorers.prm.relations import find_relations
+from stepcot.scorers.witnesses.registry import FEATURES, Witnesses
 
 
 @pytest.fixture(scope="module")
 def panel():
-    return Panel(WITNESSES, Ocr())
+    return Witnesses(WITNESSES, Ocr())
 
 
 def draw(paint):
@@ -129,8 +129,8 @@ def test_a_claim_is_borne_out_refuted_or_left_alone(panel, images, image, step, 
 
 
 def test_a_refuted_reading_points_at_the_true_value(panel, images):
-    testify = panel.start(Problem(images["bars"], "Why?"))
-    true, false = (testify((parse_step(f"Japan is {n}."),))["ocr"].regions for n in (43, 27))
+    check_step = panel.start(Problem(images["bars"], "Why?"))
+    true, false = (check_step((parse_step(f"Japan is {n}."),))["ocr"].regions for n in (43, 27))
     (left, top, right, bottom), label = false
     assert true == false
     assert left < 0.27 < right and top < 0.13 < bottom < 0.2  # Above the first bar.
@@ -151,14 +151,14 @@ def test_any_text_gives_known_finite_features(panel, images):
         "1" + ",000" * 120,
     ]
     for name in ("grouped", "diagram", "unlabelled"):
-        testify = panel.start(Problem(images[name], "Is Men more than 3?"))
+        check_step = panel.start(Problem(images[name], "Is Men more than 3?"))
         for _ in range(400):
             lines = (" ".join(rng.choices(words, k=rng.randint(1, 9)))[:990] for _ in range(2))
             path = tuple(parse_step(line, rng.choice([None, "answer"])) for line in lines)
             found = {
-                f"{w}: {k}": v for w, f in testify(path).items() for k, v in f.features.items()
+                f"{w}: {k}": v for w, f in check_step(path).items() for k, v in f.features.items()
             }
-            cues = find_cues("Is Men more than 3?", path)
+            cues = find_relations("Is Men more than 3?", path)
             assert set(found) <= set(FEATURES) and set(cues) <= set(CUES)
             assert all(0 <= value <= 4 for value in (found | cues).values())
 
@@ -166,6 +166,6 @@ def test_any_text_gives_known_finite_features(panel, images):
 def test_a_missing_library_makes_its_witness_abstain(monkeypatch, images):
     monkeypatch.setitem(sys.modules, "rapidocr", None)
     with pytest.warns(UserWarning, match="ocr witness cannot be loaded"):
-        panel = Panel(WITNESSES, Ocr())
+        panel = Witnesses(WITNESSES, Ocr())
     findings = panel.start(Problem(images["bars"], "Why?"))((parse_step("Japan is 27."),))
     assert (list(findings), verdict(findings)) == (["arithmetic", "shapes"], None)

@@ -63,11 +63,11 @@ def masking(
 
 def _read(policy: Policy, scorer: Scorer, problem: Problem, chain: Chain) -> list[dict[str, float]]:
     """A step's likelihood is the policy's probability of all of its text."""
-    path = policy.read(policy.start(problem), chain.path)
-    scores = score_every_step(scorer, problem, path)
+    steps = policy.read(policy.start(problem), chain.steps)
+    scores = score_every_step(scorer, problem, steps)
     return [
         dict(zip(_MEASURES, (math.prod(step.probabilities), s.reward, s.confidence), strict=True))
-        for step, s in zip(path, scores, strict=True)
+        for step, s in zip(steps, scores, strict=True)
     ]
 
 

@@ -18,25 +18,25 @@ class Measurement:
 
     rows: list[dict[str, Any]]
     summary: str
-    _table: Sequence[Sequence[object]] = ()  # A header, then lines.
-    _plot: Plot | None = None
-    _picture: Picture | None = None
+    table: Sequence[Sequence[object]] = ()  # A header, then lines.
+    plot: Plot | None = None
+    picture: Picture | None = None
 
     @property
     def figure(self) -> Figure | None:
         """A plotly figure, if the analysis has one."""
-        return interactive.figures(self._plot)[0] if self._plot else None
+        return interactive.figures(self.plot)[0] if self.plot else None
 
-    def _html(self, image_url: str | None = None) -> str:
-        url = self._picture.preview_url if self._picture else image_url
+    def html(self, image_url: str | None = None) -> str:
+        url = self.picture.preview_url if self.picture else image_url
         image = f'<img class="stepcot-figure" src="{url}" alt="">' * bool(url)
-        table = cards.table(self._table[0], self._table[1:]) if self._table else ""
-        return cards.frame(f"<p>{cards.escape(self.summary)}</p>", table, image)
+        lines = cards.table(self.table[0], self.table[1:]) if self.table else ""
+        return cards.frame(f"<p>{cards.escape(self.summary)}</p>", lines, image)
 
     def _repr_html_(self) -> str:
-        png = static.encode(static.render(self._plot), dpi=90) if self._plot else b""
+        png = static.encode(static.render(self.plot), dpi=90) if self.plot else b""
         data = base64.b64encode(png).decode()
-        return f"<style>{cards.CSS}</style>{self._html(data and f'data:image/png;base64,{data}')}"
+        return f"<style>{cards.CSS}</style>{self.html(data and f'data:image/png;base64,{data}')}"
 
     def __repr__(self) -> str:
         return f"Measurement({self.summary!r}, rows={len(self.rows)})"

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from stepcot.analysis.measurement import Measurement
-from stepcot.core.answers import answer_key
 from stepcot.core.errors import StepcotError
-from stepcot.core.grading import is_right
 from stepcot.core.intervals import proportion
 from stepcot.core.problem import Problem, well_formed
 from stepcot.core.protocols import Policy, Request
+from stepcot.core.settings import Sampling
 from stepcot.core.steps import ANSWER, MAX_STEP_CHARS
 from stepcot.core.tree import Chain
+from stepcot.language.answers import answer_key
+from stepcot.language.grading import is_right
 from stepcot.search.rollouts import finish
 from stepcot.search.select import readable
-from stepcot.settings import Sampling
 from stepcot.view.plot import Panel, Plot, Series
 
 _JUMP = 0.25  # A smaller change from one step to the next is not worth a sentence.
@@ -35,9 +35,9 @@ def roll_out(
     target, context = readable(target, choices), policy.start(problem)
     rows: list[dict[str, Any]] = []
     for depth, node in enumerate((None, *chain.nodes)):
-        path, heat = chain.path[:depth], sampling.temperature
+        steps, heat = chain.steps[:depth], sampling.temperature
         seeds = [f"rollout/{sampling.seed}/{depth}/{index}" for index in range(sampling.n)]
-        ends = finish(policy, [Request(context, path, heat, seed) for seed in seeds])
+        ends = finish(policy, [Request(context, steps, heat, seed) for seed in seeds])
         hits = sum(is_right(end[-1].text, [target], choices) for end in ends)
         found = proportion(hits, sampling.n)
         if node and node.step.kind == ANSWER:  # Nothing is left to chance.

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from stepcot.analysis.measurement import Measurement
-from stepcot.core.answers import short_answer
 from stepcot.core.errors import StepcotError
 from stepcot.core.intervals import estimate
-from stepcot.core.prose import read_chain
+from stepcot.core.settings import whole
 from stepcot.core.steps import ANSWER, Step
 from stepcot.engine.sentences import embed_sentences
+from stepcot.language.answers import short_answer
+from stepcot.language.prose import read_chain
 from stepcot.runs import Run
-from stepcot.settings import whole
-from stepcot.trace import Trace, outcome_of
+from stepcot.trace import Trace, chain_of, outcome_of, picture_of
 from stepcot.view.similarity import by_name, similarity_plot
 
 MAX_STEPS = 500
@@ -118,7 +118,7 @@ def compare(
             [f"{n}. {text}", f"{100 * value:.1f}"] for n, (text, value) in enumerate(values, 1)
         ]
         aim = "the reference" if targets else first.conclusion
-        found = replace(found, _table=[["step", f"similarity to: {aim}"], *table])
+        found = replace(found, table=[["step", f"similarity to: {aim}"], *table])
     yield found
 
 
@@ -131,7 +131,7 @@ def _present(rows: list[dict[str, Any]], target: str) -> Measurement:
 
 
 def _path(chain: Trace | str | Sequence[str]) -> Sequence[Step]:
-    return chain._chain(None).path if isinstance(chain, Trace) else read_chain(chain, MAX_STEPS)
+    return chain_of(chain).steps if isinstance(chain, Trace) else read_chain(chain, MAX_STEPS)
 
 
 def _read(source: Source) -> Iterator[Reasoning]:
@@ -140,8 +140,9 @@ def _read(source: Source) -> Iterator[Reasoning]:
         for file in Run(place).traces() if place.is_dir() else [place]:
             yield from _read(Trace.load(file))
     elif isinstance(source, Trace):
-        image = str(hash(source._picture.url)) if source._picture else source.question
+        picture = picture_of(source)
+        image = str(hash(picture.url)) if picture else source.question
         for chain in outcome_of(source).voters:
-            yield reasoning(chain.path, source.question, image)
+            yield reasoning(chain.steps, source.question, image)
     else:
         yield reasoning(_path(source))

@@ -7,7 +7,7 @@ from typing import Any
 
 from stepcot import __version__
 from stepcot.cli import commands
-from stepcot.settings import (
+from stepcot.core.settings import (
     CHAIN_SCORES,
     FAST_MODEL,
     MAX_CHAINS,

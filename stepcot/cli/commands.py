@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.problem import pose
-from stepcot.settings import FAST_MODEL, METHODS, Sampling, one_of
-from stepcot.trace import outcome_of
+from stepcot.core.settings import FAST_MODEL, METHODS, Sampling, one_of
+from stepcot.trace import note_of, outcome_of
 from stepcot.view import terminal
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def ask(arguments: Namespace) -> None:
         print(json.dumps(trace.to_dict()))
     else:
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        print(terminal.render(outcome_of(trace), trace._note, colour))
+        print(terminal.render(outcome_of(trace), note_of(trace), colour))
     if arguments.html:
         trace.save(arguments.html)
 
@@ -154,7 +154,7 @@ def train_ppo(arguments: Namespace) -> None:
 
 
 def generate(arguments: Namespace) -> None:
-    from stepcot.data.export import export_tasks
+    from stepcot.tasks.export import export_tasks
 
     a = arguments
     count = export_tasks(a.out, a.split, a.images, a.questions, a.two_step)

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from stepcot.core.problem import Problem
-from stepcot.core.steps import Path, Step
+from stepcot.core.steps import Step, Steps
 from stepcot.core.tree import Score
 
 
 @dataclass(frozen=True)
 class Request:
-    """A call for the step that follows `path`."""
+    """A call for the step that follows `steps`."""
 
     context: Any  # What the policy's `start` returned for the problem.
-    path: Path
+    steps: Steps
     temperature: float  # 0 is greedy.
     seed: str
 
@@ -23,25 +23,61 @@ class Request:
 class Proposal:
     step: Step
     tokens: int
+    actions: Sequence[Any] = ()  # The tokens that a local policy sampled, for PPO.
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    answer: str
+    tokens: int
+
+
+class Baselines(Protocol):
+    """The untuned model, answering in its own way."""
+
+    def direct(self, problems: Sequence[Problem]) -> list[Reply]: ...
+
+    def free(self, problems: Sequence[Problem]) -> list[Reply]: ...
 
 
 class Policy(Protocol):
+    stepwise: bool
+    """Whether it can go on from any step. If not, it writes whole chains."""
+    reads_any_chain: bool
+    """Whether `read` can weigh steps that it did not write."""
+    note: str
+    revision: str
+    device: str
+
+    @property
+    def untuned(self) -> Baselines: ...
+
+    def without_arithmetic(self) -> "Policy":
+        """The same weights, left to do their own sums."""
+
+    def use_disk_cache(self) -> None:
+        """Keep what is worked out from images from one run to the next."""
+
+    def prepare(self, problem: Problem) -> None:
+        """Encode the image ahead of `start`."""
+
     def start(self, problem: Problem) -> Any:
         """A context that owns this problem's cache."""
 
     def propose(self, requests: Sequence[Request]) -> list[Proposal]:
         """One next step for each request. The requests may belong to different problems.
 
-        A path that the context has not seen is read in first. Every chain reaches an answer.
+        A chain that the context has not seen is read in first. Every chain reaches an answer.
         """
 
-    def read(self, context: Any, path: Path) -> Path:
-        """`path`, with the policy's token probabilities on each step."""
+    def read(self, context: Any, steps: Steps) -> Steps:
+        """`steps`, with the policy's token probabilities on each step."""
 
 
 class Scoring(Protocol):
-    def score(self, paths: Sequence[Path]) -> list[Score]:
-        """A score for the last step of each path."""
+    def score(self, chains: Sequence[Steps]) -> list[Score]:
+        """A score for the last step of each chain."""
 
 
 class Scorer(Protocol):
@@ -54,5 +90,12 @@ class Scorer(Protocol):
     def start(self, problem: Problem) -> Scoring: ...
 
 
-def score_every_step(scorer: Scorer, problem: Problem, path: Path) -> list[Score]:
-    return scorer.start(problem).score([path[: end + 1] for end in range(len(path))])
+@runtime_checkable
+class Cached(Protocol):
+    """A scorer that has work to keep between runs."""
+
+    def use_disk_cache(self) -> None: ...
+
+
+def score_every_step(scorer: Scorer, problem: Problem, steps: Steps) -> list[Score]:
+    return scorer.start(problem).score([steps[: end + 1] for end in range(len(steps))])

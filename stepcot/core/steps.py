@@ -56,7 +56,7 @@ class Step:
         return f"{self.kind.capitalize()}: {self.text}"
 
 
-Path = tuple[Step, ...]
+Steps = tuple[Step, ...]
 """The steps from the start of a chain up to some point."""
 
 
@@ -74,8 +74,8 @@ def parse_step(line: str, kind: str | None = None) -> Step:
     return Step(kind if kind in KINDS else guess_kind(text), text)
 
 
-def check_length(path: Path) -> None:
-    if len(path) > MAX_CHAIN_STEPS or sum(len(step.text) for step in path) > MAX_CHAIN_CHARS:
+def check_length(steps: Steps) -> None:
+    if len(steps) > MAX_CHAIN_STEPS or sum(len(step.text) for step in steps) > MAX_CHAIN_CHARS:
         raise StepcotError(
             f"The chain is too long for the model to go on from: the limit is {MAX_CHAIN_STEPS} "
             f"steps and {MAX_CHAIN_CHARS} characters."

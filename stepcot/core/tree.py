@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from stepcot.core.steps import ANSWER, Path, Step
+from stepcot.core.steps import ANSWER, Step, Steps
 
 QUALITIES = ("correctness", "relevance", "coherence", "informativeness")
 DIMENSIONS = (*QUALITIES, "confidence")
@@ -50,7 +50,7 @@ class Chain:
     nodes: tuple[Node, ...]
 
     @property
-    def path(self) -> Path:
+    def steps(self) -> Steps:
         return tuple(node.step for node in self.nodes)
 
     @property
@@ -105,10 +105,10 @@ class Tree:
     def chains(self) -> list[Chain]:
         """One chain for each leaf, in the order in which they were started."""
         chains: list[tuple[Node, ...]] = []
-        paths: dict[int | None, tuple[Node, ...]] = {None: ()}
+        prefixes: dict[int | None, tuple[Node, ...]] = {None: ()}
         ends: dict[int | None, int] = {}  # The place of the chain that ends at each leaf.
         for node in self.nodes:
-            paths[node.id] = (*paths[node.parent], node)
+            prefixes[node.id] = (*prefixes[node.parent], node)
             place = ends[node.id] = ends.pop(node.parent, len(chains))
-            chains[place : place + 1] = [paths[node.id]]
+            chains[place : place + 1] = [prefixes[node.id]]
         return list(map(Chain, chains))

@@ -60,7 +60,7 @@ def label_rows(tree: Tree, image_url: str | None, question: str) -> Iterator[dic
     """Rows that `read_marks` reads. A step that several chains share is labelled in the first."""
     seen = set()
     for chain in tree.chains():
-        lines, labels = [step.line for step in chain.path], []
+        lines, labels = [step.line for step in chain.steps], []
         for depth, node in enumerate(chain.nodes, 1):
             labels.append(None if tuple(lines[:depth]) in seen else node.mark)
             if node.mark is not None:

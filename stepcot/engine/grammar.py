@@ -9,11 +9,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from stepcot.core import arithmetic
 from stepcot.core.steps import ANSWER, KINDS, Step
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.decoder import Decoder
 from stepcot.engine.vocabulary import Vocabulary
+from stepcot.language import arithmetic
 
 _ENDABLE = ("text", "result")
 _NEVER = -1e4  # A logit that gives a chance of 0 and, unlike -inf, a finite entropy and gradient.

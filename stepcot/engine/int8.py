@@ -40,6 +40,7 @@ class Int8Linear(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         whole, scale = _round(x.reshape(-1, x.shape[-1]))
-        product = torch._int_mm(whole, self._whole).float().mul_(scale).mul_(self._scale)
+        product = torch._int_mm(whole, self._whole).float()  # noqa: SLF001
+        product.mul_(scale).mul_(self._scale)
         product = product if self._bias is None else product.add_(self._bias)
         return product.view(*x.shape[:-1], product.shape[1])

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import cache_folder
 from stepcot.core.problem import Problem
+from stepcot.core.settings import Tiles
 from stepcot.engine.adapter import Adapter
 from stepcot.engine.cache import ROOT, TokenTree
 from stepcot.engine.checkpoint import choose_device, find_checkpoint
@@ -22,7 +23,6 @@ from stepcot.engine.ocr import Ocr
 from stepcot.engine.tiles import choose_tiles
 from stepcot.engine.vision import Vision, Visual
 from stepcot.engine.vocabulary import Vocabulary
-from stepcot.settings import Tiles
 
 _OPENINGS = 4  # Images whose computed tokens are kept, for each decoder.
 

@@ -39,7 +39,7 @@ class Text(nn.Module):
         embedding, self.layers.embed_tokens = self.layers.embed_tokens, None
         self._table = embedding.weight.detach()  # It stays on the CPU, as it was saved.
         self._scale = float(getattr(embedding, "embed_scale", 1))
-        self.layers.config._attn_implementation = "stepcot_tree"
+        self.layers.config._attn_implementation = "stepcot_tree"  # noqa: SLF001
         self.layers.to(device, torch.float32)
 
     def forward(self, spans: Sequence[Span], attend: Attend) -> Tensor:

@@ -15,10 +15,10 @@ from transformers.activations import GELUTanh
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import replacing
+from stepcot.core.settings import Tiles
 from stepcot.engine.checkpoint import Checkpoint
 from stepcot.engine.linear import freeze_linears
 from stepcot.engine.tiles import SIDE, tile_grid
-from stepcot.settings import Tiles
 
 MEMORY_BYTES = 64_000_000
 

@@ -4,17 +4,17 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from stepcot.core.answers import answer_key
 from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem
 from stepcot.core.protocols import Policy, Request
+from stepcot.core.settings import BASELINES, PRUNING, RULES, Sampling
 from stepcot.core.tree import Chain
-from stepcot.reasoner import Reasoner
+from stepcot.language.answers import answer_key
+from stepcot.pipeline import Pipeline
 from stepcot.search.growth import Search
 from stepcot.search.rollouts import finish
 from stepcot.search.select import readable, tally
 from stepcot.search.strategies import grow
-from stepcot.settings import BASELINES, PRUNING, RULES, Sampling
 from stepcot.trace import Trace, outcome_of
 
 
@@ -32,8 +32,8 @@ class Answers:
 
 
 class Methods:
-    def __init__(self, reasoner: Reasoner, sampling: Sampling, names: Sequence[str]) -> None:
-        self._reasoner, self._policy = reasoner, reasoner._policy
+    def __init__(self, pipeline: Pipeline, sampling: Sampling, names: Sequence[str]) -> None:
+        self._pipeline, self._policy = pipeline, pipeline.policy
         self._sampling, self._names = sampling, names
         self.chains = sampling.n if set(names) & {*RULES, "default"} else 1
 
@@ -56,13 +56,11 @@ class Methods:
 
     def _search(self, problems: Sequence[Problem], results: Sequence[Answers]) -> None:
         sampling, started = self._sampling, time.perf_counter()
-        searches = [self._reasoner._search(problem) for problem in problems]
+        searches = [self._pipeline.search(problem) for problem in problems]
         list(grow(self._policy, searches, replace(sampling, n=self.chains)))
         seconds = (time.perf_counter() - started) / len(problems)
         for problem, search, result in zip(problems, searches, results, strict=True):
-            trace = self._reasoner._trace(
-                problem, Picture(problem.image), sampling, search, seconds
-            )
+            trace = self._pipeline.trace(problem, Picture(problem.image), sampling, search, seconds)
             chains = outcome_of(trace).voters
             found = {rule: choose(chains, rule, sampling, problem.choices) for rule in RULES}
             found["greedy"] = choose(chains[:1], "majority", sampling, problem.choices)
@@ -78,9 +76,9 @@ class Methods:
     def _greedy(
         self, name: str, policy: Policy, searches: Sequence[Search], results: Sequence[Answers]
     ) -> None:
-        paths = finish(policy, [Request(search.context, (), 0.0, "") for search in searches])
-        for search, path, result in zip(searches, paths, results, strict=True):
-            text, choices = path[-1].text, search.choices
+        chains = finish(policy, [Request(search.context, (), 0.0, "") for search in searches])
+        for search, steps, result in zip(searches, chains, results, strict=True):
+            text, choices = steps[-1].text, search.choices
             result.by_method[name] = readable(text, choices) if answer_key(text, choices) else None
 
 

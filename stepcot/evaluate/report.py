@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from stepcot.core.intervals import percent
 from stepcot.evaluate.summary import accuracy_table, step_table
 from stepcot.runs import Row, Run
-from stepcot.trace import Trace
+from stepcot.trace import Trace, page_of
 from stepcot.view.cards import escape, frame, page, table_row
 
 
@@ -63,7 +63,7 @@ def _mistakes(run: Run, rows: Sequence[Row]) -> str:
         link = ""
         if "trace" in row:
             name = f"mistakes/{PurePosixPath(row['trace']).stem}.html"
-            run.write(name, Trace.load(run.folder / row["trace"])._text(page=True))
+            run.write(name, page_of(Trace.load(run.folder / row["trace"])))
             link = f'<a href="{escape(name)}">chains</a>'
         cells = [
             row["id"],

@@ -9,18 +9,18 @@ from tqdm.auto import tqdm
 
 from stepcot.core import team
 from stepcot.core.errors import StepcotError
-from stepcot.core.grading import is_right
 from stepcot.core.problem import Problem
-from stepcot.data.items import BadRow, Item, fingerprint, read_items
+from stepcot.core.settings import RULES, Sampling
+from stepcot.data.rows import BadRow, DataRow, fingerprint, read_rows
 from stepcot.evaluate.methods import Answers, Methods, choose
 from stepcot.evaluate.report import write_report
 from stepcot.evaluate.steps import grade_steps
 from stepcot.evaluate.summary import summarise
-from stepcot.reasoner import Reasoner
+from stepcot.language.grading import is_right
+from stepcot.reasoner import Reasoner, pipeline_of
 from stepcot.runs import METRICS, PREDICTIONS, SUMMARY, Row, Run, check_folder, open_run
 from stepcot.search.select import score_chain
-from stepcot.settings import RULES, Sampling
-from stepcot.trace import outcome_of
+from stepcot.trace import json_of, outcome_of
 
 # A batch waits for its longest step, so a large one wastes less. These bound its memory.
 _BATCH = 96
@@ -42,12 +42,12 @@ def evaluate(
     Rows with marked steps grade the scorer instead.
     """
     check_folder(out, resume=True)
-    items, bad = read_items(data)
-    reasoner = load()
-    policy, tiles = reasoner._policy, reasoner._settings.get("tiles", 1)
-    sampling = reasoner._possible(sampling)
-    reasoner._use_disk_cache()
-    settings = reasoner._settings | asdict(sampling) | {"methods": methods, "tolerance": tolerance}
+    items, bad = read_rows(data)
+    pipeline = pipeline_of(load())
+    policy, tiles = pipeline.policy, pipeline.settings.get("tiles", 1)
+    sampling = pipeline.possible(sampling)
+    pipeline.use_disk_cache()
+    settings = pipeline.settings | asdict(sampling) | {"methods": methods, "tolerance": tolerance}
     marked = any(item.marks for item in items)
     kind = "steps" if marked else "eval"
     run = open_run(out, kind, settings, policy.revision, policy.device, resume=True)
@@ -55,8 +55,8 @@ def evaluate(
     for row in bad:
         print(row, file=sys.stderr)
     if marked:
-        return grade_steps(data, run, reasoner, items, rows, bad, limit)
-    answerer = Methods(reasoner, sampling, methods)
+        return grade_steps(data, run, pipeline, items, rows, bad, limit)
+    answerer = Methods(pipeline, sampling, methods)
     bulk = _AUTO_TILES if tiles == "auto" else tiles
     size = max(1, min(_BATCH, _BATCH_CHAINS // answerer.chains) // bulk) * team.size()
     waiting = [item for item in items if item.id not in rows][::-1]
@@ -83,7 +83,7 @@ def evaluate(
     return summary
 
 
-def _finished(run: Run, items: Sequence[Item]) -> dict[str, Row]:
+def _finished(run: Run, items: Sequence[DataRow]) -> dict[str, Row]:
     """The rows that an earlier start answered. A mended file may add rows, but not change them."""
     rows = {row["id"]: row for row in run.rows(PREDICTIONS)}
     digests = {item.id: fingerprint([item]) for item in items}
@@ -97,8 +97,10 @@ def _finished(run: Run, items: Sequence[Item]) -> dict[str, Row]:
     return rows
 
 
-def _next_batch(waiting: list[Item], size: int, bad: list[BadRow]) -> list[tuple[Item, Problem]]:
-    batch: list[tuple[Item, Problem]] = []
+def _next_batch(
+    waiting: list[DataRow], size: int, bad: list[BadRow]
+) -> list[tuple[DataRow, Problem]]:
+    batch: list[tuple[DataRow, Problem]] = []
     while waiting and len(batch) < size:
         item = waiting.pop()
         try:
@@ -110,7 +112,7 @@ def _next_batch(waiting: list[Item], size: int, bad: list[BadRow]) -> list[tuple
 
 
 def _row(
-    run: Run, number: int, item: Item, result: Answers, sampling: Sampling, tolerance: float
+    run: Run, number: int, item: DataRow, result: Answers, sampling: Sampling, tolerance: float
 ) -> Row:
     def right(answer: str | None) -> bool:
         return is_right(answer, item.answers, item.choices, tolerance)
@@ -120,7 +122,7 @@ def _row(
     row |= {"replies": result.replies, "costs": result.costs}
     if result.trace:
         row["trace"] = f"traces/{number:05}.json"
-        run.write(row["trace"], result.trace._text(page=False))
+        run.write(row["trace"], json_of(result.trace))
     outcome = outcome_of(result.trace) if result.trace else None
     if outcome and outcome.winner:
         scores = [round(score_chain(chain, sampling.chain_score), 4) for chain in outcome.voters]

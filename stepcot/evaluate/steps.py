@@ -11,10 +11,11 @@ from stepcot.core import team
 from stepcot.core.agreement import auroc, calibration_error, macro_f1
 from stepcot.core.errors import StepcotError
 from stepcot.core.intervals import resampled
-from stepcot.data.items import BadRow, Item, fingerprint
+from stepcot.data.rows import BadRow, DataRow, fingerprint
 from stepcot.evaluate.report import write_step_report
-from stepcot.reasoner import Reasoner
+from stepcot.pipeline import Pipeline
 from stepcot.runs import METRICS, PREDICTIONS, SUMMARY, Row, Run
+from stepcot.trace import tree_of
 
 THRESHOLD = 0.5
 
@@ -22,8 +23,8 @@ THRESHOLD = 0.5
 def grade_steps(
     data: Path,
     run: Run,
-    reasoner: Reasoner,
-    items: Sequence[Item],
+    pipeline: Pipeline,
+    items: Sequence[DataRow],
     rows: dict[str, Row],
     bad: list[BadRow],
     limit: int | None,
@@ -37,7 +38,7 @@ def grade_steps(
     with tqdm(desc="Scoring", total=min(goal, len(items)), initial=len(rows), unit="chain") as bar:
         while batch := waiting[: max(0, min(team.size(), goal - len(rows)))]:
             del waiting[: len(batch)]
-            for row in team.spread(lambda own: [_scored(reasoner, item) for item in own], batch):
+            for row in team.spread(lambda own: [_scored(pipeline, item) for item in own], batch):
                 if isinstance(row, BadRow):
                     bad.append(row)
                     tqdm.write(str(row), sys.stderr)
@@ -61,11 +62,11 @@ def grade_steps(
     return summary
 
 
-def _scored(reasoner: Reasoner, item: Item) -> Row | BadRow:
+def _scored(pipeline: Pipeline, item: DataRow) -> Row | BadRow:
     try:
         if not item.marks:
             raise StepcotError("Its steps have no labels, and those of other rows have.")
-        tree = reasoner._score(item.problem(), item.steps)
+        tree = tree_of(pipeline.audit(item.problem(), item.steps))
     except StepcotError as error:
         return BadRow(item.row, str(error))
     scores = [round(n.score.dimensions.get("correctness", n.score.reward), 5) for n in tree]

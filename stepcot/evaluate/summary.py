@@ -6,8 +6,8 @@ from statistics import fmean
 import numpy as np
 
 from stepcot.core.intervals import estimate, percent
+from stepcot.core.settings import BASELINES
 from stepcot.runs import Row
-from stepcot.settings import BASELINES
 
 _BINS = 10
 

@@ -14,7 +14,7 @@ from stepcot.figures.architecture import architecture
 from stepcot.figures.records import Record, read_record
 from stepcot.figures.shipped import CHAIN, shipped_measurement, shipped_records
 from stepcot.runs import Run
-from stepcot.trace import Trace, outcome_of
+from stepcot.trace import Trace, chain_of, outcome_of
 from stepcot.view import captions
 from stepcot.view.plot import Plot
 from stepcot.view.poster import poster
@@ -56,7 +56,7 @@ def chain_figure(trace: Trace, node_id: int | None = None) -> Figure:
         verdict = (
             f"Final answer {winner.answer}, {captions.rule(outcome)}: {captions.votes(winner)}"
         )
-    return poster(trace.question, trace.image, trace._chain(node_id), verdict)
+    return poster(trace.question, trace.image, chain_of(trace, node_id), verdict)
 
 
 def write_figures(folders: Sequence[Path], out: Path) -> list[Path]:

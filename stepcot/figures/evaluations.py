@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from stepcot.core.settings import BASELINES, RULES
 from stepcot.figures.records import Record
-from stepcot.settings import BASELINES, RULES
 from stepcot.view.plot import Panel, Plot, Series
 
 ACCURACY = "accuracy, %"

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from stepcot.core.errors import StepcotError
+from stepcot.core.settings import FAST_MODEL, REWARDS
 from stepcot.figures.records import Record, read_record
 from stepcot.runs import Row
-from stepcot.settings import FAST_MODEL, REWARDS
 
 _PACKAGE = Path(__file__).parents[1]
 # An installed package has a copy, and a clone has them beside the package.

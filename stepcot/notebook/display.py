@@ -22,9 +22,9 @@ def show(
     if isinstance(thing, Trace):
         picture(chain_figure(thing, node_id))
     elif isinstance(thing, Measurement):
-        table(thing._table, thing.summary)
-        if thing._plot:
-            picture(render(thing._plot))
+        table(thing.table, thing.summary)
+        if thing.plot:
+            picture(render(thing.plot))
     else:
         names = list(dict.fromkeys(name for row in thing for name in row))
         table([names, *([row.get(name, "") for name in names] for row in thing)])

@@ -7,10 +7,10 @@ import ipywidgets as widgets
 from stepcot.core.errors import StepcotError
 from stepcot.core.images import ImageSource, load_image
 from stepcot.core.picture import Picture
-from stepcot.notebook.panel import Panel
-from stepcot.reasoner import Event, Reasoner
-from stepcot.settings import Sampling
-from stepcot.trace import Trace, outcome_of
+from stepcot.core.settings import Sampling
+from stepcot.notebook.widget import Widget
+from stepcot.reasoner import Event, Reasoner, pipeline_of
+from stepcot.trace import Trace, cards_of, node_of, outcome_of
 from stepcot.ui.examples import recorded
 from stepcot.ui.limits import PRIVATE
 from stepcot.view import captions, cards
@@ -18,7 +18,7 @@ from stepcot.view import captions, cards
 _WIDE = {"width": "auto", "flex": "1 1 320px"}
 
 
-class Explorer(Panel):
+class Explorer(Widget):
     """`trace` is the last one that was finished."""
 
     def __init__(self, reasoner: Reasoner) -> None:
@@ -75,7 +75,7 @@ class Explorer(Panel):
 
     def _choose_step(self) -> None:
         if self.trace and self.step.value:
-            self.text.value = self.trace._node(self.step.value).step.text
+            self.text.value = node_of(self.trace, self.step.value).step.text
 
     def _ask(self) -> None:
         if self._image is None:
@@ -86,13 +86,15 @@ class Explorer(Panel):
         if self.trace is None:
             raise StepcotError("There is no step to change yet: press Ask.")
         self._follow(
-            self._reasoner._branch(self.trace, self.step.value, text, self.chains.value, 0)
+            pipeline_of(self._reasoner).branch(
+                self.trace, self.step.value, text, self.chains.value, 0
+            )
         )
 
     def _follow(self, events: Iterator[Event]) -> None:
         self.say("Reasoning… Interrupt the kernel to stop.")
         for event in events:
-            self.cards.value = event.trace._cards()
+            self.cards.value = cards_of(event.trace)
         self.trace, steps = event.trace, []
         for group in outcome_of(event.trace).groups():
             for number, node in enumerate(group.chain.nodes, 1):

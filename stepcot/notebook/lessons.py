@@ -10,16 +10,16 @@ from matplotlib.figure import Figure
 from stepcot.core.images import ImageSource
 from stepcot.core.problem import pose
 from stepcot.core.tree import DIMENSIONS, QUALITIES
-from stepcot.data.items import by_image, read_items
-from stepcot.data.lessons.constructed import corrupt
-from stepcot.data.lessons.corruptions import CORRUPTIONS
-from stepcot.data.lessons.generated import true_steps
-from stepcot.data.questions.voice import Voice
-from stepcot.data.tasks import TWO_STEP, make_task
+from stepcot.data.rows import by_image, read_rows
 from stepcot.notebook.display import picture, show, table
 from stepcot.reasoner import Reasoner
 from stepcot.runs import Run
-from stepcot.trace import Trace
+from stepcot.tasks.catalogue import TWO_STEP, make_task
+from stepcot.tasks.lessons.constructed import corrupt
+from stepcot.tasks.lessons.corruptions import CORRUPTIONS
+from stepcot.tasks.lessons.generated import true_steps
+from stepcot.tasks.questions.voice import Voice
+from stepcot.trace import Trace, chain_of
 from stepcot.train.ppo.objective import LAMBDA
 from stepcot.train.ppo.replay import Replayed, replay
 from stepcot.view.plot import Panel, Plot, Series
@@ -29,7 +29,7 @@ from stepcot.view.static import render, styled
 @styled
 def examples(data: str, count: int = 3) -> None:
     """The first images of a data set, each with a question and its steps."""
-    items = [rows[0] for rows in by_image(read_items(Path(data))[0])][:count]
+    items = [rows[0] for rows in by_image(read_rows(Path(data))[0])][:count]
     figure = Figure((11, 2.7 * len(items)), layout="constrained")
     grid = figure.subplots(len(items), 2, squeeze=False, width_ratios=[2, 3])
     for item, (left, right) in zip(items, grid, strict=True):
@@ -47,7 +47,7 @@ def dimensions(trace: Trace, node_id: int | None = None) -> None:
     """The PRM's five numbers for each step of the winning chain, or of the one through a node."""
     lines = [
         [node.step.text, *(node.score.dimensions.get(d, "") for d in DIMENSIONS), node.score.reward]
-        for node in trace._chain(node_id).nodes
+        for node in chain_of(trace, node_id).nodes
     ]
     table([["step", *DIMENSIONS, "reward"], *lines], trace.question)
 

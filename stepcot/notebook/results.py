@@ -11,15 +11,15 @@ from pathlib import Path
 from stepcot.cli.arguments import parser
 from stepcot.core.agreement import calibration_error
 from stepcot.core.errors import StepcotError
-from stepcot.core.grading import is_right
 from stepcot.core.intervals import estimate, percent, resampled
+from stepcot.core.settings import METHODS, one_of
 from stepcot.figures.architecture import architecture
 from stepcot.figures.catalogue import PLOTS, draw, shipped_similarity
 from stepcot.figures.records import read_record
 from stepcot.figures.shipped import ASSETS, shipped_measurement, shipped_records
+from stepcot.language.grading import is_right
 from stepcot.notebook.display import picture, table
 from stepcot.runs import PREDICTIONS, Run
-from stepcot.settings import METHODS, one_of
 from stepcot.trace import Trace, outcome_of
 from stepcot.view.plot import Panel, Plot, Series
 from stepcot.view.static import render

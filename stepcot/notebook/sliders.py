@@ -4,18 +4,18 @@ import ipywidgets as widgets
 
 from stepcot.core.images import ImageSource
 from stepcot.core.problem import pose
-from stepcot.notebook.panel import Panel
+from stepcot.core.settings import CHAIN_SCORES, MAX_TEMPERATURE, RULES, STRATEGIES, Sampling
+from stepcot.notebook.widget import Widget
 from stepcot.reasoner import Reasoner
-from stepcot.settings import CHAIN_SCORES, MAX_TEMPERATURE, RULES, STRATEGIES, Sampling
 from stepcot.trace import Trace, outcome_of
 from stepcot.ui.limits import PRIVATE
 from stepcot.view import cards, votes
 from stepcot.view.branches import branches
 
 
-def voting(trace: Trace) -> Panel:
+def voting(trace: Trace) -> Widget:
     """Vote again among the trace's first chains, under any rule. The model does not run."""
-    panel, outcome = Panel("The voting sliders"), outcome_of(trace)
+    panel, outcome = Widget("The voting sliders"), outcome_of(trace)
     count = max(1, len(outcome.eligible))
     n = widgets.IntSlider(count, 1, count, description="Voters")
     rule = _menu("Rule", RULES, outcome.rule)
@@ -33,9 +33,9 @@ def voting(trace: Trace) -> Panel:
     return panel
 
 
-def searching(reasoner: Reasoner, image: ImageSource, question: str) -> Panel:
+def searching(reasoner: Reasoner, image: ImageSource, question: str) -> Widget:
     """Run any strategy on one question, and draw its tree as it grows."""
-    panel, problem = Panel("The search sliders"), pose(image, question)
+    panel, problem = Widget("The search sliders"), pose(image, question)
     strategy = _menu("Strategy", STRATEGIES, "beam")
     n = widgets.IntSlider(Sampling.n, 1, PRIVATE.chains, description="Chains")
     heat = widgets.FloatSlider(Sampling.temperature, max=MAX_TEMPERATURE, description="Temperature")

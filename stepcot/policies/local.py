@@ -9,13 +9,13 @@ from torch import Tensor
 
 from stepcot.core.problem import Problem, question_text
 from stepcot.core.protocols import Proposal, Request
-from stepcot.core.steps import ANSWER, KINDS, Path
+from stepcot.core.settings import Tiles
+from stepcot.core.steps import ANSWER, KINDS, Steps
 from stepcot.engine.adapter import Adapter
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.grammar import Draft, Grammar, write_steps
 from stepcot.engine.model import Model, Prompt
 from stepcot.policies.untuned import Untuned
-from stepcot.settings import Tiles
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ PROMPTED = Style(
 
 @dataclass(frozen=True)
 class Context:
-    """One problem's cache, with the slot at which each known path ends."""
+    """One problem's cache, with the slot at which each known chain ends."""
 
     prompt: Prompt
     choices: tuple[str, ...]
@@ -103,7 +103,7 @@ class LocalPolicy:
         return Context(prompt, problem.choices)
 
     def propose(self, requests: Sequence[Request]) -> list[Proposal]:
-        return [Proposal(draft.step, draft.length) for draft in self.draft(requests)]
+        return [Proposal(draft.step, draft.length, draft.actions) for draft in self.draft(requests)]
 
     def draft(self, requests: Sequence[Request], kinds: Sequence[str] = ()) -> list[Draft]:
         """Finished drafts, which know the tokens that were sampled. `kinds` forces their kind."""
@@ -113,8 +113,8 @@ class LocalPolicy:
             Draft(
                 self._grammar,
                 request.context.prompt.tree,
-                self._end(request.context, request.path),
-                {kind: style.openings[kind] for kind in kinds or self._next_kinds(request.path)},
+                self._end(request.context, request.steps),
+                {kind: style.openings[kind] for kind in kinds or self._next_kinds(request.steps)},
                 budgets,
                 self.arithmetic,
                 request.temperature,
@@ -126,15 +126,15 @@ class LocalPolicy:
         write_steps(self.decoder, drafts)
         for request, draft in zip(requests, drafts, strict=True):
             # The sampled tokens stay the context, even where their text would tokenise otherwise.
-            request.context.ends.setdefault(_lines((*request.path, draft.step)), draft.slot)
+            request.context.ends.setdefault(_lines((*request.steps, draft.step)), draft.slot)
         return drafts
 
-    def read(self, context: Context, path: Path) -> Path:
+    def read(self, context: Context, prefix: Steps) -> Steps:
         tree, grammar = context.prompt.tree, self._grammar
-        self._end(context, path)
+        self._end(context, prefix)
         steps = []
-        for depth, step in enumerate(path):
-            slots = [tree.extend(self._end(context, path[:depth]), grammar.labels[step.kind])]
+        for depth, step in enumerate(prefix):
+            slots = [tree.extend(self._end(context, prefix[:depth]), grammar.labels[step.kind])]
             body = grammar.body(step)
             for token in body[:-1]:
                 slots.append(tree.extend(slots[-1], [token]))
@@ -143,28 +143,28 @@ class LocalPolicy:
             steps.append(replace(step, probabilities=probabilities))
         return tuple(steps)
 
-    def hidden(self, context: Context, path: Path) -> Tensor:
-        """The last layer's state at the end of `path`, [width], for scorers that learn from it."""
-        return context.prompt.hidden(self.decoder, self._end(context, path))
+    def hidden(self, context: Context, steps: Steps) -> Tensor:
+        """The last layer's state at the end of `steps`, [width], for scorers that learn from it."""
+        return context.prompt.hidden(self.decoder, self._end(context, steps))
 
-    def _end(self, context: Context, path: Path) -> int:
-        if not path:
+    def _end(self, context: Context, steps: Steps) -> int:
+        if not steps:
             return context.prompt.end
-        key = _lines(path)
+        key = _lines(steps)
         if key not in context.ends:
-            start = self._end(context, path[:-1])
-            context.ends[key] = context.prompt.tree.extend(start, self._grammar.tokens(path[-1]))
+            start = self._end(context, steps[:-1])
+            context.ends[key] = context.prompt.tree.extend(start, self._grammar.tokens(steps[-1]))
         return context.ends[key]
 
-    def _next_kinds(self, path: Path) -> list[str]:
-        lines = _lines(path)
-        if len(path) >= self.style.max_steps or len(set(lines)) < len(lines):
+    def _next_kinds(self, steps: Steps) -> list[str]:
+        lines = _lines(steps)
+        if len(steps) >= self.style.max_steps or len(set(lines)) < len(lines):
             return [ANSWER]  # Out of budget, or going round in a circle.
         if self.style.repeat_kinds:
-            return [kind for kind in KINDS if path or kind != ANSWER]
-        used = {step.kind for step in path}
-        return [kind for kind in KINDS if kind not in used] if path else ["perception"]
+            return [kind for kind in KINDS if steps or kind != ANSWER]
+        used = {step.kind for step in steps}
+        return [kind for kind in KINDS if kind not in used] if steps else ["perception"]
 
 
-def _lines(path: Path) -> tuple[str, ...]:
-    return tuple(step.line for step in path)
+def _lines(steps: Steps) -> tuple[str, ...]:
+    return tuple(step.line for step in steps)

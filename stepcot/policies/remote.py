@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from stepcot.core.errors import StepcotError
 from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem, question_text
-from stepcot.core.prose import split_steps
-from stepcot.core.protocols import Proposal, Request
-from stepcot.core.steps import ANSWER, KINDS, MAX_STEP_CHARS, Path, Step, parse_step
+from stepcot.core.protocols import Proposal, Reply, Request
+from stepcot.core.steps import ANSWER, KINDS, MAX_STEP_CHARS, Step, Steps, parse_step
 from stepcot.engine.server import Ask, Completion, Server
-from stepcot.policies.untuned import Reply, brief_prompt, free_prompt, stated_answer
+from stepcot.language.prose import split_steps
+from stepcot.policies.untuned import brief_prompt, free_prompt, stated_answer
 
 MAX_STEPS = 12  # Before the answer.
 
@@ -26,7 +26,7 @@ _WHOLE_CHAINS = (
     "This server cannot go on from a partial reply, so whole chains are sampled and ranked, and "
     "the steps before an edit are quoted to it in the question."
 )
-_Key = tuple[tuple[str, ...], bool]  # A path, and whether its chain is greedy.
+_Key = tuple[tuple[str, ...], bool]  # A chain, and whether its chain is greedy.
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Context:
     image_url: str
     question: str
     written: dict[_Key, list[list[Proposal]]] = field(default_factory=dict)
-    """The steps that the server has written beyond a path, and that no one has asked for yet."""
+    """The steps that the server has written beyond a chain, and that no one has asked for yet."""
 
 
 class ServerPolicy:
@@ -66,7 +66,7 @@ class ServerPolicy:
         for forced in (False, True):  # A reply without a step has ended, so its answer is due.
             groups: dict[tuple[int, _Key, float], list[int]] = {}
             for index, r in enumerate(requests):
-                if not chains[index] and (forced or len(r.path) < MAX_STEPS):
+                if not chains[index] and (forced or len(r.steps) < MAX_STEPS):
                     groups.setdefault((id(r.context), _key(r), r.temperature), []).append(index)
             jobs = [
                 functools.partial(self._write, requests[own[0]], len(own), forced)
@@ -77,34 +77,34 @@ class ServerPolicy:
                     chains[index] = chain
         for request, (first, *rest) in zip(requests, chains, strict=True):
             if rest:
-                after = replace(request, path=(*request.path, first.step))
+                after = replace(request, steps=(*request.steps, first.step))
                 request.context.written.setdefault(_key(after), []).append(rest)
         return [chain[0] for chain in chains]
 
-    def read(self, context: Context, path: Path) -> Path:
+    def read(self, context: Context, steps: Steps) -> Steps:
         """A server cannot weigh a text that it did not write, so the steps stay as they are."""
-        if self._probabilities and not all(step.probabilities for step in path):
+        if self._probabilities and not all(step.probabilities for step in steps):
             raise StepcotError(
                 "A server gives no probabilities for steps that it did not write: use the PRM or "
                 "the judge as the scorer."
             )
-        return path
+        return steps
 
     def _write(self, request: Request, n: int, forced: bool) -> list[list[Proposal]]:
-        context, path = request.context, request.path
-        done = "".join(f"Step {number}: {step.line}\n" for number, step in enumerate(path, 1))
-        label = "Answer:" if forced else f"Step {len(path) + 1}:"
+        context, steps = request.context, request.steps
+        done = "".join(f"Step {number}: {step.line}\n" for number, step in enumerate(steps, 1))
+        label = "Answer:" if forced else f"Step {len(steps) + 1}:"
         text = f"{context.question}\n\n{_INSTRUCTION}"
         ask = Ask(text, context.image_url, _REPLY_TOKENS, request.temperature, request.seed)
         if self.stepwise:
             ask = replace(ask, prefix=done + label, stop="\n", max_tokens=_STEP_TOKENS)
-        elif path or forced:
-            task = "Give only the last line." if forced else f"Go on from step {len(path) + 1}."
+        elif steps or forced:
+            task = "Give only the last line." if forced else f"Go on from step {len(steps) + 1}."
             ask = replace(ask, text=f"{text}\n\nThese steps are written already:\n{done}{task}")
         replies = self._server.complete(replace(ask, logprobs=self._probabilities), n)
-        return [self._steps(reply, label * self.stepwise, path, forced) for reply in replies]
+        return [self._steps(reply, label * self.stepwise, steps, forced) for reply in replies]
 
-    def _steps(self, reply: Completion, label: str, path: Path, forced: bool) -> list[Proposal]:
+    def _steps(self, reply: Completion, label: str, prefix: Steps, forced: bool) -> list[Proposal]:
         if self._probabilities and reply.text.strip() and not reply.pieces:
             raise StepcotError(
                 "The server gives no log-probabilities, which the confidence scorer needs: use "
@@ -114,10 +114,10 @@ class ServerPolicy:
             steps = [Step(ANSWER, stated_answer(reply.text)[:MAX_STEP_CHARS] or "?")]
         else:
             steps = list(map(parse_step, split_steps(f"{label} {reply.text}")))
-            if [step.text for step in steps[: len(path)]] == [step.text for step in path]:
-                steps = steps[len(path) :]  # It wrote the given steps out again.
+            if [step.text for step in steps[: len(prefix)]] == [step.text for step in prefix]:
+                steps = steps[len(prefix) :]  # It wrote the given steps out again.
             body = list(itertools.takewhile(lambda step: step.kind != ANSWER, steps))
-            steps = body[: MAX_STEPS - len(path)] + steps[len(body) :][:1]
+            steps = body[: MAX_STEPS - len(prefix)] + steps[len(body) :][:1]
         total = sum(len(step.text) for step in steps)
         return [
             Proposal(_weighed(step, reply), round(reply.tokens * len(step.text) / total))
@@ -148,7 +148,7 @@ class Served:
 
 
 def _key(request: Request) -> _Key:
-    return tuple(step.line for step in request.path), request.temperature == 0
+    return tuple(step.line for step in request.steps), request.temperature == 0
 
 
 def _take(request: Request) -> list[Proposal]:

@@ -3,30 +3,23 @@
 import functools
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from string import ascii_uppercase
 from weakref import WeakKeyDictionary
 
 import torch
 
-from stepcot.core.answers import answer_key, key_value, short_answer
 from stepcot.core.problem import Problem, needs_listing
+from stepcot.core.protocols import Reply
+from stepcot.core.settings import Tiles
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.model import Model
-from stepcot.settings import Tiles
+from stepcot.language.answers import answer_key, key_value, short_answer
 
 _REPLY_TOKENS = 768
 _ANSWER_TOKENS = 24
 _SENTENCE_TOKENS = 40
 _BRIEF_WORDS = 5
 _LOOP_TOKENS = 24
-
-
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    answer: str
-    tokens: int
 
 
 class Untuned:

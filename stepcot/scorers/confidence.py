@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from stepcot.core import arithmetic
 from stepcot.core.problem import Problem
-from stepcot.core.steps import Path, Step
+from stepcot.core.steps import Step, Steps
 from stepcot.core.tree import Score
+from stepcot.language import arithmetic
 
 
 class ConfidenceScorer:
@@ -23,8 +23,8 @@ class ConfidenceScorer:
     def start(self, problem: Problem) -> "ConfidenceScorer":
         return self
 
-    def score(self, paths: Sequence[Path]) -> list[Score]:
-        return [_score(path[-1]) for path in paths]
+    def score(self, chains: Sequence[Steps]) -> list[Score]:
+        return [_score(steps[-1]) for steps in chains]
 
 
 def _score(step: Step) -> Score:

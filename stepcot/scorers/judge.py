@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem, question_text
-from stepcot.core.steps import Path
+from stepcot.core.steps import Steps
 from stepcot.core.tree import DIMENSIONS, MEANINGS, QUALITIES, Score
 from stepcot.engine.server import Ask, Server
 
@@ -44,9 +44,9 @@ class Judging:
         self._question = question_text(problem.question, problem.choices)
         self._known: dict[tuple[str, ...], Score] = {}
 
-    def score(self, paths: Sequence[Path]) -> list[Score]:
-        """Identical paths are rated once."""
-        keys = [tuple(step.line for step in path) for path in paths]
+    def score(self, chains: Sequence[Steps]) -> list[Score]:
+        """Identical chains are rated once."""
+        keys = [tuple(step.line for step in steps) for steps in chains]
         new = [key for key in dict.fromkeys(keys) if key not in self._known]
         rated = self._server.each([functools.partial(self._rate, key) for key in new])
         self._known |= zip(new, rated, strict=True)

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from stepcot.core.protocols import Policy, Request, Scoring
+from stepcot.core.settings import Sampling
 from stepcot.core.steps import ANSWER
 from stepcot.core.tree import Chain, Tree
-from stepcot.settings import Sampling
+from stepcot.search.rollouts import rounds
 
 
 @dataclass(eq=False)
@@ -49,28 +50,31 @@ class Tip:
 
 def advance(policy: Policy, tips: Sequence[Tip], sampling: Sampling) -> list[Tip]:
     """Add a step at each tip, and return the new tips of the chains that have not answered."""
-    requests = []
-    for tip in tips:
-        search, path = tip.search, tip.chain.path
-        heat = 0.0 if search.greedy and not tip.index else sampling.temperature
-        # A later branch of one tree must not repeat the draws of an earlier one.
-        seed = f"{sampling.seed}/{tip.index}/{len(path)}" + f"/{search.old}" * bool(search.old)
-        requests.append(Request(search.context, path, heat, seed))
-    rounds = list(zip(tips, requests, policy.propose(requests), strict=True))
-    grown = []
-    for search in dict.fromkeys(tip.search for tip in tips):
-        own = [(tip, request.path, new) for tip, request, new in rounds if tip.search is search]
-        scores = search.scoring.score([(*path, new.step) for _, path, new in own])
-        for (tip, _, new), score in zip(own, scores, strict=True):
-            search.tree = search.tree.add(tip.node, new.step, score)
-            search.tokens += new.tokens
-            if new.step.kind != ANSWER:
-                grown.append(replace(tip, node=search.tree.last_id))
-    return grown
+    return next(_grow(policy, tips, sampling), [])
 
 
 def complete(policy: Policy, tips: Sequence[Tip], sampling: Sampling) -> Iterator[None]:
     """Grow each tip to an answer, and yield after each round."""
-    while tips:
-        tips = advance(policy, tips, sampling)
-        yield
+    return (None for _ in _grow(policy, tips, sampling))
+
+
+def _grow(policy: Policy, starts: Sequence[Tip], sampling: Sampling) -> Iterator[list[Tip]]:
+    tips = list(starts)
+
+    def request(tip: Tip) -> Request:
+        heat = 0.0 if tip.search.greedy and not tip.index else sampling.temperature
+        return Request(tip.search.context, tip.chain.steps, heat, "")
+
+    def seed(index: int, depth: int) -> str:
+        own, old = f"{sampling.seed}/{tips[index].index}/{depth}", tips[index].search.old
+        return f"{own}/{old}" if old else own  # A later branch must not repeat earlier draws.
+
+    for proposals in rounds(policy, list(map(request, tips)), seed):
+        for search in dict.fromkeys(tips[index].search for index in proposals):
+            own = {i: new for i, new in proposals.items() if tips[i].search is search}
+            chains = [(*tips[i].chain.steps, new.step) for i, new in own.items()]
+            for (i, new), score in zip(own.items(), search.scoring.score(chains), strict=True):
+                search.tree = search.tree.add(tips[i].node, new.step, score)
+                search.tokens += new.tokens
+                tips[i] = replace(tips[i], node=search.tree.last_id)
+        yield [tips[index] for index, new in proposals.items() if new.step.kind != ANSWER]

@@ -69,7 +69,7 @@ class Outcome:
         voting = {chain.nodes[-1].id for chain in self.voters}
         alike: dict[tuple[bool, bool, tuple[str, ...]], list[tuple[int, Chain]]] = {}
         for number, chain in enumerate(self.chains, 1):
-            leaf, lines = chain.nodes[-1].id, tuple(step.line for step in chain.path)
+            leaf, lines = chain.nodes[-1].id, tuple(step.line for step in chain.steps)
             key = leaf in voting, leaf < self.vote_from, lines
             alike.setdefault(key, []).append((number, chain))
         best = self.winner.chains[0].nodes[-1].id if self.winner else None

@@ -1,20 +1,34 @@
-"""Finishing chains without scoring them."""
+"""The one loop that finishes chains. Searches, rollouts and PPO all run on it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from stepcot.core.protocols import Policy, Request
-from stepcot.core.steps import ANSWER, Path
+from stepcot.core.protocols import Policy, Proposal, Request
+from stepcot.core.steps import ANSWER, Steps
 
 
-def finish(policy: Policy, requests: Sequence[Request]) -> list[Path]:
-    """Each request's path, continued to its answer."""
-    paths = [request.path for request in requests]
-    while waiting := [i for i, path in enumerate(paths) if not path or path[-1].kind != ANSWER]:
+def rounds(
+    policy: Policy, requests: Sequence[Request], seed: Callable[[int, int], str]
+) -> Iterator[dict[int, Proposal]]:
+    """The next step of each chain that has not answered, by its request's index, until all have.
+
+    `seed` takes that index and the chain's length so far.
+    """
+    chains = [request.steps for request in requests]
+    while waiting := [i for i, steps in enumerate(chains) if not steps or steps[-1].kind != ANSWER]:
         asks = [
-            replace(requests[i], path=paths[i], seed=f"{requests[i].seed}/{len(paths[i])}")
-            for i in waiting
+            replace(requests[i], steps=chains[i], seed=seed(i, len(chains[i]))) for i in waiting
         ]
-        for index, proposal in zip(waiting, policy.propose(asks), strict=True):
-            paths[index] = (*paths[index], proposal.step)
-    return paths
+        proposals = dict(zip(waiting, policy.propose(asks), strict=True))
+        for index, proposal in proposals.items():
+            chains[index] += (proposal.step,)
+        yield proposals
+
+
+def finish(policy: Policy, requests: Sequence[Request]) -> list[Steps]:
+    """Each request's chain, continued to its answer, without scores."""
+    chains = [request.steps for request in requests]
+    for proposals in rounds(policy, requests, lambda i, depth: f"{requests[i].seed}/{depth}"):
+        for index, proposal in proposals.items():
+            chains[index] += (proposal.step,)
+    return chains

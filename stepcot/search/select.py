@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from stepcot.core.answers import answer_key, choice_index, short_answer
+from stepcot.core.settings import CHAIN_SCORES
 from stepcot.core.tree import Chain
-from stepcot.settings import CHAIN_SCORES
+from stepcot.language.answers import answer_key, choice_index, short_answer
 
 
 @dataclass(frozen=True)

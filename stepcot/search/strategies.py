@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from stepcot.core.protocols import Policy
+from stepcot.core.settings import CHAIN_SCORES, Sampling
 from stepcot.core.steps import ANSWER
 from stepcot.search.growth import Search, Tip, advance, complete
 from stepcot.search.select import tally
 from stepcot.search.stopping import settled, waves
-from stepcot.settings import CHAIN_SCORES, Sampling
 
 _KEPT = 0.25  # The share of N that pruning leaves.
 
@@ -40,7 +40,7 @@ def beam(policy: Policy, searches: Sequence[Search], sampling: Sampling) -> Iter
             ranked = _ranked(search, grown, sampling)
             distinct: dict[tuple[str, ...], Tip] = {}
             for tip in ranked:
-                distinct.setdefault(tuple(step.line for step in tip.chain.path), tip)
+                distinct.setdefault(tuple(step.line for step in tip.chain.steps), tip)
             kept = list(distinct.values())[: _width(sampling)]
             _prune(search, [tip for tip in ranked if tip not in kept])
             tips += [replace(kept[index % len(kept)], index=index) for index in range(len(ranked))]
@@ -68,7 +68,7 @@ def grow(policy: Policy, searches: Sequence[Search], sampling: Sampling) -> Iter
     open_ = [
         search
         for search in searches
-        if search.start is None or search.tree.chain_to(search.start).path[-1].kind != ANSWER
+        if search.start is None or search.tree.chain_to(search.start).steps[-1].kind != ANSWER
     ]
     return _STRATEGIES[sampling.strategy](policy, open_, sampling)
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import replacing, write_text
+from stepcot.core.settings import MODEL
 from stepcot.figures.shipped import ASSETS, FOLDERS
-from stepcot.settings import MODEL
 from stepcot.ui.limits import PUBLIC
 
 MANIFEST = ".stepcot-space.json"  # A digest of each file as it was staged.

@@ -13,13 +13,13 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.files import write_text
 from stepcot.core.images import load_image
 from stepcot.core.problem import Problem
-from stepcot.data import words
-from stepcot.data.facts import Thing
-from stepcot.data.questions.lookups import OPEN
-from stepcot.data.questions.voice import Question, Voice, question, step, verdict
 from stepcot.data.records import read_records
 from stepcot.engine.model import Model
 from stepcot.policies.untuned import Untuned
+from stepcot.tasks import words
+from stepcot.tasks.facts import Thing
+from stepcot.tasks.questions.lookups import OPEN
+from stepcot.tasks.questions.voice import Question, Voice, question, step, verdict
 
 _MOST = 8  # People stop drawing boxes in a crowd, so larger counts cannot be trusted.
 _TAIL = "{||| in the image| in the image| in the picture}"

@@ -4,12 +4,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from stepcot.core.errors import StepcotError
-from stepcot.data.items import Item, usable_items
+from stepcot.data.rows import DataRow, usable_rows
 
 
-def training_rows(data: Sequence[Path], images: int, check: Callable[[Item], None]) -> list[Item]:
+def training_rows(
+    data: Sequence[Path], images: int, check: Callable[[DataRow], None]
+) -> list[DataRow]:
     """The usable rows. There must be some, unless there are generated `images`."""
-    items = usable_items(data, check)
+    items = usable_rows(data, check)
     if not items and not images:
         raise StepcotError("There is nothing to train on: give --data, or --images above 0.")
     return items

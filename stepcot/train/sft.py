@@ -15,15 +15,15 @@ from torch import Tensor
 from stepcot.core import team
 from stepcot.core.errors import StepcotError
 from stepcot.core.images import load_image
-from stepcot.data.items import Item, fingerprint
-from stepcot.data.questions.voice import Question
-from stepcot.data.tasks import make_task
+from stepcot.core.settings import Tiles
+from stepcot.data.rows import DataRow, fingerprint
 from stepcot.engine.adapter import find_adapter
 from stepcot.engine.grammar import Grammar
 from stepcot.engine.model import Model
 from stepcot.engine.trainable import Trainable
 from stepcot.runs import check_folder, open_run
-from stepcot.settings import Tiles
+from stepcot.tasks.catalogue import make_task
+from stepcot.tasks.questions.voice import Question
 from stepcot.train.drafts import draft_chains
 from stepcot.train.loop import optimise
 from stepcot.train.packing import pack, pack_loss
@@ -89,7 +89,7 @@ def train_sft(
     optimise(run, network, loss, updates, recipe.rate, lambda: network.save(run.adapter))
 
 
-def _check(item: Item) -> None:
+def _check(item: DataRow) -> None:
     if False in item.marks or not item.image:
         raise StepcotError("It has a wrong step or no image, and suits a PRM alone.")
 

@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from stepcot.core.errors import StepcotError
-from stepcot.settings import whole
-from stepcot.trace import Trace, outcome_of
+from stepcot.core.settings import whole
+from stepcot.trace import Trace, json_of, node_of, outcome_of, page_of
 from stepcot.ui.imports import read_trace
 from stepcot.ui.visit import Changes, Visit, everything, marked, selected, voted
 
 
 def select_card(visit: Visit, click: dict[str, Any]) -> Iterator[Changes]:
     trace = visit.trace
-    node, visit.leaf = trace._node(click["node"]), trace._node(click["leaf"]).id
+    node, visit.leaf = node_of(trace, click["node"]), node_of(trace, click["leaf"]).id
     yield selected(visit, node)
 
 
@@ -45,7 +45,7 @@ def open_example(visit: Visit, click: dict[str, Any], traces: Sequence[Trace]) -
 def save(visit: Visit, name: str) -> Iterator[Changes]:
     """The browser writes the file, so the server keeps none."""
     if name.startswith("trace"):
-        text = visit.trace._text(page=name.endswith(".html"))
+        text = page_of(visit.trace) if name.endswith(".html") else json_of(visit.trace)
     elif not (text := "".join(dict.fromkeys("".join(visit.labels.values()).splitlines(True)))):
         raise StepcotError("No step is marked: open a card, and press Right or Wrong.")
     yield {"download": text}

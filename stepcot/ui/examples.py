@@ -7,7 +7,7 @@ from pathlib import Path
 from stepcot.core.images import load_image
 from stepcot.core.picture import Picture
 from stepcot.figures.shipped import ASSETS
-from stepcot.trace import Trace
+from stepcot.trace import Trace, picture_of
 
 
 def sample_photo(name: str) -> Picture | None:
@@ -20,7 +20,7 @@ def recorded() -> dict[str, Trace]:
     examples = {}
     for file in sorted((ASSETS / "examples").glob("*.json")):
         trace = Trace.load(file)
-        if picture := trace._picture or sample_photo(file.stem.partition("-")[2]):
+        if picture := picture_of(trace) or sample_photo(file.stem.partition("-")[2]):
             settings = {**trace.settings, "recorded": True}
             examples[file.name.partition(".")[0]] = replace(
                 trace, _picture=picture, settings=settings

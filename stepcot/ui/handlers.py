@@ -11,9 +11,10 @@ from stepcot.analysis.measurement import Measurement
 from stepcot.core.errors import StepcotError
 from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem
-from stepcot.core.prose import read_chain
-from stepcot.settings import Sampling, whole
-from stepcot.trace import Trace, outcome_of
+from stepcot.core.settings import Sampling, whole
+from stepcot.language.prose import read_chain
+from stepcot.pipeline import Pipeline
+from stepcot.trace import Trace, node_of, outcome_of, tree_of
 from stepcot.ui import controls
 from stepcot.ui.imports import read_imports
 from stepcot.ui.limits import PRIVATE, Limits
@@ -40,7 +41,7 @@ class Explorer:
         waiting = cards.frame(cards.message(self._waiting("Looking at the image…")))
         yield {"lead": waiting, "others": "", "status": "", "lens": gr.update(visible=False)}
         try:
-            for event in self.worker.run("stream", problem.image, question, **asdict(sampling)):
+            for event in self.worker.run(Pipeline.stream, problem, sampling):
                 if not event.trace.done:
                     yield growing(event.trace)
             visit.begin(event.trace)
@@ -53,7 +54,7 @@ class Explorer:
         steps, problem = read_chain(text or ""), self._problem(image, question)
         self.limits.check_steps(len(steps))
         yield _progress(self._waiting(f"Scoring {len(steps)} step{'s' * (len(steps) > 1)}…"))
-        (trace,) = self.worker.run("audit", problem.image, question, text)
+        (trace,) = self.worker.run(Pipeline.audit, problem, steps)
         yield _progress("Drawing the cards…")  # After a Stop, nothing past a yield is run.
         visit.begin(trace)
         yield everything(visit)
@@ -64,8 +65,8 @@ class Explorer:
         node: Any = click.get("node")
         self._check(before, node)
         yield _progress(self._waiting("Going on from that step…"))
-        for event in self.worker.run("_branch", before, node, click.get("text"), **options):
-            count = len(event.trace._tree.nodes) - len(before._tree.nodes)
+        for event in self.worker.run(Pipeline.branch, before, node, click.get("text"), **options):
+            count = len(tree_of(event.trace).nodes) - len(tree_of(before).nodes)
             yield _progress(f"Going on from that step: {count} new steps…")
         visit.keep(event.trace)
         yield everything(visit, before)
@@ -74,7 +75,7 @@ class Explorer:
         trace, leaf, name = visit.trace, visit.leaf, visit.chain_name
         self._check(trace, leaf)
         yield _progress(self._waiting("Masking…"))
-        found = self.worker.run("_mask", trace, leaf, click.get("regions"))
+        found = self.worker.run(Pipeline.mask, trace, leaf, click.get("regions"))
         yield from self._measure(found, name, "masked")
 
     def roll_out(self, visit: Visit, truth: str, count: int, *settings: Any) -> Iterator[Changes]:
@@ -86,7 +87,7 @@ class Explorer:
         self._check(trace, leaf)
         yield _progress(self._waiting("Rolling out from the question…"))
         found = self.worker.run(
-            "_rollouts", trace, leaf, truth, count, sampling.seed, sampling.temperature
+            Pipeline.rollouts, trace, leaf, truth, count, sampling.seed, sampling.temperature
         )
         yield from self._measure(found, name, "rolled", "rollout_plot")
 
@@ -94,7 +95,7 @@ class Explorer:
         yield _progress("Loading the sentence model…")
         from stepcot.analysis import similarity
 
-        trace, path = visit.trace, visit.chain.path
+        trace, path = visit.trace, visit.chain.steps
         lines = {visit.chain_name.lower(): [similarity.reasoning(path, trace.question)]}
         if len(outcome_of(trace).voters) > 1:
             lines["all chains"] = similarity.gather(trace)
@@ -107,11 +108,11 @@ class Explorer:
         self, found: Iterator[Measurement], chain: str, text: str, plot: str = ""
     ) -> Iterator[Changes]:
         for measurement in found:
-            if not measurement._table:
+            if not measurement.table:
                 yield _progress(measurement.summary)
         measurement = replace(measurement, summary=f"{chain}. " * bool(chain) + measurement.summary)
         drawn = {plot: gr.update(value=measurement.figure, visible=True)} if plot else {}
-        yield {"status": "", text: measurement._html()} | drawn
+        yield {"status": "", text: measurement.html()} | drawn
 
     def _waiting(self, text: str) -> str:
         return text if self.worker.loaded else "Loading the model…"
@@ -125,7 +126,7 @@ class Explorer:
     def _check(self, trace: Trace, node_id: Any) -> None:
         """An opened trace may have been made under looser limits."""
         self.limits.check_question(trace.question)
-        self.limits.check_steps(len(trace._tree.chain_to(trace._node(node_id).id).nodes))
+        self.limits.check_steps(len(tree_of(trace).chain_to(node_of(trace, node_id).id).nodes))
 
     def _sampling(
         self, n: int, select: str, score: str, temperature: float, seed: int | None, strategy: str

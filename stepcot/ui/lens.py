@@ -6,7 +6,7 @@ from typing import Any
 
 import gradio as gr
 
-from stepcot.settings import CHAIN_SCORES, RULES, Sampling
+from stepcot.core.settings import CHAIN_SCORES, RULES, Sampling
 from stepcot.ui import controls, edits
 from stepcot.ui.handlers import Explorer
 from stepcot.ui.page import Page

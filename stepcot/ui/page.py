@@ -49,7 +49,7 @@ class Page:
         """
 
         def run(event: gr.EventData, visit: Visit | None, *values: Any) -> Iterator[Any]:
-            visit, data = visit or Visit(self._limits.label_bytes), [event._data] * clicked
+            visit, data = visit or Visit(self._limits.label_bytes), [event._data] if clicked else []  # noqa: SLF001
             try:
                 for changes in action(visit, *data, *values):
                     named = {self.parts[name]: value for name, value in changes.items()}

@@ -39,7 +39,7 @@ def _refuse_url(file: dict[str, Any]) -> None:
         raise gr.Error("stepcot fetches no URLs: upload the file.", print_exception=False)
 
 
-def _uploaded(payload: object) -> list[str]:
+def _uploaded(payload: Any) -> list[str]:
     files = payload if isinstance(payload, list) else [payload]
     paths = [file["path"] for file in files if is_file_obj(file)]
     return [

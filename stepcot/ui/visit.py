@@ -7,7 +7,7 @@ import gradio as gr
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.tree import Chain, Node
-from stepcot.trace import Trace, outcome_of
+from stepcot.trace import Trace, chain_of, labels_of, note_of, outcome_of, picture_of
 from stepcot.ui import controls
 from stepcot.ui.limits import PRIVATE
 from stepcot.view import captions, cards, votes
@@ -37,7 +37,7 @@ class Visit:
 
     @property
     def chain(self) -> Chain:
-        return self.trace._chain(self.leaf)
+        return chain_of(self.trace, self.leaf)
 
     @property
     def chain_name(self) -> str:
@@ -47,7 +47,7 @@ class Visit:
 
     def keep(self, trace: Trace) -> None:
         """Hold a new state of the current question."""
-        labels = {**self.labels, self.number: trace._labels()}
+        labels = {**self.labels, self.number: labels_of(trace)}
         if sum(map(len, labels.values())) > self.label_bytes:
             raise StepcotError(
                 f"Your labels have reached the limit of {self.label_bytes // 10**6} MB: download "
@@ -57,9 +57,10 @@ class Visit:
 
     def begin(self, trace: Trace) -> None:
         """Hold the trace of a new question."""
-        trace._chain(None)  # Refuses one without steps.
+        chain_of(trace)  # Refuses one without steps.
         self.number += 1
-        self.keep(replace(trace, _picture=trace._picture and trace._picture.bounded()))
+        picture = picture_of(trace)
+        self.keep(replace(trace, _picture=picture and picture.bounded()))
 
 
 def everything(visit: Visit, before: Trace | None = None) -> Changes:
@@ -81,7 +82,7 @@ def everything(visit: Visit, before: Trace | None = None) -> Changes:
 def voted(visit: Visit, before: Trace | None) -> Changes:
     """The parts that depend on the vote. The leading chain becomes the selected one."""
     trace, outcome = visit.trace, outcome_of(visit.trace)
-    visit.leaf = trace._chain(None).nodes[-1].id
+    visit.leaf = chain_of(trace).nodes[-1].id
     why = f"<p>{cards.escape(trace.explain(before))}</p>"
     return (
         marked(visit)
@@ -104,13 +105,13 @@ def selected(visit: Visit, node: Node | None = None) -> Changes:
         f"<small>Selected: {cards.escape(text[:200])}. Click a card to select its chain.</small>"
     )
     lines = dict.fromkeys(("mask_chain", "rollout_chain", "similarity_chain"), line)
-    return lines | {"pad": controls.mask_pad(visit.trace._picture, node)}
+    return lines | {"pad": controls.mask_pad(picture_of(visit.trace), node)}
 
 
 def marked(visit: Visit) -> Changes:
     """The parts that show marks."""
     trace, outcome = visit.trace, outcome_of(visit.trace)
-    lead = cards.lead(outcome, trace._note, "Unfinished.", controls.card_tools)
+    lead = cards.lead(outcome, note_of(trace), "Unfinished.", controls.card_tools)
     if trace.settings.get("recorded"):
         lead = f'<p class="stepcot-recorded">{RECORDED}</p>{lead}'
     count = len(visit.labels)
@@ -120,8 +121,10 @@ def marked(visit: Visit) -> Changes:
         else "No step is marked."
     )
     return {
-        "lead": cards.frame(lead, picture=trace._picture),
-        "others": cards.frame(cards.others(outcome, controls.card_tools), picture=trace._picture),
+        "lead": cards.frame(lead, picture=picture_of(trace)),
+        "others": cards.frame(
+            cards.others(outcome, controls.card_tools), picture=picture_of(trace)
+        ),
         "label_count": cards.frame(
             f"<p>{words} Open a card and press Right or Wrong, then train with "
             "<code>stepcot train prm --data labels.jsonl --out RUN</code>.</p>"
@@ -131,5 +134,5 @@ def marked(visit: Visit) -> Changes:
 
 def growing(trace: Trace) -> Changes:
     outcome = outcome_of(trace)
-    lead = cards.lead(outcome, trace._note)
+    lead = cards.lead(outcome, note_of(trace))
     return {"lead": cards.frame(lead), "others": cards.frame(cards.others(outcome))}

@@ -11,8 +11,8 @@ from typing import Any
 import gradio as gr
 
 from stepcot.core.errors import StepcotError
+from stepcot.core.settings import MAX_TEMPERATURE, STRATEGIES, Sampling
 from stepcot.figures.records import Record
-from stepcot.settings import MAX_TEMPERATURE, STRATEGIES, Sampling
 from stepcot.trace import Trace
 from stepcot.ui import controls, edits
 from stepcot.ui.examples import write_examples

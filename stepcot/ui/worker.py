@@ -37,8 +37,8 @@ class Worker:
         except StepcotError as error:
             print(f"stepcot: {error}", file=sys.stderr)
 
-    def run(self, method: str, *arguments: Any, **options: Any) -> Iterator[Any]:
-        """What a method of the reasoner yields, or the one thing that it returns."""
+    def run(self, method: Callable[..., Any], *arguments: Any, **options: Any) -> Iterator[Any]:
+        """What a method of `Pipeline` yields, or the one thing that it returns."""
         self._ready()
         for item in self.in_turn(self._job(method, *arguments, **options)):
             if isinstance(item, StepcotError):
@@ -65,10 +65,15 @@ class Worker:
         with self._lock:
             self._reasoner = self._reasoner or self._load()
 
-    def _work(self, method: str, *arguments: Any, **options: Any) -> Iterator[Any]:
+    def _work(self, method: Callable[..., Any], *arguments: Any, **options: Any) -> Iterator[Any]:
         """In a fork, all that goes in or out is pickled, and the parent's lock is held for good."""
         try:
-            found = getattr(self._reasoner, method)(*arguments, **options)
+            from stepcot.reasoner import (
+                pipeline_of,  # It imports torch, which the page must not await.
+            )
+
+            assert self._reasoner
+            found = method(pipeline_of(self._reasoner), *arguments, **options)
             yield from found if isinstance(found, Iterator) else [found]
         except StepcotError as error:
             yield error  # Raised, it would reach the parent without its message.

@@ -3,11 +3,11 @@
 import itertools
 from collections.abc import Sequence
 
-from stepcot.core.answers import answer_key
+from stepcot.core.settings import RULES
 from stepcot.core.tree import QUALITIES, Chain, Node
+from stepcot.language.answers import answer_key
 from stepcot.search.outcome import Group, Outcome
 from stepcot.search.select import Candidate
-from stepcot.settings import RULES
 
 UNSTATED = "The chain does not end in a stated answer, such as “Answer: 31”."
 NO_ANSWER = "No chain reached an answer."

@@ -1,9 +1,9 @@
 """Why an answer won, and how each chain was counted."""
 
-from stepcot.core.answers import answer_key
+from stepcot.core.settings import RULES
+from stepcot.language.answers import answer_key
 from stepcot.search.outcome import Outcome
 from stepcot.search.select import Candidate, score_chain
-from stepcot.settings import RULES
 from stepcot.view import captions, cards
 
 _MEASURES = {"weighted": "total weight", "majority": "votes", "best": "best chain's score"}

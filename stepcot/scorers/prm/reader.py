@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from stepcot.core.steps import ANSWER, Path, Step, guess_kind
+from stepcot.core.steps import ANSWER, Step, Steps, guess_kind
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.grammar import Grammar
 
@@ -39,27 +39,27 @@ class Page:
     def __init__(self, grammar: Grammar, tree: TokenTree, start: int) -> None:
         self.tree = tree
         self._grammar, self._start = grammar, start
-        self._spans: dict[Path, Span] = {}
+        self._spans: dict[Steps, Span] = {}
 
-    def span(self, path: Path) -> Span:
-        """The last step of a `plain` path."""
-        if path not in self._spans:
-            grammar, step = self._grammar, path[-1]
+    def span(self, steps: Steps) -> Span:
+        """The last step of a `plain` chain."""
+        if steps not in self._spans:
+            grammar, step = self._grammar, steps[-1]
             label, body = grammar.labels[step.kind], grammar.body(step)
             if len(body) > _STEP_TOKENS:
                 body = body[: _STEP_TOKENS // 2] + body[-_STEP_TOKENS // 2 :]
             tokens = (*label, *body, grammar.vocabulary.newline)
-            slots = [self.span(path[:-1]).end if len(path) > 1 else self._start]
+            slots = [self.span(steps[:-1]).end if len(steps) > 1 else self._start]
             for token in tokens:
                 slots.append(self.tree.extend(slots[-1], [token]))
             digits = [i for i, t in enumerate(tokens) if grammar.vocabulary.decode([t]).isdigit()]
-            self._spans[path] = Span(tuple(slots), tokens, len(label), tuple(digits))
-        return self._spans[path]
+            self._spans[steps] = Span(tuple(slots), tokens, len(label), tuple(digits))
+        return self._spans[steps]
 
 
-def plain(path: Path) -> Path:
-    """The path as the PRM sees it. Kinds come from the text, so a prefix changes nothing."""
-    return tuple(Step(ANSWER if s.kind == ANSWER else guess_kind(s.text), s.text) for s in path)
+def plain(steps: Steps) -> Steps:
+    """The chain as the PRM sees it. Kinds come from the text, so a prefix changes nothing."""
+    return tuple(Step(ANSWER if s.kind == ANSWER else guess_kind(s.text), s.text) for s in steps)
 
 
 def states(hidden: Tensor, spans: Sequence[Span]) -> Tensor:

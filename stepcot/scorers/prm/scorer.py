@@ -6,13 +6,14 @@ from collections.abc import Sequence
 import torch
 
 from stepcot.core.problem import Problem
-from stepcot.core.steps import Path
+from stepcot.core.settings import Tiles
+from stepcot.core.steps import Steps
 from stepcot.core.tree import DIMENSIONS, QUALITIES, Score
 from stepcot.engine.model import Model
+from stepcot.scorers.prm.features import Backbone, StepFeatures
 from stepcot.scorers.prm.head import Head
-from stepcot.scorers.prm.sheet import Senses, Sheet
 from stepcot.scorers.prm.weights import Weights
-from stepcot.settings import Tiles
+from stepcot.scorers.witnesses.finding import Witness
 
 _NOTE = (
     "Scores come from a process reward model trained on {}. Reward is the product of correctness, "
@@ -30,7 +31,7 @@ class PrmScorer:
         self,
         weights: Weights,
         model: Model | None,
-        witnesses: Sequence[str],
+        witnesses: Sequence[str | Witness],
         tiles: Tiles = 1,
         device: str | None = None,
     ) -> None:
@@ -40,33 +41,37 @@ class PrmScorer:
         tiles = weights.tiles if self.borrowed or weights.tiles == 1 else tiles
         model = model or Model(weights.adapter.base, device)
         self.name, self.note = weights.name, _NOTE.format(weights.trained_on)
-        self.senses = Senses(model, weights.adapter, witnesses, weights.features, tiles)
-        self._head = weights.head
+        self.backbone = Backbone(model, weights.adapter, witnesses, weights.features, tiles)
+        self.head = weights.head
         if self.borrowed:
-            self.note += _BORROWED.format(self.senses.model.checkpoint.name.rpartition("/")[2])
+            self.note += _BORROWED.format(self.backbone.model.checkpoint.name.rpartition("/")[2])
 
     def use_disk_cache(self) -> None:
-        self.senses.model.use_disk_cache()
+        self.backbone.model.use_disk_cache()
 
     def start(self, problem: Problem) -> "PrmScoring":
-        return PrmScoring(self._head, Sheet(self.senses, problem))
+        return PrmScoring(self.head, StepFeatures(self.backbone, problem))
 
 
 class PrmScoring:
     """All chains of one question, behind one copy of its image and its prompt."""
 
-    def __init__(self, head: Head, sheet: Sheet) -> None:
-        self._head, self._sheet = head, sheet
+    def __init__(self, head: Head, table: StepFeatures) -> None:
+        self._head, self._table = head, table
 
     @torch.no_grad()
-    def score(self, paths: Sequence[Path]) -> list[Score]:
-        if not paths:
+    def score(self, chains: Sequence[Steps]) -> list[Score]:
+        if not chains:
             return []
-        rows = [self._sheet.add(path) for path in paths]
-        chances = self._head.probabilities(self._head(*self._sheet.inputs())[rows])
+        rows = [self._table.add(steps) for steps in chains]
+        chances = self._head.probabilities(self._head(*self._table.inputs())[rows])
         scores = []
         for row, values in zip(rows, chances.tolist(), strict=True):
             found = dict(zip(DIMENSIONS, values, strict=True))
+            findings = self._table.findings[row]
+            verdicts = [float(f.verdict) for f in findings.values() if f.verdict is not None]
+            found["correctness"] *= math.prod(verdicts)
+            evidence = {name: f.regions for name, f in findings.items() if f.regions}
             reward = math.prod(found[name] for name in QUALITIES)
-            scores.append(Score(reward, found["confidence"], found, self._sheet.evidence[row]))
+            scores.append(Score(reward, found["confidence"], found, evidence))
         return scores

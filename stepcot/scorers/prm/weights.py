@@ -11,10 +11,10 @@ from safetensors.torch import load_file, save_file
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import replacing, write_text
+from stepcot.core.settings import FAST_MODEL, Tiles, tiles_for
 from stepcot.engine.adapter import Adapter, load_adapter, shipped_folder
+from stepcot.scorers.prm.features import FEATURES
 from stepcot.scorers.prm.head import Head
-from stepcot.scorers.prm.sheet import FEATURES
-from stepcot.settings import FAST_MODEL, Tiles, tiles_for
 
 FORMAT = "stepcot.prm"
 VERSION = 1

@@ -7,11 +7,11 @@ from itertools import pairwise
 
 from rapidfuzz import fuzz
 
-from stepcot.scorers.witnesses.colours import fits
-from stepcot.scorers.witnesses.layout import Layout
-from stepcot.scorers.witnesses.mentions import Mention
-from stepcot.scorers.witnesses.pieces import Piece
-from stepcot.scorers.witnesses.words import HIGH, LESS, LOW, MORE, bounds, values, without_sums
+from stepcot.evidence.colours import fits
+from stepcot.evidence.layout import Layout
+from stepcot.evidence.mentions import Mention
+from stepcot.evidence.pieces import Piece
+from stepcot.language.words import HIGH, LESS, LOW, MORE, bounds, values, without_sums
 
 _RANK = re.compile(
     rf"\b(?P<second>second |2nd )?(?:(?P<high>{HIGH})|(?P<low>{LOW})|(?P<first>first|leftmost)"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from stepcot.core.problem import Problem
-from stepcot.core.steps import Path
+from stepcot.core.steps import Steps
 from stepcot.core.tree import Region
 
 
@@ -15,15 +15,17 @@ class Finding:
 
     features: Mapping[str, float] = field(default_factory=dict)
     regions: tuple[Region, ...] = ()
+    verdict: float | None = None
+    """The chance that the step is true, from a witness whose features the PRM never learned."""
 
 
-Testimony = Callable[[Path], Finding]
-"""A finding on the last step of a path."""
+Check = Callable[[Steps], Finding]
+"""A finding on the last step of a chain."""
 
 
 class Witness(Protocol):
-    def start(self, problem: Problem) -> Testimony:
-        """Look at the image once."""
+    def start(self, problem: Problem) -> Callable[[Steps], Finding | float | None]:
+        """Look at the image once. A bare number is a verdict, and None abstains."""
 
 
 def region(box: tuple[float, ...], size: tuple[int, int]) -> Region:

@@ -9,10 +9,10 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from stepcot.core.problem import Problem
-from stepcot.core.steps import ANSWER, Path
-from stepcot.scorers.witnesses.colours import NAMES, Colour, Paint, fits
-from stepcot.scorers.witnesses.finding import Finding, Testimony, region
-from stepcot.scorers.witnesses.words import in_digits, values, without_sums
+from stepcot.core.steps import ANSWER, Steps
+from stepcot.evidence.colours import NAMES, Colour, Paint, fits
+from stepcot.language.words import in_digits, values, without_sums
+from stepcot.scorers.witnesses.finding import Check, Finding, region
 
 FEATURES = ("seen", "agrees", "disagrees", "off by one")
 
@@ -38,8 +38,8 @@ class Shape:
 
 
 class ShapeWitness:
-    def start(self, problem: Problem) -> Testimony:
-        return partial(testify, find_shapes(problem.image))
+    def start(self, problem: Problem) -> Check:
+        return partial(check_step, find_shapes(problem.image))
 
 
 def find_shapes(image: Image.Image) -> list[Shape]:
@@ -85,8 +85,8 @@ def _form(outline: np.ndarray) -> str | None:
     return {3: "triangle", 4: "diamond"}.get(corners)
 
 
-def testify(shapes: list[Shape], path: Path) -> Finding:
-    step = path[-1]
+def check_step(shapes: list[Shape], steps: Steps) -> Finding:
+    step = steps[-1]
     text = in_digits(without_sums(step.text)).lower()
     things = list(_THING.finditer(text))
     if not shapes or not things or step.kind == ANSWER:

@@ -2,11 +2,10 @@
 
 import re
 
-from stepcot.core import arithmetic
 from stepcot.core.problem import Problem
-from stepcot.core.steps import Path
-from stepcot.scorers.witnesses.finding import Finding, Testimony
-from stepcot.scorers.witnesses.words import (
+from stepcot.core.steps import Steps
+from stepcot.language import arithmetic
+from stepcot.language.words import (
     FIGURE,
     bounds,
     figure_value,
@@ -14,6 +13,7 @@ from stepcot.scorers.witnesses.words import (
     in_signs,
     values,
 )
+from stepcot.scorers.witnesses.finding import Check, Finding
 
 FEATURES = ("sound", "unsound")
 
@@ -23,12 +23,12 @@ _ELAPSED = re.compile(
 
 
 class ArithmeticWitness:
-    def start(self, problem: Problem) -> Testimony:
-        return testify
+    def start(self, problem: Problem) -> Check:
+        return check_step
 
 
-def testify(path: Path) -> Finding:
-    text = in_digits(path[-1].text)
+def check_step(steps: Steps) -> Finding:
+    text = in_digits(steps[-1].text)
     verdicts = [arithmetic.check(in_signs(text))]
     for said in re.finditer(rf"({FIGURE}) is ((?:[a-z]+ ){{1,2}}{FIGURE})", text):
         if test := bounds(said[2]):

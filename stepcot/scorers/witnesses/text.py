@@ -5,13 +5,13 @@ import re
 from functools import cache, partial
 
 from stepcot.core.problem import Problem
-from stepcot.core.steps import ANSWER, Path, Step
+from stepcot.core.steps import ANSWER, Step, Steps
 from stepcot.engine.ocr import Ocr
+from stepcot.evidence.layout import Layout
+from stepcot.evidence.mentions import find_mentions
+from stepcot.language.words import content, in_digits, values, without_sums
 from stepcot.scorers.witnesses.claims import judge
-from stepcot.scorers.witnesses.finding import Finding, Testimony, region
-from stepcot.scorers.witnesses.layout import Layout
-from stepcot.scorers.witnesses.mentions import find_mentions
-from stepcot.scorers.witnesses.words import content, in_digits, values, without_sums
+from stepcot.scorers.witnesses.finding import Check, Finding, region
 
 _MAX_REGIONS = 24
 _MAX_SENTENCES = 8
@@ -32,7 +32,7 @@ class TextWitness:
         ocr.load()
         self._ocr = ocr
 
-    def start(self, problem: Problem) -> Testimony:
+    def start(self, problem: Problem) -> Check:
         layout = Layout(problem.image, self._ocr.read(problem.image))
         # The last sentence is the question proper; those before it set the scene.
         question = re.split(r"(?<=[a-z]{2}\.) (?=[A-Z])", problem.question)[-1]
@@ -44,9 +44,9 @@ class TextWitness:
 
         check = cache(partial(_check, layout))
 
-        def testify(path: Path) -> Finding:
-            found, own = check(Step(path[-1].kind, path[-1].text)), labels(path[-1].text)
-            asked, covered = labels(question), set().union(*(labels(step.text) for step in path))
+        def check_step(steps: Steps) -> Finding:
+            found, own = check(Step(steps[-1].kind, steps[-1].text)), labels(steps[-1].text)
+            asked, covered = labels(question), set().union(*(labels(step.text) for step in steps))
             features = {
                 "asked labels": min(len(asked), 4) / 2,
                 "labels not asked": min(len(own - labels(problem.question)), 3),
@@ -55,7 +55,7 @@ class TextWitness:
             }
             return Finding({**found.features, **features}, found.regions)
 
-        return testify
+        return check_step
 
 
 def _check(layout: Layout, step: Step) -> Finding:

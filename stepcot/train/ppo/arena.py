@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from stepcot.core.problem import Problem, question_text
 from stepcot.core.protocols import Request, Scorer
-from stepcot.core.steps import ANSWER, Path
+from stepcot.core.steps import ANSWER, Steps
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.grammar import Action
 from stepcot.policies.local import Context, LocalPolicy
@@ -18,13 +18,13 @@ class Turn:
 
     tree: TokenTree
     group: str  # Turns of one group did the same job, so their rewards can be compared.
-    path: Path = ()  # With any steps that it was given.
+    steps: Steps = ()  # With any steps that it was given.
     actions: list[list[Action]] = field(default_factory=list)
     rewards: list[float] = field(default_factory=list)
 
     @property
     def answer(self) -> str | None:
-        return self.path[-1].text if self.path and self.path[-1].kind == ANSWER else None
+        return self.steps[-1].text if self.steps and self.steps[-1].kind == ANSWER else None
 
     def pay(self, reward: float) -> None:
         """Add a reward at the turn's end."""
@@ -38,7 +38,7 @@ class Cue:
     problem: Problem
     group: str
     aside: str = ""
-    path: Path = ()
+    steps: Steps = ()
 
 
 class Arena:
@@ -51,16 +51,16 @@ class Arena:
         self._contexts: dict[tuple[int, str], Context] = {}
 
     def write(self, cues: Sequence[Cue], steps: int | None = None) -> list[Turn]:
-        """Go on from each cue's path to an answer, or for at most `steps` steps."""
+        """Go on from each cue's chain to an answer, or for at most `steps` steps."""
         contexts = [self._context(cue) for cue in cues]
         turns = [
-            Turn(c.prompt.tree, cue.group, cue.path) for cue, c in zip(cues, contexts, strict=True)
+            Turn(c.prompt.tree, cue.group, cue.steps) for cue, c in zip(cues, contexts, strict=True)
         ]
         pairs = list(zip(turns, contexts, strict=True))
         while pairs := [(t, c) for t, c in pairs if t.answer is None and len(t.actions) != steps]:
-            requests = [Request(c, t.path, self._temperature, self._seed()) for t, c in pairs]
+            requests = [Request(c, t.steps, self._temperature, self._seed()) for t, c in pairs]
             for (turn, _), draft in zip(pairs, self._policy.draft(requests), strict=True):
-                turn.path = (*turn.path, draft.step)
+                turn.steps = (*turn.steps, draft.step)
                 turn.actions.append(draft.actions)
                 turn.rewards.append(0.0)
         return turns

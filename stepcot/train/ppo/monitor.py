@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
-from stepcot.core.answers import answer_key
+from stepcot.language.answers import answer_key
 from stepcot.runs import Row
 from stepcot.train.ppo.agents import Play
 
@@ -24,7 +24,7 @@ def describe(play: Play) -> dict[str, float]:
         "entropy": -fmean([action.log_prob for action in actions] or [0.0]),
         "reward": fmean(sum(turn.rewards) for turn in solutions),
         "tokens": fmean(sum(map(len, turn.actions)) for turn in solutions),
-        "steps": fmean(len(turn.path) for turn in solutions),
+        "steps": fmean(len(turn.steps) for turn in solutions),
         "same_answer": max(leaders.values()) / len(keys),
         "unanimous": fmean(len(votes) == 1 for votes in keys),
     }

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stepcot.core.problem import Problem
-from stepcot.data.items import Item, by_image
-from stepcot.data.tasks import make_task
+from stepcot.data.rows import DataRow, by_image
+from stepcot.tasks.catalogue import make_task
 
 _HELD_OUT = 0.15  # Of a user's images.
 _HELD_OUT_QUESTIONS = 4  # For each generated image.
@@ -19,13 +19,13 @@ class Case:
 
 
 class Questions:
-    def __init__(self, images: int, items: Sequence[Item], held_out: int, seed: int) -> None:
+    def __init__(self, images: int, items: Sequence[DataRow], held_out: int, seed: int) -> None:
         """Generated `images` and those of `items`. Up to `held_out` of each are held out."""
         groups = by_image(items)
         own = random.Random(seed).sample(groups, len(groups))
         graded = [rows for rows in own if any(item.answers for item in rows)]
         self._held = graded[: min(held_out, round(_HELD_OUT * len(own)))]
-        self._pool: list[int | list[Item]] = [
+        self._pool: list[int | list[DataRow]] = [
             *range(images),
             *(g for g in own if g not in self._held),
         ]
@@ -52,6 +52,6 @@ def _generated(split: str, index: int, count: int, seed: str) -> list[Case]:
     return [Case(Problem(task.image, one.text, one.choices), (one.answer,)) for one in asked]
 
 
-def _own(items: Sequence[Item]) -> list[Case]:
+def _own(items: Sequence[DataRow]) -> list[Case]:
     image = items[0].problem().image
     return [Case(Problem(image, item.question, item.choices), item.answers) for item in items]

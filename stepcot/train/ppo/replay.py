@@ -6,13 +6,13 @@ import torch
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.problem import Problem
+from stepcot.core.settings import WITNESSES
 from stepcot.engine.adapter import load_adapter
 from stepcot.engine.model import Model
 from stepcot.policies.local import LocalPolicy
 from stepcot.runs import Run
 from stepcot.scorers.prm.scorer import PrmScorer
 from stepcot.scorers.prm.weights import load_prm
-from stepcot.settings import WITNESSES
 from stepcot.train.ppo.advantages import normalise, token_rewards
 from stepcot.train.ppo.arena import Arena
 from stepcot.train.ppo.learner import state_values
@@ -53,7 +53,7 @@ def replay(run: Run, problem: Problem, answer: str, lam: float, seed: int) -> li
         Replayed(
             [
                 (s.line, len(own))
-                for s, own in zip(turn.path[::-1], turn.actions[::-1], strict=False)
+                for s, own in zip(turn.steps[::-1], turn.actions[::-1], strict=False)
             ][::-1],
             token_rewards(turn),
             *columns,

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stepcot.core.problem import Problem
-from stepcot.core.steps import Path
+from stepcot.core.steps import Steps
 from stepcot.train.ppo.agents import PERSONAS, Play, solve
 from stepcot.train.ppo.arena import Arena, Cue, Turn
 
@@ -63,15 +63,15 @@ def peer_review(arena: Arena, problems: Sequence[Problem]) -> Play:
     """Propose, rank, critique, revise, and rank again."""
     play, others = solve(arena, problems, PERSONAS), []
     for number, (problem, solutions) in enumerate(zip(problems, play.solutions, strict=True)):
-        first, _ = _rank(arena, problem, [turn.path for turn in solutions], f"{number}/first")
+        first, _ = _rank(arena, problem, [turn.steps for turn in solutions], f"{number}/first")
         # Each agent addresses one peer, and each solution is addressed once.
         shift = arena.random.randrange(1, len(PERSONAS))
         critics = [PERSONAS[(author + shift) % len(PERSONAS)] for author in _AGENTS]
         critiques = _critique(arena, problem, solutions, critics, f"{number}/critique")
-        cues = [Cue(problem, f"{number}/revise", PERSONAS[a], critiques[a].path) for a in _AGENTS]
+        cues = [Cue(problem, f"{number}/revise", PERSONAS[a], critiques[a].steps) for a in _AGENTS]
         revisions = arena.write(cues)
         final, rankings = _rank(
-            arena, problem, [turn.path for turn in revisions], f"{number}/final"
+            arena, problem, [turn.steps for turn in revisions], f"{number}/final"
         )
         before, after = (bradley_terry(ballots, len(PERSONAS)) for ballots in (first, final))
         for author in _AGENTS:
@@ -87,13 +87,13 @@ def peer_review(arena: Arena, problems: Sequence[Problem]) -> Play:
 
 
 def _rank(
-    arena: Arena, problem: Problem, paths: Sequence[Path], group: str
+    arena: Arena, problem: Problem, chains: Sequence[Steps], group: str
 ) -> tuple[list[Ballot], list[Turn]]:
     """Each agent judges each pair in a random order, and sees no other agent's choice."""
     cues, orders = [], []
     for pair, persona in itertools.product(itertools.combinations(_AGENTS, 2), PERSONAS):
         orders.append(arena.random.sample(pair, 2))
-        a, b = (" ".join(step.text for step in paths[index]) for index in orders[-1])
+        a, b = (" ".join(step.text for step in chains[index]) for index in orders[-1])
         cues.append(Cue(problem, group, f"A: {a}\nB: {b}\n{persona} Which is right, A or B?"))
     picks = arena.choose(cues, [("A", "B")] * len(cues))
     ballots = [Ballot.cast(shown, picked) for shown, (picked, _) in zip(orders, picks, strict=True)]
@@ -103,15 +103,15 @@ def _rank(
 def _critique(
     arena: Arena, problem: Problem, solutions: Sequence[Turn], critics: Sequence[str], group: str
 ) -> list[Turn]:
-    """For each solution, a turn that names a step, and whose path ends in its replacement."""
+    """For each solution, a turn that names a step, and whose chain ends in its replacement."""
     cues, options = [], []
     for solution, critic in zip(solutions, critics, strict=True):
-        lines = "\n".join(f"{n}. {step.text}" for n, step in enumerate(solution.path, 1))
+        lines = "\n".join(f"{n}. {step.text}" for n, step in enumerate(solution.steps, 1))
         cues.append(Cue(problem, group, f"{lines}\n{critic} Which step is wrong?"))
-        options.append([str(n + 1) for n in range(len(solution.path))])
+        options.append([str(n + 1) for n in range(len(solution.steps))])
     picks = arena.choose(cues, options)
     cues = [
-        Cue(problem, group, critic, solution.path[:index])
+        Cue(problem, group, critic, solution.steps[:index])
         for solution, critic, (index, _) in zip(solutions, critics, picks, strict=True)
     ]
     critiques = arena.write(cues, steps=1)

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from stepcot.core.answers import answer_key
-from stepcot.core.grading import is_right
 from stepcot.core.problem import Problem
+from stepcot.language.answers import answer_key
+from stepcot.language.grading import is_right
 from stepcot.train.ppo.agents import PERSONAS, Play, solve
 from stepcot.train.ppo.arena import Arena, Cue, Turn
 from stepcot.train.ppo.review import peer_review
@@ -87,9 +87,9 @@ def _scored(
     assert arena.scorer is not None
     found = []
     for problem, turns in zip(problems, play.solutions, strict=True):
-        paths = [turn.path[: depth + 1] for turn in turns for depth in range(len(turn.path))]
-        scores = iter(arena.scorer.start(problem).score(paths))
-        found += [(turn, [next(scores).reward for _ in turn.path]) for turn in turns]
+        chains = [turn.steps[: depth + 1] for turn in turns for depth in range(len(turn.steps))]
+        scores = iter(arena.scorer.start(problem).score(chains))
+        found += [(turn, [next(scores).reward for _ in turn.steps]) for turn in turns]
     return found
 
 

@@ -12,22 +12,22 @@ from torch import Tensor
 from tqdm.auto import tqdm
 
 from stepcot.core import team
-from stepcot.core.answers import answer_key
 from stepcot.core.errors import StepcotError
-from stepcot.core.grading import is_right
 from stepcot.core.protocols import Request
-from stepcot.core.steps import Path as Steps
-from stepcot.data.items import Item, fingerprint
+from stepcot.core.settings import WITNESSES, Tiles
+from stepcot.core.steps import Steps
+from stepcot.data.rows import DataRow, fingerprint
 from stepcot.engine.adapter import copy_adapter, find_adapter
 from stepcot.engine.grammar import Grammar
 from stepcot.engine.model import Model
 from stepcot.engine.trainable import Trainable
+from stepcot.language.answers import answer_key
+from stepcot.language.grading import is_right
 from stepcot.policies.local import LocalPolicy
 from stepcot.runs import CHECKS, METRICS, SUMMARY, Row, Run, check_folder, open_run
 from stepcot.scorers.prm.scorer import PrmScorer
 from stepcot.scorers.prm.weights import load_prm
 from stepcot.search.rollouts import finish
-from stepcot.settings import WITNESSES, Tiles
 from stepcot.train.loop import optimise
 from stepcot.train.ppo import monitor
 from stepcot.train.ppo.agents import Play
@@ -73,7 +73,7 @@ def train_ppo(
     check_folder(out, resume)
     source = SOURCES[recipe.reward]
 
-    def check(item: Item) -> None:
+    def check(item: DataRow) -> None:
         if source.answers and not item.answers:
             raise StepcotError(f"It has no answer, which the reward {recipe.reward} needs.")
 

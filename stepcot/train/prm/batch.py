@@ -11,9 +11,9 @@ from torch import Tensor
 
 from stepcot.core.problem import Problem
 from stepcot.core.tree import DIMENSIONS
-from stepcot.data.lessons.lesson import Lesson
 from stepcot.engine.cache import TokenTree
-from stepcot.scorers.prm.sheet import Senses, Sheet
+from stepcot.scorers.prm.features import Backbone, StepFeatures
+from stepcot.tasks.lessons.lesson import Lesson
 
 
 @dataclass(frozen=True)
@@ -33,21 +33,23 @@ class Batch:
         return self.states.float(), self.features, self.earlier, self.answers
 
 
-def read_lessons(senses: Senses, image: Image.Image, lessons: Sequence[Lesson]) -> Batch:
+def read_lessons(backbone: Backbone, image: Image.Image, lessons: Sequence[Lesson]) -> Batch:
     """All lessons about one image, read behind one copy of it."""
     tree = TokenTree()
-    sheets = [Sheet(senses, Problem(image, one.question, one.choices), tree) for one in lessons]
-    rows = [[s.add(e.path) for e in one.examples] for s, one in zip(sheets, lessons, strict=True)]
+    tables = [
+        StepFeatures(backbone, Problem(image, one.question, one.choices), tree) for one in lessons
+    ]
+    rows = [[s.add(e.steps) for e in one.examples] for s, one in zip(tables, lessons, strict=True)]
     batches = []
-    for sheet, lesson, own in zip(sheets, lessons, rows, strict=True):
-        count = len(sheet.rows)
+    for table, lesson, own in zip(tables, lessons, rows, strict=True):
+        count = len(table.rows)
         labels = torch.full((count, len(DIMENSIONS)), math.nan)
         chains = torch.zeros(count)
         for row, example in zip(own, lesson.examples, strict=True):
             for name, value in example.labels.items():
                 labels[row, DIMENSIONS.index(name)] = value
             chains[row] += example.chains
-        states, features, earlier, answers = sheet.inputs()
+        states, features, earlier, answers = table.inputs()
         question = torch.zeros(count, dtype=torch.long)
         batches.append(Batch(states.half(), features, earlier, answers, labels, chains, question))
     return join(batches)

@@ -9,15 +9,15 @@ from PIL import Image
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.problem import Problem
+from stepcot.core.settings import Sampling
 from stepcot.core.steps import ANSWER, Step
-from stepcot.data.items import Item, by_image
-from stepcot.data.lessons.constructed import construct, transplant
-from stepcot.data.lessons.generated import task_lessons
-from stepcot.data.lessons.lesson import Example, Lesson
-from stepcot.data.lessons.sampled import Rollout, label_samples
-from stepcot.data.questions.voice import Question, Voice
-from stepcot.data.tasks import Task, make_task
-from stepcot.settings import Sampling
+from stepcot.data.rows import DataRow, by_image
+from stepcot.tasks.catalogue import Task, make_task
+from stepcot.tasks.lessons.constructed import construct, transplant
+from stepcot.tasks.lessons.generated import task_lessons
+from stepcot.tasks.lessons.lesson import Example, Lesson
+from stepcot.tasks.lessons.sampled import Rollout, label_samples
+from stepcot.tasks.questions.voice import Question, Voice
 from stepcot.train.prm.samples import Order
 
 HELD_OUT = 0.15  # Of the images.
@@ -83,12 +83,12 @@ def _held(images: int) -> int:
     return max(round(HELD_OUT * images), min(images, 1))
 
 
-def check_row(item: Item) -> None:
+def check_row(item: DataRow) -> None:
     if not (item.answers or item.steps):
         raise StepcotError("It has neither an answer nor steps.")
 
 
-def own_units(items: Sequence[Item], rollouts: int, seed: int) -> list[Unit]:
+def own_units(items: Sequence[DataRow], rollouts: int, seed: int) -> list[Unit]:
     """Rows that share an image are all trained on, or all held out."""
     groups = by_image(items)
     held = random.Random(seed).sample(range(len(groups)), round(HELD_OUT * len(groups)))
@@ -99,7 +99,7 @@ def own_units(items: Sequence[Item], rollouts: int, seed: int) -> list[Unit]:
     ]
 
 
-def _own_unit(name: str, items: Sequence[Item], rollouts: int, held_out: bool) -> Unit:
+def _own_unit(name: str, items: Sequence[DataRow], rollouts: int, held_out: bool) -> Unit:
     sampled = [item for item in items if item.answers and not item.marks]
 
     def teach(found: Rollouts) -> tuple[Image.Image, Sequence[Lesson]]:
@@ -117,7 +117,7 @@ def _own_unit(name: str, items: Sequence[Item], rollouts: int, held_out: bool) -
     return Unit(order, teach, held_out)
 
 
-def _given(item: Item, voice: Voice) -> list[Example]:
+def _given(item: DataRow, voice: Voice) -> list[Example]:
     """Marked steps say only whether each is right. Unmarked ones are taken as a good chain."""
     if item.marks:
         return [

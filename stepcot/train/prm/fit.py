@@ -10,10 +10,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from stepcot.core.agreement import correlation
+from stepcot.core.settings import WITNESSES
 from stepcot.core.tree import DIMENSIONS
 from stepcot.runs import Row, Run
 from stepcot.scorers.prm.head import Head
-from stepcot.settings import WITNESSES
 from stepcot.train.loop import optimise
 from stepcot.train.prm.batch import Batch, join
 

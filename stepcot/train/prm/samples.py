@@ -10,11 +10,11 @@ from tqdm.auto import tqdm
 from stepcot.core import team
 from stepcot.core.problem import Problem
 from stepcot.core.protocols import Policy, Request
-from stepcot.core.steps import Path, parse_step
-from stepcot.data.lessons.sampled import Rollout
+from stepcot.core.settings import Sampling
+from stepcot.core.steps import Steps, parse_step
 from stepcot.runs import Row, Run
 from stepcot.search.rollouts import finish
-from stepcot.settings import Sampling
+from stepcot.tasks.lessons.sampled import Rollout
 
 FILE = "samples.jsonl"
 _IMAGES_AT_ONCE = 6
@@ -57,15 +57,15 @@ def _sample(policy: Policy, orders: Sequence[Order], seed: int) -> list[Row]:
     asked = [(order, policy.start(problem)) for order in orders for problem in order.problems()]
     found: list[list[Rollout]] = [[] for _ in asked]
 
-    def run(starts: list[tuple[int, Path]]) -> None:
+    def run(starts: list[tuple[int, Steps]]) -> None:
         requests, made = [], [len(rollouts) for rollouts in found]
-        for number, path in starts:
+        for number, steps in starts:
             order, context = asked[number]
             heat = Sampling.temperature if made[number] else 0.0
-            requests.append(Request(context, path, heat, f"{seed}/{order.id}/{made[number]}"))
+            requests.append(Request(context, steps, heat, f"{seed}/{order.id}/{made[number]}"))
             made[number] += 1
-        for (number, path), chain in zip(starts, finish(policy, requests), strict=True):
-            found[number].append((len(path), chain))
+        for (number, steps), chain in zip(starts, finish(policy, requests), strict=True):
+            found[number].append((len(steps), chain))
 
     run([(number, ()) for number, (order, _) in enumerate(asked) for _ in range(order.chains)])
     extra = []

@@ -12,16 +12,16 @@ from tqdm.auto import tqdm
 from stepcot.core import team
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import replacing
-from stepcot.data.items import fingerprint
+from stepcot.core.settings import WITNESSES, Tiles
 from stepcot.data.records import find_file
+from stepcot.data.rows import fingerprint
 from stepcot.engine.adapter import copy_adapter, find_adapter
 from stepcot.engine.model import Model
 from stepcot.policies.local import LocalPolicy
 from stepcot.runs import Run, check_folder, open_run
+from stepcot.scorers.prm.features import FEATURES, Backbone
 from stepcot.scorers.prm.head import Head
-from stepcot.scorers.prm.sheet import FEATURES, Senses
 from stepcot.scorers.prm.weights import load_prm, save_prm
-from stepcot.settings import WITNESSES, Tiles
 from stepcot.train.prm.batch import Batch, join, read_lessons
 from stepcot.train.prm.course import Rollouts, Unit, check_row, generated_units, own_units
 from stepcot.train.prm.fit import fit
@@ -76,10 +76,10 @@ def train_prm(
     rollouts = sample_all(run, [unit.order for unit in units], policy, recipe.seed)
     policy.cache_clear()
     features = start.features if start else FEATURES
-    senses = functools.cache(lambda: Senses(model, reader, WITNESSES, features, tiles))
+    backbone = functools.cache(lambda: Backbone(model, reader, WITNESSES, features, tiles))
 
     def read_all(own: Sequence[Unit]) -> list[Batch | None]:
-        return [_read(run, u, rollouts[u.order.id], senses) for u in tqdm(own, "Reading steps")]
+        return [_read(run, u, rollouts[u.order.id], backbone) for u in tqdm(own, "Reading steps")]
 
     read = list(zip(units, team.spread(read_all, units), strict=True))
     training, held = ([b for u, b in read if b and u.held_out == side] for side in (False, True))
@@ -101,7 +101,9 @@ def train_prm(
     fit(run, head, features, training, held_out, recipe.epochs, recipe.rate, recipe.seed, export)
 
 
-def _read(run: Run, unit: Unit, rollouts: Rollouts, senses: Callable[[], Senses]) -> Batch | None:
+def _read(
+    run: Run, unit: Unit, rollouts: Rollouts, backbone: Callable[[], Backbone]
+) -> Batch | None:
     """The unit's labelled steps as the head sees them, kept in the run for a resume."""
     file = run.folder / "inputs" / f"{unit.order.id}.safetensors"
     if not file.exists():
@@ -109,7 +111,7 @@ def _read(run: Run, unit: Unit, rollouts: Rollouts, senses: Callable[[], Senses]
         if not lessons:
             return None
         with replacing(file) as partial:
-            save_file(vars(read_lessons(senses(), image, lessons)), partial)
+            save_file(vars(read_lessons(backbone(), image, lessons)), partial)
     return Batch(**{name: tensor.clone() for name, tensor in load_file(file).items()})
 
 

@@ -1,0 +1,156 @@
+"""A policy, a scorer and a search, joined. The rest of the package works through this."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from stepcot.analysis.masking import Regions, hide, masking
+from stepcot.analysis.measurement import Measurement
+from stepcot.analysis.prefixes import roll_out
+from stepcot.core.errors import StepcotError
+from stepcot.core.nodes import check_size, node_dict
+from stepcot.core.picture import Picture
+from stepcot.core.problem import Problem, pose
+from stepcot.core.protocols import Cached, Policy, Scorer, score_every_step
+from stepcot.core.settings import MAX_CHAINS, PRUNING, Sampling, whole
+from stepcot.core.steps import Steps, check_length, parse_step
+from stepcot.core.tree import Chain, Tree
+from stepcot.search.growth import Search
+from stepcot.search.strategies import grow
+from stepcot.trace import Trace, chain_of, node_of, picture_of, tree_of
+
+
+@dataclass(frozen=True)
+class Event:
+    """Progress on a question. The last event's trace is done, and holds the answer."""
+
+    nodes: list[dict[str, Any]]  # Those that are new.
+    trace: Trace
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """Each slow action is a generator, which reports its progress and can be dropped midway."""
+
+    policy: Policy
+    scorer: Scorer
+    settings: dict[str, Any]  # For traces, which are shared: no key, address or folder's place.
+    chain_score: str = "product"  # The one that "auto" stands for.
+
+    def stream(self, problem: Problem, sampling: Sampling) -> Iterator[Event]:
+        return self._grow(problem, Picture(problem.image), sampling)
+
+    def audit(self, problem: Problem, steps: Steps) -> Trace:
+        """Score a chain that someone else wrote."""
+        started = time.perf_counter()
+        if self.scorer.needs_probabilities:
+            steps = self.policy.read(self.policy.start(problem), steps)
+        scores, tree = score_every_step(self.scorer, problem, steps), Tree()
+        for depth, (step, score) in enumerate(zip(steps, scores, strict=True)):
+            tree = tree.add(depth or None, step, score)
+        settings = {name: self.settings[name] for name in ("scorer", "witnesses")}
+        usage = {"generated_tokens": 0, "seconds": round(time.perf_counter() - started, 3)}
+        picture = Picture(problem.image)
+        return Trace(
+            problem.question, problem.choices, settings, usage, tree, picture, self.scorer.note
+        )
+
+    def branch(
+        self, trace: Trace, node_id: int, text: str | None, n: int, seed: int, **options: Any
+    ) -> Iterator[Event]:
+        old, tree = node_of(trace, node_id), tree_of(trace)
+        kept = {k: trace.settings[k] for k in ("select", "chain_score") if k in trace.settings}
+        kept.setdefault("chain_score", "auto")
+        sampling = Sampling(n, seed, **kept | options)
+        edit = () if text is None else (parse_step(text, old.step.kind),)
+        steps = (*tree.chain_to(old.id).steps[:-1], *edit)
+        check_length(steps)
+        problem, picture = _posed(trace)
+        search = self.search(problem, tree=tree, start=old.parent, greedy=bool(edit))
+        if edit:
+            steps = self.policy.read(search.context, steps)
+            search.tree = search.tree.add(old.parent, steps[-1], search.scoring.score([steps])[0])
+            search.start = search.tree.last_id
+        moved = {"vote_from": search.old + 1, "answer_before": trace.answer or ""}
+        yield from self._grow(problem, picture, sampling, search, **moved)
+
+    def mask(self, trace: Trace, node_id: int | None, regions: Regions) -> Iterator[Measurement]:
+        if not self.policy.reads_any_chain:
+            raise StepcotError("A server cannot weigh a given chain: masking needs a local model.")
+        problem, chain = _problem_and_chain(trace, node_id)
+        return masking(self.policy, self.scorer, problem, hide(problem.image, regions), chain)
+
+    def rollouts(
+        self, trace: Trace, node_id: int | None, answer: str | None, n: int, seed: int, heat: float
+    ) -> Iterator[Measurement]:
+        sampling = Sampling(whole("The number of rollouts", n, 1, MAX_CHAINS), seed, heat)
+        return roll_out(self.policy, *_problem_and_chain(trace, node_id), answer, sampling)
+
+    def use_disk_cache(self) -> None:
+        self.policy.use_disk_cache()
+        if isinstance(self.scorer, Cached):
+            self.scorer.use_disk_cache()
+
+    def possible(self, sampling: Sampling) -> Sampling:
+        """What will be run. A policy that writes whole chains leaves nothing to prune."""
+        if sampling.chain_score == "auto":
+            sampling = replace(sampling, chain_score=self.chain_score)
+        prunes = sampling.strategy in PRUNING and not self.policy.stepwise
+        return replace(sampling, strategy="sample") if prunes else sampling
+
+    def search(self, problem: Problem, **state: Any) -> Search:
+        context, scoring = self.policy.start(problem), self.scorer.start(problem)
+        return Search(context, scoring, problem.choices, **state)
+
+    def _grow(
+        self,
+        problem: Problem,
+        picture: Picture,
+        sampling: Sampling,
+        search: Search | None = None,
+        **more: Any,
+    ) -> Iterator[Event]:
+        started, sampling = time.perf_counter(), self.possible(sampling)
+        search = search or self.search(problem)
+        shown = sum(node.id <= search.old for node in search.tree)
+
+        def event(done: bool) -> Event:
+            seconds = time.perf_counter() - started
+            trace = self.trace(problem, picture, sampling, search, seconds, done, **more)
+            return Event([node_dict(node) for node in search.tree.nodes[shown:]], trace)
+
+        for _ in grow(self.policy, [search], sampling):
+            yield event(done=False)
+            shown = len(search.tree.nodes)
+        check_size(search.tree)  # So that whatever is returned can be saved and opened again.
+        yield event(done=True)
+
+    def trace(
+        self,
+        problem: Problem,
+        picture: Picture,
+        sampling: Sampling,
+        search: Search,
+        seconds: float,
+        done: bool = True,
+        **more: Any,
+    ) -> Trace:
+        settings = self.settings | asdict(sampling) | more
+        usage = {"generated_tokens": search.tokens, "seconds": round(seconds, 3)}
+        note = f"{self.scorer.note} {self.policy.note}".strip()
+        return Trace(
+            problem.question, problem.choices, settings, usage, search.tree, picture, note, done
+        )
+
+
+def _posed(trace: Trace) -> tuple[Problem, Picture]:
+    if (picture := picture_of(trace)) is None:
+        raise StepcotError("The trace holds no image, so the model cannot go on with it.")
+    return pose(picture.image, trace.question, trace.choices), picture
+
+
+def _problem_and_chain(trace: Trace, node_id: int | None) -> tuple[Problem, Chain]:
+    chain = chain_of(trace, node_id)
+    check_length(chain.steps)
+    return _posed(trace)[0], chain
