@@ -46,6 +46,12 @@ class Trace:
         return winner.answer if winner else None
 
     @property
+    def first_wrong(self) -> int | None:
+        """The id of the first step in the winning chain that is judged false, if there is one."""
+        node = chain_of(self).first_wrong if self._tree.nodes else None
+        return node.id if node else None
+
+    @property
     def image(self) -> Image.Image | None:
         return self._picture.image if self._picture else None
 

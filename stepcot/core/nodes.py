@@ -6,8 +6,8 @@ from typing import Any
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.problem import well_formed
-from stepcot.core.steps import ANSWER, KINDS, Step
-from stepcot.core.tree import Node, Region, Score, Tree
+from stepcot.core.steps import ANSWER, KINDS, Call, Region, Step
+from stepcot.core.tree import Node, Score, Tree
 
 MAX_NODES = 20_000
 MAX_DEPTH = 200
@@ -15,9 +15,13 @@ MAX_CHARS = 5_000_000
 
 
 def node_dict(node: Node) -> dict[str, Any]:
+    call = node.step.call
+    evidence = {**node.score.evidence, **({call.tool: call.boxes} if call and call.boxes else {})}
     optional = {
+        "tool": call and call.tool,
+        "numbers": call and list(call.numbers),
         "probabilities": [float(f"{chance:.4g}") for chance in node.step.probabilities],
-        "evidence": {name: list(map(list, boxes)) for name, boxes in node.score.evidence.items()},
+        "evidence": {name: list(map(list, boxes)) for name, boxes in evidence.items()},
         "pruned": node.pruned,
     }
     row: dict[str, Any] = {
@@ -65,6 +69,9 @@ def check_size(tree: Tree) -> None:
         score = node.score
         extras = [*score.dimensions, *score.evidence]
         parts = len(extras) + len(node.step.computed) + sum(map(len, score.evidence.values()))
+        if call := node.step.call:
+            extras.append(call.tool)
+            parts += len(call.boxes)
         sizes[node.id] = steps + 1, chars + len(node.step.text) + sum(map(len, extras)) + 8 * parts
     leaves = [sizes[number] for number in sizes.keys() - {node.parent for node in tree}]
     if sum(s for s, _ in leaves) > MAX_NODES or sum(c for _, c in leaves) > MAX_CHARS:
@@ -89,10 +96,15 @@ def _node(row: Mapping[str, Any]) -> Node:
     if any(len(span) != 2 for span in spans) or ends != sorted(e for e in ends if type(e) is int):
         raise KeyError("computed")
     chances = _shares(typed(row, "probabilities", list, []), "probabilities")
-    step = Step(kind, typed(row, "text", str), tuple(map(tuple, spans)), chances)
+    evidence, call = _evidence(row), None
+    if tool := typed(row, "tool", str, ""):
+        call = Call(tool, evidence.pop(tool, ()), tuple(typed(row, "numbers", list, [])))
+        if call.numbers and [type(number) for number in call.numbers] != [int] * len(call.boxes):
+            raise KeyError("numbers")
+    step = Step(kind, typed(row, "text", str), tuple(map(tuple, spans)), chances, call)
     scores = typed(row, "scores", dict, {})
     dimensions = {well_formed(name): _share(scores, name) for name in scores}
-    score = Score(_share(row, "reward"), _share(row, "confidence"), dimensions, _evidence(row))
+    score = Score(_share(row, "reward"), _share(row, "confidence"), dimensions, evidence)
     parent = None if row.get("parent") is None else typed(row, "parent", int)
     mark = None if row.get("mark") is None else typed(row, "mark", bool)
     return Node(number, parent, step, score, typed(row, "pruned", bool, False), mark)

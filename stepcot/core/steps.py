@@ -42,14 +42,28 @@ _CUES = (
 )
 
 
+Region = tuple[float, float, float, float]
+"""Left, top, right and bottom, as shares of the image's width and height."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """A step's use of a tool, and the parts of the image that the result rests on."""
+
+    tool: str
+    boxes: tuple[Region, ...] = ()
+    numbers: tuple[int, ...] = ()  # What the text calls each box, if it numbers them.
+
+
 @dataclass(frozen=True)
 class Step:
     kind: str
     text: str
     computed: tuple[tuple[int, int], ...] = ()
-    """The spans of `text` that the engine's arithmetic wrote."""
+    """The spans of `text` that a tool wrote: that of `call`, or else the calculator."""
     probabilities: tuple[float, ...] = ()
     """The policy's probability for each token of `text` that was not forced on it."""
+    call: Call | None = None
 
     @property
     def line(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from stepcot.core.steps import ANSWER, Step, Steps
+from stepcot.core.steps import ANSWER, Region, Step, Steps
 
 QUALITIES = ("correctness", "relevance", "coherence", "informativeness")
 DIMENSIONS = (*QUALITIES, "confidence")
@@ -16,9 +16,6 @@ MEANINGS = {
     "confidence": "How likely is the right answer from here?",
 }
 
-Region = tuple[float, float, float, float]
-"""Left, top, right and bottom, as shares of the image's width and height."""
-
 
 @dataclass(frozen=True)
 class Score:
@@ -27,6 +24,10 @@ class Score:
     dimensions: Mapping[str, float] = field(default_factory=dict)
     evidence: Mapping[str, tuple[Region, ...]] = field(default_factory=dict)
     """The parts of the image that each witness relied on."""
+
+    @property
+    def correctness(self) -> float:
+        return self.dimensions.get("correctness", self.reward)
 
     @property
     def regions(self) -> list[Region]:
@@ -62,6 +63,11 @@ class Chain:
     def first_doubtful(self) -> Node | None:
         """The first step that is more likely to be bad than good."""
         return next((node for node in self.nodes if node.score.reward < 0.5), None)
+
+    @property
+    def first_wrong(self) -> Node | None:
+        """The first step that is judged false. A scorer without dimensions judges by its reward."""
+        return next((node for node in self.nodes if node.score.correctness < 0.5), None)
 
     @property
     def total_reward(self) -> float:

@@ -4,8 +4,8 @@ import json
 from importlib.resources import files
 
 from stepcot.core.picture import Picture
-from stepcot.core.steps import ANSWER, MAX_STEP_CHARS
-from stepcot.core.tree import Node, Region
+from stepcot.core.steps import ANSWER, MAX_STEP_CHARS, Region
+from stepcot.core.tree import Node
 from stepcot.view.cards import boxes, escape, frame
 
 CSS, CARDS_JS, PAD_JS = (

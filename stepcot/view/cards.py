@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.resources import files
 
 from stepcot.core.picture import Picture
-from stepcot.core.steps import Step
-from stepcot.core.tree import MEANINGS, Node, Region, Score
+from stepcot.core.steps import Region, Step
+from stepcot.core.tree import MEANINGS, Node, Score
 from stepcot.search.outcome import Group, Outcome
 from stepcot.view import captions
 from stepcot.view.palette import KIND_COLOURS

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from stepcot.core.problem import Problem
-from stepcot.core.steps import Steps
-from stepcot.core.tree import Region
+from stepcot.core.steps import Region, Steps
 
 
 @dataclass(frozen=True)
