@@ -43,15 +43,28 @@ _PLAIN: tuple[tuple[str, Any], ...] = (
 _BOXED = re.compile(r"\\boxed\{([^{}]*)\}")
 
 
-def read_chain(reasoning: str | Sequence[str], most: int = MAX_CHAIN_STEPS) -> Steps:
-    """The steps of a text, or of a list with one step in each place. Only the last may answer."""
+def without_thinking(text: str) -> str:
+    """What a reply says outside its thinking: nothing, if it was cut off while it thought."""
+    after = re.split(r"</think(?:ing)?>", text)[-1]
+    return re.split(r"<think(?:ing)?>", after)[0].strip()
+
+
+def read_chain(
+    reasoning: str | Sequence[str], most: int = MAX_CHAIN_STEPS, *, shorten: bool = False
+) -> Steps:
+    """The steps of a text, or of a list with one step in each place. Only the last may answer.
+
+    Reasoning past the limits is refused, or with `shorten` cut to its first steps and its last.
+    """
     if not isinstance(reasoning, Sequence):
         raise StepcotError("The reasoning must be a text, or a list of steps.")
-    if isinstance(reasoning, str) and len(reasoning) > most * MAX_STEP_CHARS:
+    if isinstance(reasoning, str) and not shorten and len(reasoning) > most * MAX_STEP_CHARS:
         raise StepcotError(
             f"The reasoning is longer than the limit of {most * MAX_STEP_CHARS} characters."
         )
     lines = split_steps(reasoning) if isinstance(reasoning, str) else reasoning
+    if shorten:
+        lines = [line[:MAX_STEP_CHARS] for line in (*lines[:-1][: most - 1], *lines[-1:])]
     if len(lines) > most:
         raise StepcotError(f"There are {len(lines)} steps, which is more than the limit of {most}.")
     if not lines:
