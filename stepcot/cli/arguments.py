@@ -7,6 +7,7 @@ from typing import Any
 
 from stepcot import __version__
 from stepcot.cli import commands
+from stepcot.cli.reading import add_read_flags
 from stepcot.core.settings import (
     CHAIN_SCORES,
     FAST_MODEL,
@@ -51,7 +52,7 @@ def parser() -> argparse.ArgumentParser:
     add = _command(
         top, "eval", commands.evaluate, "Measure methods on a data set. Run it again to resume."
     )
-    add("data", type=Path, metavar="DATA", help="JSON Lines, JSON, CSV, TSV or an image folder")
+    add("data", type=Path, metavar="DATA", help="JSON Lines, JSON, CSV, Parquet or a folder")
     add("--out", type=Path, required=True, metavar="RUN", help="the run folder")
     add("--limit", type=_between(1, 10**9), metavar="K", help="use only the first K rows")
     add("--methods", nargs="+", metavar="NAME", help=f"all, or some of {', '.join(METHODS)}")
@@ -62,6 +63,7 @@ def parser() -> argparse.ArgumentParser:
         help="relative, for numbers; ChartQA uses 0.05",
     )
     add("--resume", action="store_true", help="has no effect: an evaluation always resumes")
+    add_read_flags(add)
     _sampling_options(add)
     _reasoner_options(add)
 
@@ -151,6 +153,7 @@ def _training_options(add: Add) -> None:
     add("--resume", action="store_true", help="go on from the run's checkpoint")
     add("--images", type=_between(0, 10**6), help="generated images (400, or 0 with --data)")
     add("--seed", type=_between(0, 2**32), default=0, help="(0)")
+    add_read_flags(add)
 
 
 def _supervised_options(add: Add) -> None:

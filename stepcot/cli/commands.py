@@ -8,6 +8,7 @@ from dataclasses import asdict, fields
 from functools import partial
 from typing import TYPE_CHECKING
 
+from stepcot.cli.reading import read_options
 from stepcot.core.errors import StepcotError
 from stepcot.core.problem import pose
 from stepcot.core.settings import FAST_MODEL, METHODS, Sampling, one_of
@@ -57,7 +58,14 @@ def evaluate(arguments: Namespace) -> None:
 
     load, out = partial(_reasoner, arguments), arguments.out
     summary = run.evaluate(
-        arguments.data, out, load, sampling, methods, arguments.tolerance, arguments.limit
+        arguments.data,
+        out,
+        load,
+        sampling,
+        methods,
+        arguments.tolerance,
+        arguments.limit,
+        read_options(arguments),
     )
     if "macro_f1" in summary:
         print(f"{summary['chains']} chains, {len(summary['skipped'])} rows skipped.")
@@ -110,7 +118,14 @@ def train_sft(arguments: Namespace) -> None:
         images=images,
         **{name: getattr(arguments, name) for name in shared},
     )
-    sft.train_sft(recipe, arguments.out, arguments.data, arguments.resume, arguments.device)
+    sft.train_sft(
+        recipe,
+        arguments.out,
+        arguments.data,
+        arguments.resume,
+        arguments.device,
+        read_options(arguments),
+    )
     print(f"Done. Use the adapter with --adapter {arguments.out}")
 
 
@@ -127,7 +142,14 @@ def train_prm(arguments: Namespace) -> None:
         rate=(3e-3 if scorer == "none" else 5e-4) if arguments.rate is None else arguments.rate,
         **{name: getattr(arguments, name) for name in shared},
     )
-    training.train_prm(recipe, arguments.out, arguments.data, arguments.resume, arguments.device)
+    training.train_prm(
+        recipe,
+        arguments.out,
+        arguments.data,
+        arguments.resume,
+        arguments.device,
+        read_options(arguments),
+    )
     print(f"Done. Use the PRM with --scorer {arguments.out}")
 
 
@@ -143,7 +165,7 @@ def train_ppo(arguments: Namespace) -> None:
         "questions": a.questions or _QUESTIONS.get(a.reward, 4),
     }
     summary = training.train_ppo(
-        training.Recipe(**given), a.updates, a.out, a.data, a.resume, a.device
+        training.Recipe(**given), a.updates, a.out, a.data, a.resume, a.device, read_options(a)
     )
     if summary["questions"]:
         print(

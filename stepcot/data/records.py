@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from stepcot.core.errors import StepcotError
+from stepcot.data.options import DEFAULTS, ReadOptions
 
 MAX_FILE_BYTES = 2_000_000_000
 NAMES = {
@@ -29,6 +30,8 @@ NAMES = {
     "answer": ("answer", "answers", "label"),
     "choices": ("choices", "options"),
     "steps": ("steps",),
+    "reasoning": ("reasoning", "response", "reply", "prediction", "output", "completion"),
+    "model": ("model", "model_name"),
     "type": (
         "type",
         "kind",
@@ -75,9 +78,13 @@ def find_file(path: Path) -> Path:
     raise StepcotError(f"The folder {path} has no {' or '.join(_INDEXES)}.")
 
 
-def read_records(file: Path) -> list[Record]:
+def read_records(file: Path, options: ReadOptions = DEFAULTS) -> list[Record]:
     """Every row that is not empty. The content decides the format, not the extension."""
-    text = re.sub("\r+\n|\r", "\n", _decode(file)).replace("\ufeff", "").rstrip("\x1a\x00")
+    text = (
+        re.sub("\r+\n|\r", "\n", _decode(file, options.encoding))
+        .replace("\ufeff", "")
+        .rstrip("\x1a\x00")
+    )
     if not text.strip():
         raise StepcotError(f"The data file {file} is empty.")
     # Any early line may show that it is JSON Lines, since the first one may be broken.
@@ -85,7 +92,7 @@ def read_records(file: Path) -> list[Record]:
     return list(_json(text, file) if is_json else _table(text, file))
 
 
-def _decode(file: Path) -> str:
+def _decode(file: Path, encoding: str | None) -> str:
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise StepcotError(f"{file} is larger than the limit of {MAX_FILE_BYTES // 10**9} GB.")
@@ -95,7 +102,7 @@ def _decode(file: Path) -> str:
     for magic, name in _BINARY.items():
         if data.startswith(magic):
             raise StepcotError(f"{file} is {name} file: save its rows as CSV or JSON Lines.")
-    return decode(data)
+    return data.decode(encoding, "replace") if encoding else decode(data)
 
 
 def decode(data: bytes) -> str:

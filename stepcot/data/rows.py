@@ -21,6 +21,7 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.problem import MAX_QUESTION_CHARS, Problem, pose
 from stepcot.core.steps import MAX_CHAIN_STEPS, Step, parse_step
 from stepcot.data.marks import read_marks
+from stepcot.data.options import DEFAULTS, ReadOptions
 from stepcot.data.records import NAMES, Record, find_file, read_records
 from stepcot.language.answers import choice_index
 
@@ -38,6 +39,8 @@ class DataRow:
     steps: tuple[Step, ...] = ()
     type: str = ""
     marks: tuple[bool | None, ...] = ()  # Whether each step is right, where the row says so.
+    reasoning: str = ""  # A model's reply, as it wrote it.
+    model: str = ""  # The one that wrote `reasoning` or `steps`.
 
     def problem(self) -> Problem:
         image = self.image or Image.new("RGB", (64, 64), "white")
@@ -59,10 +62,10 @@ class BadRow:
         return f"Row {self.row} is skipped. {self.reason}"
 
 
-def read_rows(path: Path) -> tuple[list[DataRow], list[BadRow]]:
+def read_rows(path: Path, options: ReadOptions = DEFAULTS) -> tuple[list[DataRow], list[BadRow]]:
     """The usable rows of a data file or an image folder, and the reason for each other one."""
     file = find_file(path.expanduser())
-    records = read_records(file)
+    records = read_records(file, options)
     images = {_text(_field(r.fields, "id")): _field(r.fields, "image") for r in records}
     items: dict[str, DataRow] = {}
     bad = []
@@ -80,11 +83,13 @@ def read_rows(path: Path) -> tuple[list[DataRow], list[BadRow]]:
     return list(items.values()), bad
 
 
-def usable_rows(files: Sequence[Path], check: Callable[[DataRow], None]) -> list[DataRow]:
+def usable_rows(
+    files: Sequence[Path], check: Callable[[DataRow], None], options: ReadOptions = DEFAULTS
+) -> list[DataRow]:
     """The rows whose image opens and that `check` does not refuse. Each other one is reported."""
     usable = []
     for file in files:
-        items, bad = read_rows(file)
+        items, bad = read_rows(file, options)
         for item in items:
             try:
                 check(item)
@@ -110,6 +115,8 @@ def fingerprint(items: Iterable[DataRow]) -> str:
     for i in items:
         image = i.image_key if isinstance(i.image, bytes) else i.image.name
         lines = [*(step.line for step in i.steps), *i.marks]
+        if i.reasoning or i.model:
+            lines += [i.reasoning, i.model]
         digest.update(json.dumps([i.id, image, i.question, i.answers, i.choices, lines]).encode())
     return digest.hexdigest()[:16]
 
@@ -141,7 +148,19 @@ def _item(record: Record, name: str, folder: Path, images: dict[str, Any]) -> Da
     if len(lines) > MAX_CHAIN_STEPS:
         raise StepcotError(f"It has more steps than the limit of {MAX_CHAIN_STEPS}.")
     steps = tuple(map(parse_step, lines))
-    return DataRow(name, record.row, _image(image, folder), question, answers, choices, steps, kind)
+    reasoning, model = _text(_field(fields, "reasoning")), _text(_field(fields, "model"))
+    return DataRow(
+        name,
+        record.row,
+        _image(image, folder),
+        question,
+        answers,
+        choices,
+        steps,
+        kind,
+        reasoning=reasoning,
+        model=model,
+    )
 
 
 def _field(fields: dict[str, Any], name: str) -> Any:

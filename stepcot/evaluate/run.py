@@ -11,6 +11,7 @@ from stepcot.core import team
 from stepcot.core.errors import StepcotError
 from stepcot.core.problem import Problem
 from stepcot.core.settings import RULES, Sampling
+from stepcot.data.options import DEFAULTS, ReadOptions
 from stepcot.data.rows import BadRow, DataRow, fingerprint, read_rows
 from stepcot.evaluate.methods import Answers, Methods, choose
 from stepcot.evaluate.report import write_report
@@ -36,13 +37,14 @@ def evaluate(
     methods: Sequence[str],
     tolerance: float = 0.0,
     limit: int | None = None,
+    options: ReadOptions = DEFAULTS,
 ) -> Row:
     """Answer the first `limit` usable rows, going on from any that `out` has, and summarise.
 
     Rows with marked steps grade the scorer instead.
     """
     check_folder(out, resume=True)
-    items, bad = read_rows(data)
+    items, bad = read_rows(data, options)
     pipeline = pipeline_of(load())
     policy, tiles = pipeline.policy, pipeline.settings.get("tiles", 1)
     sampling = pipeline.possible(sampling)

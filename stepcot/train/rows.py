@@ -4,14 +4,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from stepcot.core.errors import StepcotError
+from stepcot.data.options import ReadOptions
 from stepcot.data.rows import DataRow, usable_rows
 
 
 def training_rows(
-    data: Sequence[Path], images: int, check: Callable[[DataRow], None]
+    data: Sequence[Path], images: int, check: Callable[[DataRow], None], options: ReadOptions
 ) -> list[DataRow]:
     """The usable rows. There must be some, unless there are generated `images`."""
-    items = usable_rows(data, check)
+    items = usable_rows(data, check, options)
     if not items and not images:
         raise StepcotError("There is nothing to train on: give --data, or --images above 0.")
     return items

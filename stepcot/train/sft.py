@@ -16,6 +16,7 @@ from stepcot.core import team
 from stepcot.core.errors import StepcotError
 from stepcot.core.images import load_image
 from stepcot.core.settings import Tiles
+from stepcot.data.options import DEFAULTS, ReadOptions
 from stepcot.data.rows import DataRow, fingerprint
 from stepcot.engine.adapter import find_adapter
 from stepcot.engine.grammar import Grammar
@@ -55,10 +56,11 @@ def train_sft(
     data: Sequence[Path] = (),
     resume: bool = False,
     device: str | None = None,
+    options: ReadOptions = DEFAULTS,
 ) -> None:
     """Train on generated tasks and on the rows of `data`, and write the adapter into `out`."""
     check_folder(out, resume)
-    items = training_rows(data, recipe.images + recipe.drills, _check)
+    items = training_rows(data, recipe.images + recipe.drills, _check, options)
     start = find_adapter(recipe.adapter, recipe.model)
     model = Model(recipe.model, device, int8=recipe.int8)
     model.use_disk_cache()

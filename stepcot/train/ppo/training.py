@@ -16,6 +16,7 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.protocols import Request
 from stepcot.core.settings import WITNESSES, Tiles
 from stepcot.core.steps import Steps
+from stepcot.data.options import DEFAULTS, ReadOptions
 from stepcot.data.rows import DataRow, fingerprint
 from stepcot.engine.adapter import copy_adapter, find_adapter
 from stepcot.engine.grammar import Grammar
@@ -68,6 +69,7 @@ def train_ppo(
     data: Sequence[Path] = (),
     resume: bool = False,
     device: str | None = None,
+    options: ReadOptions = DEFAULTS,
 ) -> Row:
     """Train up to `updates`, which a resume may raise, and return the run's summary."""
     check_folder(out, resume)
@@ -77,7 +79,7 @@ def train_ppo(
         if source.answers and not item.answers:
             raise StepcotError(f"It has no answer, which the reward {recipe.reward} needs.")
 
-    items = training_rows(data, recipe.images, check)
+    items = training_rows(data, recipe.images, check, options)
     start = find_adapter(recipe.adapter, recipe.model)
     if start is None:
         raise StepcotError(

@@ -13,6 +13,7 @@ from stepcot.core import team
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import replacing
 from stepcot.core.settings import WITNESSES, Tiles
+from stepcot.data.options import DEFAULTS, ReadOptions
 from stepcot.data.records import find_file
 from stepcot.data.rows import fingerprint
 from stepcot.engine.adapter import copy_adapter, find_adapter
@@ -51,10 +52,11 @@ def train_prm(
     data: Sequence[Path] = (),
     resume: bool = False,
     device: str | None = None,
+    options: ReadOptions = DEFAULTS,
 ) -> None:
     """Train on generated tasks and on the rows of `data`, and write the PRM into `out`."""
     check_folder(out, resume)
-    items = training_rows(data, recipe.images + recipe.drills, check_row)
+    items = training_rows(data, recipe.images + recipe.drills, check_row, options)
     start = None if recipe.scorer == "none" else load_prm(recipe.scorer, recipe.model)
     writer = find_adapter(recipe.adapter, recipe.model)
     # A PRM of another model lends what it knows of the features, and learns the states afresh.
