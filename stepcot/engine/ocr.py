@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from PIL import Image
 
-from stepcot.core.files import write_text
+from stepcot.core.files import disk_cached
 
 _AREA = 800 * 600  # The detector sees every image at about this many pixels.
 _MAX_ZOOM = 2.0
@@ -65,14 +65,10 @@ class Ocr:
     def read(self, image: Image.Image) -> list[Line]:
         key = hashlib.sha256(repr((image.size, _SETTINGS)).encode() + image.tobytes()).hexdigest()
         lines = self._memory.pop(key, None)
-        file = self.folder / f"{key}.json" if self.folder else None
-        if lines is None and file and file.exists():
-            rows = json.loads(file.read_text("utf-8"))
-            lines = [Line(text, tuple(map(tuple, corners))) for text, corners in rows]
-        elif lines is None:
-            lines = self._read(image)
-            if file:
-                write_text(file, json.dumps([astuple(line) for line in lines]))
+        if lines is None:
+            lines = disk_cached(
+                self.folder, f"{key}.json", lambda: self._read(image), _dump_lines, _load_lines
+            )
         self._memory[key] = lines
         if len(self._memory) > _REMEMBERED:
             self._memory.popitem(last=False)
@@ -111,6 +107,14 @@ class Ocr:
         scaled = (np.asarray(boxes, float)[:_MAX_LINES] * image.size / size).round(1)
         quads = [tuple((x, y) for x, y in box) for box in scaled.tolist()]
         return [quad for quad in quads if min(_sides(quad)) >= 2]
+
+
+def _dump_lines(lines: list[Line]) -> bytes:
+    return json.dumps([astuple(line) for line in lines]).encode()
+
+
+def _load_lines(data: bytes) -> list[Line]:
+    return [Line(text, tuple(map(tuple, corners))) for text, corners in json.loads(data)]
 
 
 def _load() -> Any:

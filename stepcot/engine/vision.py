@@ -9,12 +9,12 @@ from typing import Any
 
 import torch
 from PIL import Image, ImageOps
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load, save
 from torch import Tensor, nn
 from transformers.activations import GELUTanh
 
 from stepcot.core.errors import StepcotError
-from stepcot.core.files import replacing
+from stepcot.core.files import disk_cached
 from stepcot.core.settings import Tiles
 from stepcot.engine.checkpoint import Checkpoint
 from stepcot.engine.linear import freeze_linears
@@ -107,14 +107,14 @@ class Vision:
         shape = repr(tile.size) * self._family.gridded
         key = hashlib.sha256((self._revision + shape).encode() + tile.tobytes()).hexdigest()
         features = self._memory.pop(key, None)
-        file = self.folder / f"{key}.safetensors" if self.folder else None
-        if file and file.exists():
-            features = load_file(file)["features"].clone() if features is None else features
-        else:
-            features = self._encode(tile) if features is None else features
-            if file:
-                with replacing(file) as partial:
-                    save_file({"features": features}, partial)
+        if features is None:
+            features = disk_cached(
+                self.folder,
+                f"{key}.safetensors",
+                make=lambda: self._encode(tile),
+                dump=lambda features: save({"features": features}),
+                load=lambda data: load(data)["features"],
+            )
         self._memory[key] = features
         while sum(kept.nbytes for kept in self._memory.values()) > MEMORY_BYTES:
             self._memory.popitem(last=False)
