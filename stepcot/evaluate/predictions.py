@@ -1,0 +1,44 @@
+"""The rows of an evaluation or an audit, and the traces behind them."""
+
+from stepcot.core.errors import StepcotError
+from stepcot.core.settings import METHODS
+from stepcot.runs import PREDICTIONS, Row, Run
+from stepcot.trace import Trace
+
+_FIELDS = {"id": str, "question": str, "answers": dict}
+
+
+def read_predictions(run: Run) -> list[Row]:
+    """The rows that are done so far. In an audit, several models' rows may share an id."""
+    if run.header["kind"] not in ("eval", "audit"):
+        raise StepcotError(f"The run in {run.folder} is no evaluation of answers, and no audit.")
+    rows = run.rows(PREDICTIONS)
+    if not rows:
+        raise StepcotError(f"The run in {run.folder} has no rows yet.")
+    for number, row in enumerate(rows, 1):
+        for key, kind in _FIELDS.items():
+            if not isinstance(row, dict) or not isinstance(row.get(key), kind):
+                raise StepcotError(
+                    f"{run.folder / PREDICTIONS} is damaged: row {number} has no {key}."
+                )
+    return rows
+
+
+def main_method(row: Row) -> str:
+    """The method that the row is judged by: `default` if that was run, or else the last one."""
+    return next((name for name in reversed(METHODS) if name in row["answers"]), "default")
+
+
+def verdict(row: Row) -> bool | None:
+    """Whether the main method is right, or None for a row without a true answer."""
+    return row.get("right", {}).get(main_method(row))
+
+
+def trace_of(run: Run, row: Row) -> Trace:
+    """A row has no `trace` if only baselines were run, or if its reply was empty."""
+    if "trace" not in row:
+        raise StepcotError(f"The row {row['id'][:60]!r} has no steps.")
+    file = run.folder / str(row["trace"])
+    if not file.resolve().is_relative_to(run.folder.resolve()):
+        raise StepcotError(f"The row {row['id'][:60]!r} names a trace outside its run folder.")
+    return Trace.load(file)
