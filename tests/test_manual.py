@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import stepcot
-from stepcot import settings
 from stepcot.cli.arguments import parser
+from stepcot.core import settings
 from stepcot.core.problem import pose
 from stepcot.core.protocols import score_every_step
 from stepcot.core.steps import Step
