@@ -1,0 +1,94 @@
+"""The commands that answer questions: `app`, `ask`, and `space`, which publishes the app."""
+
+import json
+import os
+import sys
+from argparse import Namespace
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from stepcot.cli.flags import (
+    add_reasoner_flags,
+    add_sampling_flags,
+    between,
+    command,
+    reasoner_of,
+    sampling_of,
+)
+from stepcot.core.errors import StepcotError
+from stepcot.core.problem import pose
+from stepcot.trace import note_of, outcome_of
+from stepcot.view import terminal
+
+
+def add_commands(top: Any) -> None:
+    add = command(top, "app", app, "Start the explorer in a browser.")
+    add("--host", default="127.0.0.1", help="the address to listen on (%(default)s)")
+    add("--port", type=between(1, 65535), help="the port (the first free one from 7860)")
+    add("--runs", type=Path, nargs="+", default=[], metavar="RUN", help="for the Results tab")
+    add("--public", action="store_true", help="use the tighter limits for strangers")
+    add_reasoner_flags(add)
+
+    add = command(top, "ask", ask, "Answer one question about an image.")
+    add("image", metavar="IMAGE")
+    add("question", metavar="QUESTION")
+    add("--choice", action="append", help="a permitted answer; give one for each")
+    add("--json", action="store_true", help="print the trace, and nothing else")
+    add("--html", type=Path, metavar="FILE", help="also save the trace as a page")
+    add_sampling_flags(add)
+    add_reasoner_flags(add)
+
+    add = command(top, "space", space, "Stage a Hugging Face Space, and upload it.")
+    add("folder", type=Path, metavar="DIR", help="empty, or staged before")
+    add("--push", metavar="OWNER/NAME", help="upload it to this Space, which is made if need be")
+    add(
+        "--hardware", choices=("zerogpu", "cpu"), default="zerogpu", help="of a new Space (zerogpu)"
+    )
+
+
+def app(arguments: Namespace) -> None:
+    from stepcot.figures.records import read_record
+
+    records = [read_record(folder) for folder in arguments.runs]
+    from stepcot.ui.handlers import Explorer
+    from stepcot.ui.limits import PRIVATE, PUBLIC
+    from stepcot.ui.web import serve
+
+    explorer = Explorer(partial(reasoner_of, arguments), PUBLIC if arguments.public else PRIVATE)
+    serve(explorer, arguments.host, arguments.port, records)
+
+
+def ask(arguments: Namespace) -> None:
+    sampling = sampling_of(arguments)
+    problem = pose(arguments.image, arguments.question, arguments.choice)
+    if arguments.html and arguments.html.suffix.lower() not in (".html", ".htm"):
+        raise StepcotError("The name given to --html must end in .html.")
+    trace = reasoner_of(arguments).solve(
+        problem.image, problem.question, choices=problem.choices, **asdict(sampling)
+    )
+    if arguments.json:
+        print(json.dumps(trace.to_dict()))
+    else:
+        colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        print(terminal.render(outcome_of(trace), note_of(trace), colour))
+    if arguments.html:
+        trace.save(arguments.html)
+
+
+def space(arguments: Namespace) -> None:
+    from stepcot.space.push import check_target, push
+    from stepcot.space.stage import stage
+
+    folder, target = arguments.folder.expanduser(), arguments.push
+    if target is not None:
+        check_target(target)
+    files, edited = stage(folder)
+    for name in edited:
+        print(f"Kept your {name}: delete it to stage stepcot's own.", file=sys.stderr)
+    print(f"Staged {len(files)} files in {folder}")
+    if target is not None:
+        print(
+            f"Uploaded. The Space is building at {push(folder, files, target, arguments.hardware)}"
+        )

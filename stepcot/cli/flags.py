@@ -1,0 +1,95 @@
+"""The flags that several commands share, and the objects that they stand for."""
+
+import argparse
+import os
+from argparse import Namespace
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from stepcot.core.settings import (
+    CHAIN_SCORES,
+    FAST_MODEL,
+    MAX_CHAINS,
+    MAX_TILES,
+    MODEL,
+    RULES,
+    STRATEGIES,
+    WITNESSES,
+    Sampling,
+)
+
+if TYPE_CHECKING:
+    from stepcot.reasoner import Reasoner
+
+Add = Callable[..., Any]
+
+
+def command(group: Any, name: str, run: Callable[[Namespace], None], text: str) -> Add:
+    parser = group.add_parser(name, help=text, description=text, allow_abbrev=False)
+    parser.set_defaults(run=run)
+    return parser.add_argument
+
+
+def between(low: float, high: float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        value = type(low)(text)
+        if not low <= value <= high:
+            raise argparse.ArgumentTypeError(f"it must be from {low} to {high}")
+        return value
+
+    return number
+
+
+def tile_count(text: str) -> float | str:
+    return text if text == "auto" else between(1, MAX_TILES)(text)
+
+
+def add_model_flags(add: Add, model: str = FAST_MODEL, tiles: str = "1") -> None:
+    """`model` and `tiles` describe the defaults."""
+    add("--model", help=f"a hub name or a folder (that of --adapter, or {model})")
+    add("--tiles", type=tile_count, help=f"the most of an image, or auto by its text ({tiles})")
+    add("--device", help="a torch device (CUDA, MPS or the CPU, whichever is there)")
+
+
+def add_reasoner_flags(add: Add) -> None:
+    add_model_flags(add, MODEL, "auto for the 500M model, and 1 for others")
+    add("--server", metavar="URL", help="an OpenAI-compatible server's address ($STEPCOT_SERVER)")
+    add("--adapter", default="auto", help="a folder, auto for the shipped one, or none (auto)")
+    add(
+        "--scorer",
+        default="auto",
+        help="a PRM's folder, auto for the shipped one, confidence, or judge (auto)",
+    )
+    add("--witnesses", metavar="NAMES", help=f"none, or some of {','.join(WITNESSES)} (all)")
+    add("--no-arithmetic", action="store_true", help="leave the sums to the model")
+
+
+def add_sampling_flags(add: Add) -> None:
+    add("--n", type=int, default=Sampling.n, help=f"chains, up to {MAX_CHAINS} (%(default)s)")
+    add("--seed", type=int, default=Sampling.seed, help="(%(default)s)")
+    add("--temperature", type=float, default=Sampling.temperature, help="(%(default)s)")
+    add("--strategy", choices=STRATEGIES, default=Sampling.strategy, help="(%(default)s)")
+    add("--select", choices=RULES, default=Sampling.select, help="the rule (%(default)s)")
+    add(
+        "--chain-score",
+        choices=("auto", *CHAIN_SCORES),
+        default="auto",
+        help="(auto: soft if the PRM is on another model, or else product)",
+    )
+
+
+def reasoner_of(arguments: Namespace) -> "Reasoner":
+    from stepcot.reasoner import Reasoner
+
+    a = arguments
+    names = None if a.witnesses is None else a.witnesses.replace(",", " ").split()
+    witnesses = [] if names == ["none"] else names
+    server = a.server or os.environ.get("STEPCOT_SERVER") or None
+    return Reasoner(
+        a.model, a.adapter, a.scorer, a.tiles, witnesses, a.device, server, not a.no_arithmetic
+    )
+
+
+def sampling_of(arguments: Namespace) -> Sampling:
+    a = arguments
+    return Sampling(a.n, a.seed, a.temperature, a.strategy, a.select, a.chain_score)

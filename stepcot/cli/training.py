@@ -1,0 +1,164 @@
+"""The `train` commands."""
+
+from argparse import Namespace
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from stepcot.cli.flags import Add, add_model_flags, between, command
+from stepcot.cli.reading import add_read_flags, read_options
+from stepcot.core.settings import FAST_MODEL, MAX_CHAINS, MAX_TEMPERATURE, REWARDS, Sampling
+
+_GENERATED_IMAGES = 400
+_QUESTIONS = {"multi-vote": 1, "peer-review": 1}  # Agents take more turns over each question.
+
+
+def add_commands(top: Any) -> None:
+    phases = top.add_parser("train", help="Train a phase.").add_subparsers(
+        required=True, metavar="PHASE"
+    )
+    _sft_options(command(phases, "sft", train_sft, "Tune an adapter to reason in steps."))
+    _prm_options(command(phases, "prm", train_prm, "Train a process reward model."))
+    _ppo_options(command(phases, "ppo", train_ppo, "Improve a step adapter by PPO."))
+
+
+def _training_options(add: Add) -> None:
+    add("--out", type=Path, required=True, metavar="RUN", help="the run folder")
+    add("--data", type=Path, action="append", default=[], help="your own rows; may be repeated")
+    add("--resume", action="store_true", help="go on from the run's checkpoint")
+    add("--images", type=between(0, 10**6), help="generated images (400, or 0 with --data)")
+    add("--seed", type=between(0, 2**32), default=0, help="(0)")
+    add_read_flags(add)
+
+
+def _supervised_options(add: Add) -> None:
+    _training_options(add)
+    add("--drills", type=between(0, 10**6), default=0, help="harder generated images (0)")
+    add("--int8", action="store_true", help="twice as fast on a CPU with VNNI, and less exact")
+
+
+def _sft_options(add: Add) -> None:
+    _supervised_options(add)
+    add("--questions", type=between(1, 64), default=7, help="the most for an image in a pass (7)")
+    add("--batch", type=between(1, 1024), default=1, help="images in an update (1)")
+    add("--passes", type=between(1, 1000), default=1, help="over the images (1)")
+    add("--adapter", help="what to start from (none, or the shipped one when --images is 0)")
+    add("--rank", type=between(1, 256), default=16, help="of a fresh adapter (16)")
+    add("--rate", type=between(0.0, 1.0), default=6e-4, help="the peak learning rate (%(default)s)")
+    add_model_flags(add)
+
+
+def _prm_options(add: Add) -> None:
+    _supervised_options(add)
+    add("--questions", type=between(1, 64), default=4, help="for each generated image (4)")
+    add("--rollouts", type=between(1, 64), default=4, help="from each step of your rows (4)")
+    add("--epochs", type=between(1, 1000), default=12, help="(%(default)s)")
+    add("--adapter", default="auto", help="the policy whose steps are labelled (the shipped one)")
+    add("--scorer", help="what to start from (none, or the shipped PRM when --images is 0)")
+    add("--rate", type=between(0.0, 1.0), help="the peak (0.003, or 0.0005 from a trained PRM)")
+    add_model_flags(add, tiles="1, or those of --scorer")
+
+
+def _ppo_options(add: Add) -> None:
+    _training_options(add)
+    add("--reward", choices=REWARDS, default=REWARDS[0], help="where it comes from (%(default)s)")
+    add("--updates", type=between(1, 10**6), default=100, help="a resume may raise it (100)")
+    add("--batch", type=between(1, 256), default=1, help="images in an update (%(default)s)")
+    add("--questions", type=between(1, 64), help="for each of them (4; with agents 1)")
+    add("--chains", type=between(1, MAX_CHAINS), default=6, help="for each question (%(default)s)")
+    add("--epochs", type=between(1, 16), default=1, help="over an update's turns (%(default)s)")
+    add(
+        "--temperature",
+        type=between(0.1, MAX_TEMPERATURE),
+        default=Sampling.temperature,
+        help="(%(default)s)",
+    )
+    add("--rate", type=between(0.0, 1.0), default=1e-4, help="(%(default)s)")
+    add("--kl", type=between(0.0, 100.0), default=0.05, help="the KL term's weight (%(default)s)")
+    add("--held-out", type=between(0, 10**4), default=40, help="images (%(default)s)")
+    add("--every", type=between(1, 10**6), default=20, help="updates between checks (%(default)s)")
+    add("--adapter", default="auto", help="the policy to start from (the shipped one)")
+    add("--scorer", default="auto", help="the PRM's folder (the shipped one)")
+    add_model_flags(add)
+
+
+def train_sft(arguments: Namespace) -> None:
+    from stepcot.train import sft
+
+    images = _generated_images(arguments)
+    shared = ("questions", "passes", "rank", "rate", "seed", "batch", "drills", "int8")
+    recipe = sft.Recipe(
+        model=_model_to_train(arguments),
+        tiles=arguments.tiles or 1,
+        adapter=arguments.adapter or ("none" if images or arguments.drills else "auto"),
+        images=images,
+        **{name: getattr(arguments, name) for name in shared},
+    )
+    sft.train_sft(
+        recipe,
+        arguments.out,
+        arguments.data,
+        arguments.resume,
+        arguments.device,
+        read_options(arguments),
+    )
+    print(f"Done. Use the adapter with --adapter {arguments.out}")
+
+
+def train_prm(arguments: Namespace) -> None:
+    from stepcot.train.prm import training
+
+    images = _generated_images(arguments)
+    scorer = arguments.scorer or ("none" if images or arguments.drills else "auto")
+    shared = ("adapter", "questions", "rollouts", "epochs", "seed", "tiles", "drills", "int8")
+    recipe = training.Recipe(
+        model=_model_to_train(arguments),
+        scorer=scorer,
+        images=images,
+        rate=(3e-3 if scorer == "none" else 5e-4) if arguments.rate is None else arguments.rate,
+        **{name: getattr(arguments, name) for name in shared},
+    )
+    training.train_prm(
+        recipe,
+        arguments.out,
+        arguments.data,
+        arguments.resume,
+        arguments.device,
+        read_options(arguments),
+    )
+    print(f"Done. Use the PRM with --scorer {arguments.out}")
+
+
+def train_ppo(arguments: Namespace) -> None:
+    from stepcot.train.ppo import training
+
+    a = arguments
+    given = {field.name: getattr(a, field.name) for field in fields(training.Recipe)}
+    given |= {
+        "model": _model_to_train(a),
+        "images": _generated_images(a),
+        "tiles": a.tiles or 1,
+        "questions": a.questions or _QUESTIONS.get(a.reward, 4),
+    }
+    summary = training.train_ppo(
+        training.Recipe(**given), a.updates, a.out, a.data, a.resume, a.device, read_options(a)
+    )
+    if summary["questions"]:
+        print(
+            f"Held-out accuracy on {summary['questions']} questions: {summary['start']:.1%} at the "
+            f"start, and {summary['best']:.1%} at update {summary['best_update']}, which is kept."
+        )
+    print(f"Done. Use the adapter with --adapter {a.out}")
+
+
+def _model_to_train(arguments: Namespace) -> str:
+    """The fast preset, which trains three times as fast, unless the flags point to another."""
+    from stepcot.engine.adapter import base_model
+
+    return arguments.model or base_model(arguments.adapter, FAST_MODEL)
+
+
+def _generated_images(arguments: Namespace) -> int:
+    if arguments.images is None:
+        return 0 if arguments.data else _GENERATED_IMAGES
+    return arguments.images
