@@ -48,7 +48,7 @@ def price_list(rng: random.Random) -> Layout:
     cells = _prices(rng, count, rng.choice([1, 5, 10, 20, 100, 100, 1000, 10000]))
     grid = Grid("prices", _goods(rng, count), cells, measure="price")
     if rng.random() < 0.25:
-        return plain(replace(grid, title=rng.choice(["", "Price list"])), ["DataRow", "Price"])
+        return plain(replace(grid, title=rng.choice(["", "Price list"])), ["Item", "Price"])
     return plain(grid, [])
 
 
