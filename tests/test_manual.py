@@ -2,7 +2,6 @@
 
 import functools
 import json
-import random
 import re
 import shlex
 from pathlib import Path
@@ -11,15 +10,8 @@ import pytest
 
 import stepcot
 from stepcot.cli.arguments import parser
-from stepcot.core import settings
-from stepcot.core.problem import pose
-from stepcot.core.protocols import score_every_step
-from stepcot.core.steps import Step
+from stepcot.core.settings import FAST_MODEL
 from stepcot.data.rows import read_rows
-from stepcot.search import strategies
-from stepcot.tasks.checker import check_step
-from stepcot.tasks.facts import Grid
-from stepcot.tasks.questions.voice import Voice
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("stepcot/weights/*/README.md")]
@@ -32,10 +24,15 @@ def blocks(page, language):
 
 
 @pytest.fixture(scope="module")
-def loaded():
-    """The fast preset stands in for the default."""
-    build = functools.cache(stepcot.Reasoner)
-    return lambda model=settings.FAST_MODEL: build(model)
+def loaded(tiny):
+    """The fast preset stands in for the default, and a tiny model where no PRM is used."""
+    build = stepcot.Reasoner
+    plain = functools.cache(lambda: build(FAST_MODEL))
+
+    def stand_in(**options):
+        return build(tiny if "scorer" in options else FAST_MODEL, **options) if options else plain()
+
+    return stand_in
 
 
 @pytest.fixture
@@ -54,34 +51,36 @@ def run(bars, tmp_path, monkeypatch, loaded):
 
 def test_every_page_with_python_is_run_below():
     pages = {page.name for page in PAGES if blocks(page, "python")}
-    assert pages == {"README.md", "usage.md", "microscope.md", "architecture.md"}
+    assert pages == {"README.md", "usage.md", "audit.md"}
 
 
 @pytest.mark.real
-@pytest.mark.parametrize("page", ["README.md", "docs/usage.md"])
-def test_the_first_snippets_answer_and_save(run, page):
-    assert run(page)["trace"].answer == stepcot.Trace.load("trace.html").answer == "31"
+def test_the_readme_s_snippet_answers_and_saves(run):
+    assert run("README.md")["trace"].answer == stepcot.Trace.load("trace.html").answer == "31"
 
 
 @pytest.mark.real
-def test_the_tools_snippet_edits_and_labels(run, capsys):
-    run("docs/microscope.md")
+def test_the_library_s_snippets_answer_edit_and_use_the_reader_s_own_objects(run, capsys):
+    names = run("docs/usage.md")
+    assert names["trace"].answer == stepcot.Trace.load("trace.html").answer == "31"
     assert "The winner changed from “31”" in capsys.readouterr().out
+
+    brief = names["brief"]
+    assert brief.settings["scorer"] == "Brevity" and len(brief.nodes) >= 2
+    for node in brief.nodes:
+        assert node["reward"] == pytest.approx(max(0, 1 - len(node["text"]) / 200), abs=1e-3)
+
+    heard = names["nodes"]
+    alone = names["reasoner"].score("chart.png", "Add Japan and Chile.", [n["text"] for n in heard])
+    assert heard[0]["scores"] == pytest.approx(alone[0]["scores"], abs=1e-3)  # It abstained.
+    assert heard[1]["reward"] == heard[1]["scores"]["correctness"] == 0
+    assert alone[1]["scores"]["correctness"] > 0.5
+
+
+@pytest.mark.real
+def test_the_audit_s_snippet_labels(run):
+    run("docs/audit.md")
     assert json.loads(Path("labels.jsonl").read_text())["labels"] == [True, False]
-
-
-def test_the_examples_of_extension_work(run, reasoner, monkeypatch):
-    names = run("docs/architecture.md")
-    monkeypatch.setitem(settings.STRATEGIES, "retry", "retry when in doubt")
-    monkeypatch.setitem(strategies._STRATEGIES, "retry", names["retry"])
-    trace = reasoner.solve("chart.png", "Why?", n=3, strategy="retry")
-    assert sum(node["parent"] is None for node in trace.nodes) == 3  # A random model is in doubt.
-    path = (Step("inference", "Short."), Step("inference", "x" * 150))
-    scores = score_every_step(names["Brevity"](), pose("chart.png", "Why?"), path)
-    assert [score.reward for score in scores] == [0.97, 0.25]
-    grid = Grid("bar", ("Peru",), (("12",),))
-    asked = names["double"](grid, Voice(random.Random(0), held_out=False))
-    assert asked.answer == "24" and check_step(grid, asked, asked.chain[0])
 
 
 def test_the_example_rows_are_read(bars, tmp_path):
