@@ -17,12 +17,18 @@ class Mock(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests, self.keys, self.faults, self.unsupported = [], set(), [], ()
         self.fetched = []
+        self.listing = None  # A status and a body, in place of the list of models.
+        self.refuse = lambda request: None  # Or a status and a message.
+        self.thinking, self.thoughts = None, 0  # Where it goes, and its length in tokens.
+        self.delay = 0.005
         self.open = self.peak = 0
         self.lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def reply(self, request):
         """The status, the body and any headers."""
+        if refusal := self.refuse(request):
+            return refusal[0], {"error": {"message": refusal[1]}}, {}
         vendor = {"vllm": 2, "sglang": 1}.get(self.owner, 0)
         flags = len({"continue_final_message", "add_generation_prompt"} & set(request))
         if flags > vendor:
@@ -39,12 +45,30 @@ class Mock(ThreadingHTTPServer):
         for stop in request.get("stop", ()):
             text = text.partition(stop)[0]
         choice = {"message": {"role": "assistant", "content": prefix * self.echo + text}}
+        if self.thinking:
+            choice, text = self.think(request, asked, text)
         if request.get("logprobs") and self.logprobs:
             words = re.findall(r"\s*\S+", text)
             rows = [{"token": word, "logprob": -1.0 * ("12" in word)} for word in words]
             choice["logprobs"] = {"content": rows}
         count = min(request.get("n", 1), self.most)
         return 200, {"choices": [choice] * count, "usage": {"completion_tokens": 12 * count}}, {}
+
+    def think(self, request, asked, text):
+        """The choice of a model that drafts a wrong answer first, and all that it wrote."""
+        draft = "Japan is 43. Or 12?\nStep 1: Japan is 99.\nAnswer: 87\n"
+        limit = request.get("max_tokens", request.get("max_completion_tokens", 20_000))
+        cut = limit < (20 if asked.startswith("Count") else self.thoughts)
+        whole = draft if cut else f"{draft}</think>\n\n{text}"
+        parts = [{"type": "thinking", "thinking": draft}, {"type": "text", "text": text}]
+        message = {
+            "apart": {"content": None if cut else text, "reasoning_content": draft},
+            "hidden": {"content": "" if cut else text},
+            "parts": {"content": parts[:1] if cut else parts},
+            "tagged": {"content": f"<think>\n{whole}"},
+            "unopened": {"content": whole},
+        }[self.thinking]
+        return {"message": message, "finish_reason": "length" if cut else "stop"}, whole
 
     def write(self, asked, prefix):
         if asked.startswith("Count"):
@@ -65,7 +89,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.fetched.append(self.path)
         models = [{"id": name, "owned_by": self.server.owner} for name in self.server.models]
-        self.send(200, {"data": models}, {})
+        self.send(*self.server.listing or (200, {"data": models}), {})
 
     def do_POST(self):
         mock = self.server
@@ -76,7 +100,7 @@ class Handler(BaseHTTPRequestHandler):
             mock.open += 1
             mock.peak = max(mock.peak, mock.open)
             fault = mock.faults.pop(0) if mock.faults else None
-        time.sleep(0.005)
+        time.sleep(mock.delay)
         with mock.lock:
             mock.open -= 1
         if fault != "hang up":

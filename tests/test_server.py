@@ -8,6 +8,7 @@ import pytest
 from stepcot import Reasoner, StepcotError
 from stepcot.cli import main
 from stepcot.engine import server
+from stepcot.engine.chat import Ask
 from stepcot.scorers.judge import read_ratings
 from stepcot.trace import outcome_of
 
@@ -91,6 +92,9 @@ def test_passing_faults_are_retried_as_the_server_asks(serve, chart, waits):
         ((429, {"error": "slow"}, {"Retry-After": "Thu, 01 Jan 1970 01:00:00 GMT"}), 1, "3600 s"),
         ((401, {"error": {"message": f"Bad key {KEY[:9]}"}}, {}), 1, "did not accept the key"),
         ((400, {"message": f"{KEY} passed the context length"}, {}), 1, "… passed the context"),
+        ((529, {"error": {"message": "Overloaded"}}, {}), 4, "status 529: Overloaded"),
+        ((403, {"error": {"message": "Region not served"}}, {}), 1, "403: Region not served"),
+        ((403, {"error": {"message": f"Key {KEY[:9]} is off"}}, {}), 1, "did not accept the key"),
         ((404, {"detail": "Not Found"}, {}), 1, "Not Found; check the model's name"),
         ((200, {"error": {"message": "Out of memory"}}, {}), 1, "Out of memory"),
         ((200, {"choices": []}, {}), 1, "no completion"),
@@ -111,6 +115,107 @@ def test_fields_that_a_model_refuses_are_left_out(serve, chart):
     mock.unsupported = ("max_tokens", "temperature")
     assert Reasoner(server=mock.url, scorer="judge").solve(chart, "Gap?", 2).answer == "31"
     assert "max_completion_tokens" in mock.requests[-1]
+
+
+@pytest.mark.parametrize("thoughts", [10, 3000])
+@pytest.mark.parametrize("thinking", ["apart", "hidden", "parts", "tagged", "unopened"])
+def test_thinking_gets_room_and_is_neither_a_step_nor_a_rating(serve, chart, thinking, thoughts):
+    mock = serve(owner="someone")
+    mock.thinking, mock.thoughts = thinking, thoughts
+    trace = Reasoner(server=mock.url, scorer="judge").solve(chart, "Gap?", 2)
+    assert chains(trace) == [STEPS] * 2
+    audited = Reasoner(server=mock.url, scorer="judge").audit(chart, "Gap?", ["Peru is 22."])
+    assert audited.nodes[0]["scores"]["correctness"] == 0.1
+
+
+@pytest.mark.parametrize("thinking", ["apart", "hidden", "tagged", "unopened"])
+def test_a_model_that_only_thinks_is_an_error(serve, chart, thinking):
+    mock = serve(owner="openai")
+    mock.thinking, mock.thoughts = thinking, 50_000
+    reasoner = Reasoner(server=mock.url, scorer="judge")
+    with pytest.raises(StepcotError, match="spent its tokens on thinking"):
+        reasoner.solve(chart, "Gap?", 1)
+    with pytest.raises(StepcotError, match="spent its tokens on thinking"):
+        reasoner.audit(chart, "Gap?", ["Peru is 22."])
+
+
+def test_room_to_think_yields_to_a_short_context(serve, chart):
+    mock = serve(owner="openai")
+    mock.thinking, mock.thoughts = "unopened", 3000
+    mock.refuse = lambda r: r.get("max_tokens", 0) > 4096 and (400, "The context length is 4096.")
+    trace = Reasoner(server=mock.url, scorer="confidence").solve(chart, "Gap?", 1)
+    assert [node.score.reward for node in outcome_of(trace).voters[0].nodes] == pytest.approx(
+        [1, math.exp(-1), math.exp(-1), 1]
+    )
+
+
+def test_a_long_reply_without_thinking_is_kept_as_it_was_cut(serve):
+    mock = serve()
+    choice = {"message": {"content": "On and on"}, "finish_reason": "length"}
+    mock.faults = [(200, {"choices": [choice]}, {})]
+    assert server.Server(mock.url, None).complete(Ask("Why?", None, 3))[0].text == "On and on"
+    assert [request["max_tokens"] for request in mock.requests] == [3, 1024]
+
+
+@pytest.mark.parametrize(
+    "listing", [(400, {}), (401, {}), (500, {}), (200, b"<html>"), (200, {"models": None})]
+)
+def test_a_named_model_needs_no_list_of_models(serve, chart, listing):
+    mock = serve(owner="someone")
+    mock.listing = listing
+    assert Reasoner("big", server=mock.url, scorer="judge").solve(chart, "Gap?", 1).answer == "31"
+    with pytest.raises(StepcotError, match="name one with --model"):
+        Reasoner(server=mock.url, scorer="judge")
+
+
+@pytest.mark.parametrize("listed", [[{"id": "big"}], ["big"]])
+def test_the_list_of_models_may_be_a_bare_array(serve, listed):
+    mock = serve()
+    mock.listing = 200, listed
+    assert server.Server(mock.url, None).model == "big"
+
+
+def test_chains_run_side_by_side_where_n_is_ignored(serve):
+    mock = serve(most=1)
+    mock.delay, served = 0.2, server.Server(mock.url, None)
+    jobs = [lambda: served.complete(Ask("Why?", None, 9, temperature=1), 5)]
+    assert len(served.each(jobs)[0]) == 5 and mock.peak > 1
+    assert len({request["seed"] for request in mock.requests}) == len(mock.requests) == 5
+    assert list(map(len, served.each(jobs * 2))) == [5, 5] and mock.peak <= server.CONCURRENCY
+
+
+def test_neither_a_greedy_call_nor_a_bad_request_turns_n_off(serve):
+    mock = serve()
+    mock.refuse = lambda r: "n" in r and not r["temperature"] and (400, "n must be 1 when greedy")
+    served, sampled = server.Server(mock.url, None), Ask("Why?", None, 9, temperature=1)
+    assert [reply.text for reply in served.complete(Ask("Why?", None, 9), 3)] == [" 31"] * 3
+    mock.faults = [(400, {"error": "Bad image."}, {})] * 2
+    with pytest.raises(StepcotError, match="Bad image"):
+        served.complete(sampled, 3)
+    served.complete(sampled, 3)
+    assert [request.get("n") for request in mock.requests] == [None, 3, None, 3]
+
+
+def test_a_refused_stop_is_applied_here(serve, chart):
+    mock = serve()
+    said = "stop_sequences: each stop sequence must contain non-whitespace"
+    mock.refuse = lambda request: "stop" in request and (400, said)
+    assert chains(Reasoner(server=mock.url, scorer="judge").solve(chart, "Gap?", 3)) == [STEPS] * 3
+
+
+def test_forbidden_log_probabilities_are_not_a_bad_key(serve, chart):
+    mock = serve(owner="openai")
+    mock.refuse = lambda r: "logprobs" in r and (403, "You are not allowed to request logprobs")
+    with pytest.raises(StepcotError, match="no log-probabilities.*PRM or the judge"):
+        Reasoner(server=mock.url, scorer="confidence").solve(chart, "Gap?", 2)
+
+
+def test_a_space_is_told_which_ports_it_reaches(serve, monkeypatch):
+    monkeypatch.setenv("SPACE_ID", "me/demo")
+    mock = serve()
+    mock.faults = ["hang up"] * 4
+    with pytest.raises(StepcotError, match="no connection; a Space reaches only ports 80, 443"):
+        server.Server(mock.url, None).complete(Ask("Why?", None, 9))
 
 
 def test_what_a_server_cannot_do_is_refused_with_what_to_do(serve, chart):

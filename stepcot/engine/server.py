@@ -2,70 +2,37 @@
 
 import email.utils
 import functools
-import math
 import os
 import re
+import threading
 import time
 import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import openai
 
 from stepcot.core.errors import StepcotError
-from stepcot.core.problem import well_formed
+from stepcot.engine.chat import Ask, Completion, Refusal, defuse, read_completions, read_models
 
 T = TypeVar("T")
 
 CONCURRENCY = 4
 ATTEMPTS = 4
+THINKING_TOKENS = 8192  # Added to each limit, once the model is seen to think.
 
 _TIMEOUT = 600.0
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 30.0
-_PASSING = (408, 409, 429, 500, 502, 503, 504)
 _CONTINUATION = {
     "vllm": {"continue_final_message": True, "add_generation_prompt": False},
     "sglang": {"continue_final_message": True},
 }
 # Ollama drops the oldest message of a long chat, which is the image, so it is sent only one.
 _ONE_TURN = ("library", "ollama", "openai", "openai-internal", "system")
-_OPTIONAL = ("n", "top_logprobs", "logprobs", "stop", "seed", "top_p", "temperature", "max_tokens")
-_CONTROL = re.compile(r"<(?=[^<>\s\d]\S{0,60}?>)|\[(?=/?(?:INST|IMG|SYSTEM))")
-
-
-@dataclass(frozen=True)
-class Ask:
-    """One user turn. The reply goes on from `prefix`."""
-
-    text: str
-    image_url: str | None
-    max_tokens: int
-    temperature: float = 0.0
-    seed: str = ""
-    prefix: str = ""
-    stop: str = ""
-    logprobs: bool = False
-
-
-@dataclass(frozen=True)
-class Completion:
-    text: str
-    tokens: int  # 0 if the server does not say.
-    pieces: tuple[tuple[str, float], ...] = ()  # Each token and its probability, where given.
-
-
-class _Refusal(Exception):
-    def __init__(self, status: int, body: object, wait: float | None = None) -> None:
-        error = body.get("error", body) if isinstance(body, dict) else body
-        fields = error if isinstance(error, dict) else {"message": error}
-        code = fields.get("code")
-        self.status = code if status == 200 and type(code) is int else status
-        self.message = " ".join(str(fields.get("message") or fields.get("detail") or error).split())
-        self.spent = "insufficient_quota" in (code, fields.get("type"))
-        self.param, self.wait = fields.get("param"), wait
+_LIMITS = {"max_tokens", "max_completion_tokens"}
 
 
 class Server:
@@ -83,7 +50,11 @@ class Server:
             max_retries=0,  # Its own would also retry a spent quota.
             timeout=openai.Timeout(_TIMEOUT, connect=10.0),
         )
-        self._refused: set[str] = set()  # Optional fields that this server does not take.
+        self._places = threading.Semaphore(CONCURRENCY)
+        # What the server's replies have shown so far.
+        self._refused: set[str] = set()  # Optional fields that it does not take.
+        self._most: int | None = None  # Replies to one request, if it gives fewer than asked.
+        self._thinks = False
         owners = self._models(optional=model is not None)
         if model is None and len(owners) != 1:
             raise StepcotError(
@@ -102,20 +73,35 @@ class Server:
         ask = Ask("Count from 1 to 9.", None, 8, prefix="Count q7: 1, 2, 3, 4")
         try:
             return bool(re.match(r", ?5", self._once(ask, 1)[0].text))
-        except _Refusal as refusal:
-            if refusal.status in (400, 422):
+        except Refusal as refusal:
+            # llama-server refuses a prefix to a thinking model with status 500.
+            if refusal.status in (400, 422) or "prefill" in refusal.message:
                 return False
             raise self._error(refusal) from None
 
     def complete(self, ask: Ask, n: int = 1) -> list[Completion]:
-        """Exactly `n` replies, however many the server gives at a time."""
+        """Exactly `n` replies, without their thinking, however many the server gives at a time."""
+        if ask.temperature == 0 and n > 1:  # They would be alike, and some servers refuse to try.
+            (one,) = self.complete(ask)
+            return [one, *[replace(one, tokens=0)] * (n - 1)]
         found: list[Completion] = []
         try:
             while len(found) < n:
-                found += self._once(ask, n - len(found), len(found))
-        except _Refusal as refusal:
+                size = self._most or n
+                jobs = [
+                    functools.partial(self._thought_out, ask, min(size, n - start), start)
+                    for start in range(len(found), n, size)
+                ]
+                found += [reply for replies in self.each(jobs) for reply in replies]
+        except Refusal as refusal:
             raise self._error(refusal) from None
-        return found[:n]
+        lost = [self._only_thinking(ask, reply) for reply in found]
+        if all(lost):
+            raise StepcotError(
+                f"The model at {self._host} spent its tokens on thinking, and gave no reply: turn "
+                "its thinking down or off on the server, or choose another model."
+            )
+        return [replace(one, text="") if no else one for one, no in zip(found, lost, strict=True)]
 
     def each(self, jobs: Sequence[Callable[[], T]]) -> list[T]:
         """Run jobs a few at a time. After a failure no more are started."""
@@ -126,86 +112,120 @@ class Server:
             pool.shutdown(wait=False, cancel_futures=True)
 
     def _models(self, optional: bool) -> dict[str, str]:
+        """Many a server that answers questions will not list its models."""
         try:
-            listed = self._retried(lambda: self._client.get("/models", cast_to=object))
-            return {str(one["id"]): str(one.get("owned_by")).lower() for one in listed["data"]}
-        except (KeyError, TypeError, AttributeError):
-            raise self._error(_Refusal(404, "it lists no models")) from None
-        except _Refusal as refusal:
-            if optional and refusal.status in (403, 404, 405):
+            return read_models(self._retried(lambda: self._client.get("/models", cast_to=object)))
+        except Refusal as refusal:
+            if not refusal.status:
+                raise self._error(refusal) from None
+            if optional:
                 return {}
-            raise self._error(refusal) from None
+            raise StepcotError(
+                f"{self._error(refusal)} If it only lists no models, name one with --model."
+            ) from None
+
+    def _thought_out(self, ask: Ask, n: int, offset: int) -> list[Completion]:
+        """One request; and a second with room to think, if the first shows the need."""
+        had_room, replies = self._thinks, self._once(ask, n, offset)
+        lost = any(self._only_thinking(ask, reply) for reply in replies)
+        if lost or any(reply.thought for reply in replies):
+            self._thinks = True
+        if lost and not had_room:
+            replies = self._once(ask, n, offset)
+        if len(replies) < n:
+            self._most = len(replies)
+        return replies[:n]
+
+    def _only_thinking(self, ask: Ask, reply: Completion) -> bool:
+        if not reply.text.strip():
+            return reply.thought or (reply.cut and not ask.prefix)
+        return reply.cut and not reply.thought and not ask.prefix and self._always_thinks
+
+    @functools.cached_property
+    def _always_thinks(self) -> bool:
+        """Where the chat template opens the thinking, a reply that is cut shows no sign of it."""
+        try:
+            return self._once(Ask("Count from 1 to 3.", None, 1024), 1)[0].thought
+        except Refusal:
+            return False
 
     def _once(self, ask: Ask, n: int, offset: int = 0) -> list[Completion]:
+        """A field counts as refused only when the request succeeds without it."""
+        without = set(self._refused)
         while True:
-            fields = self._fields(ask, n, offset)
+            fields = self._fields(ask, n, offset, without)
             create = functools.partial(
                 self._client.chat.completions.with_raw_response.create, **fields
             )
             try:
-                return _completions(self._retried(lambda c=create: c().http_response.json()), ask)
-            except _Refusal as refusal:
-                culprit = _culprit(refusal, fields)
-                if culprit is None:
+                body = self._retried(lambda c=create: c().http_response.json())
+            except Refusal as refusal:
+                if refusal.overflow and self._thinks and _LIMITS & set(fields):
+                    without |= _LIMITS  # The server then allows what its context has left.
+                elif culprit := refusal.culprit(fields):
+                    without.add(culprit)
+                else:
                     raise
-                self._refused.add(culprit)
+            else:
+                self._refused |= without
+                return read_completions(body, ask)
 
-    def _fields(self, ask: Ask, n: int, offset: int) -> dict[str, Any]:
+    def _fields(self, ask: Ask, n: int, offset: int, without: set[str]) -> dict[str, Any]:
         content: list[dict[str, Any]] = [{"type": "text", "text": defuse(ask.text)}]
         if ask.image_url:
             content.insert(0, {"type": "image_url", "image_url": {"url": ask.image_url}})
         messages: list[dict[str, Any]] = [{"role": "user", "content": content}]
         fields: dict[str, Any] = {"model": self.model, "messages": messages}
-        fields |= {"temperature": ask.temperature, "top_p": 1.0, "max_tokens": ask.max_tokens}
+        fields |= {"temperature": ask.temperature, "top_p": 1.0}
+        fields["max_tokens"] = ask.max_tokens + (THINKING_TOKENS if self._thinks else 0)
         fields["seed"] = zlib.crc32(f"{ask.seed}/{offset}".encode()) >> 1
-        optional = {"n": n > 1 and n, "stop": ask.stop and [ask.stop], "logprobs": ask.logprobs}
+        stop = [ask.stop] if ask.stop and not self._thinks else None  # It would end the thinking.
+        optional = {"n": n > 1 and n, "stop": stop, "logprobs": ask.logprobs}
         fields |= {name: value for name, value in optional.items() if value}
         if ask.prefix:
             messages.append({"role": "assistant", "content": defuse(ask.prefix)})
             fields["extra_body"] = _CONTINUATION.get(self._owner)
-        if "max_tokens" in self._refused:  # As by OpenAI's reasoning models, which think first.
-            fields["max_completion_tokens"] = ask.max_tokens + 8192
-        return {name: value for name, value in fields.items() if name not in self._refused}
+        if "max_tokens" in without:  # As by OpenAI's reasoning models, which think first.
+            fields["max_completion_tokens"] = ask.max_tokens + THINKING_TOKENS
+        return {name: value for name, value in fields.items() if name not in without}
 
     def _retried(self, call: Callable[..., Any]) -> Any:
         for attempt in range(1, ATTEMPTS + 1):
             try:
-                body = call()
+                with self._places:
+                    body = call()
                 if not (isinstance(body, dict) and body.get("error")):
                     return body
-                refusal = _Refusal(200, body)
+                refusal = Refusal(200, body)
             except openai.APIStatusError as error:
                 wait = _seconds(error.response.headers.get("retry-after"))
-                refusal = _Refusal(error.status_code, error.body, wait)
+                refusal = Refusal(error.status_code, error.body, wait)
             except openai.APITimeoutError:
-                raise _Refusal(0, "it did not answer in time") from None
+                raise Refusal(0, "it did not answer in time") from None
             except openai.APIConnectionError:
-                refusal = _Refusal(0, "no connection")
+                refusal = Refusal(0, "no connection")
             except ValueError:
-                refusal = _Refusal(404, "its reply is not JSON")
+                refusal = Refusal(404, "its reply is not JSON")
             wait = _FIRST_WAIT * 2 ** (attempt - 1) if refusal.wait is None else refusal.wait
-            passing = refusal.status in (0, *_PASSING) and not refusal.spent
-            if not passing or attempt == ATTEMPTS or wait > _LONGEST_WAIT:
+            if not refusal.passing or attempt == ATTEMPTS or wait > _LONGEST_WAIT:
                 raise refusal
             time.sleep(wait)
 
-    def _error(self, refusal: _Refusal) -> StepcotError:
+    def _error(self, refusal: Refusal) -> StepcotError:
         said = refusal.message.replace(self._key, "…") if self._key else refusal.message
-        if refusal.status in (401, 403):  # Its words may quote part of the key.
-            said = "it did not accept the key; set STEPCOT_API_KEY"
+        about_key = re.search("(?i)key|token|auth|credential", refusal.message)
+        if refusal.status == 401 or (refusal.status == 403 and about_key):
+            said = "it did not accept the key; set STEPCOT_API_KEY"  # Its words may quote the key.
         elif refusal.spent:
             said = "the key's quota is spent"
         elif refusal.status == 404:
             said = f"{said[:200]}; check the model's name, and that the address ends in /v1"
         elif refusal.wait:
             said = f"{said[:200]}; it asks for a wait of {refusal.wait:.0f} s"
-        status = f" with status {refusal.status}" * (refusal.status > 200)
+        elif not refusal.status and "SPACE_ID" in os.environ:
+            said = f"{said}; a Space reaches only ports 80, 443 and 8080"
+        status = f" with status {refusal.status}" if refusal.status > 200 else ""
         return StepcotError(f"The server at {self._host} failed{status}: {said[:300].rstrip('.')}.")
-
-
-def defuse(text: str) -> str:
-    """A server would read `<image>` or `<|im_end|>` as a control token. This keeps it text."""
-    return _CONTROL.sub(lambda found: f"{found[0]} ", text)
 
 
 def _checked(address: str) -> tuple[str, str]:
@@ -229,31 +249,3 @@ def _seconds(header: str | None) -> float | None:
         return max(0.0, email.utils.parsedate_to_datetime(header).timestamp() - time.time())
     except ValueError:
         return None
-
-
-def _culprit(refusal: _Refusal, fields: dict[str, Any]) -> str | None:
-    """The optional field that a request can be sent again without."""
-    if refusal.status not in (400, 422) or re.search("(?i)context|too long", refusal.message):
-        return None
-    for name in (name for name in _OPTIONAL if name in fields):
-        if name == refusal.param or re.search(f"['\"`]{name}['\"`]", refusal.message):
-            return name
-    return "n" if "n" in fields else None
-
-
-def _completions(body: Any, ask: Ask) -> list[Completion]:
-    try:
-        texts = [well_formed(choice["message"].get("content") or "") for choice in body["choices"]]
-        texts = [text.removeprefix(defuse(ask.prefix)) for text in texts]  # Some servers echo it.
-        spent = int((body.get("usage") or {}).get("completion_tokens") or 0)
-        found = []
-        for text, choice in zip(texts, body["choices"], strict=True):
-            rows = (choice.get("logprobs") or {}).get("content") or ()
-            pieces = tuple((str(r["token"]), math.exp(min(0.0, r["logprob"]))) for r in rows)
-            share = (len(text) + 1) / sum(len(other) + 1 for other in texts)
-            found.append(Completion(text, round(spent * share), pieces))
-    except (KeyError, TypeError, ValueError, AttributeError):
-        found = []
-    if not found:
-        raise _Refusal(200, "its reply holds no completion")
-    return found

@@ -10,7 +10,8 @@ from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem, question_text
 from stepcot.core.protocols import Proposal, Reply, Request
 from stepcot.core.steps import ANSWER, KINDS, MAX_STEP_CHARS, Step, Steps, parse_step
-from stepcot.engine.server import Ask, Completion, Server
+from stepcot.engine.chat import Ask, Completion
+from stepcot.engine.server import Server
 from stepcot.language.prose import split_steps
 from stepcot.policies.untuned import brief_prompt, free_prompt, stated_answer
 

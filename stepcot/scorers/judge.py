@@ -10,7 +10,8 @@ from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem, question_text
 from stepcot.core.steps import Steps
 from stepcot.core.tree import DIMENSIONS, MEANINGS, QUALITIES, Score
-from stepcot.engine.server import Ask, Server
+from stepcot.engine.chat import Ask
+from stepcot.engine.server import Server
 
 _TOKENS = 200
 _UNRATED = Score(0.5, 0.5)
