@@ -101,7 +101,8 @@ def test_an_adapter_of_another_model_is_refused(other, adapter):
         other.decoder(load_adapter(Path(adapter)))
 
 
-def test_bf16_weights_give_nearly_the_same_logits(other, monkeypatch):
+@pytest.mark.parametrize("half", [torch.bfloat16, torch.float16])
+def test_half_weights_give_nearly_the_same_logits(other, monkeypatch, half):
     """As on a GPU, which is not here."""
 
     def logits():
@@ -110,5 +111,5 @@ def test_bf16_weights_give_nearly_the_same_logits(other, monkeypatch):
         return model.decoder().logits([(prompt.tree, prompt.end)])
 
     exact = logits()
-    monkeypatch.setattr(linear, "weight_type", lambda device: torch.bfloat16)
+    monkeypatch.setattr(linear, "weight_type", lambda device: half)
     assert 0 < (logits() - exact).abs().max() < 0.1 * exact.abs().max()

@@ -2,6 +2,7 @@
 
 import json
 import math
+import runpy
 
 import pytest
 
@@ -258,3 +259,10 @@ def test_the_shipped_prm_scores_a_server_s_steps(serve, bars):
         Reasoner(server=mock.url).solve(bars, "How much more has Japan than Peru?", 1).nodes
     )
     assert japan["scores"]["correctness"] > 0.9 > 0.2 > peru["scores"]["correctness"]
+
+
+def test_a_space_starts_before_it_reaches_its_server(serve, monkeypatch):
+    mock = serve()
+    monkeypatch.setenv("STEPCOT_SERVER", mock.url)
+    assert "explorer" in runpy.run_module("stepcot.space.entry")
+    assert mock.fetched == mock.requests == []

@@ -69,6 +69,15 @@ class Adapter:
         return weight.float() + self.scale * up.float() @ down.float()
 
 
+def read_tensors(file: Path) -> dict[str, Tensor]:
+    try:
+        return load_file(file)
+    except SafetensorError as error:
+        raise StepcotError(
+            f"{file} is cut short or damaged: copy it again, or repeat the run that made it."
+        ) from error
+
+
 def load_adapter(folder: Path) -> Adapter:
     """Read an adapter folder, or the adapter of a training run's folder."""
     if (folder / "adapter" / CONFIG).exists():
@@ -76,8 +85,10 @@ def load_adapter(folder: Path) -> Adapter:
     try:
         config = json.loads((folder / CONFIG).read_text("utf-8"))
         rank, alpha = config["r"], config["lora_alpha"]
-        tensors = load_file(folder / WEIGHTS)
-    except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
+        tensors = read_tensors(folder / WEIGHTS)
+    except StepcotError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError) as error:
         raise StepcotError(
             f"{folder} is not a LoRA adapter: it needs a readable {CONFIG} and {WEIGHTS}."
         ) from error

@@ -1,6 +1,7 @@
 """Finding a pretrained model's files, and a device to run it on."""
 
 import contextlib
+import errno
 import hashlib
 import json
 import sys
@@ -11,6 +12,7 @@ from typing import Any
 
 import torch
 from huggingface_hub import snapshot_download
+from safetensors import SafetensorError, safe_open
 from transformers import AutoImageProcessor, AutoModelForImageTextToText, AutoTokenizer
 from transformers.utils import logging
 
@@ -31,11 +33,22 @@ class Checkpoint:
 
     def network(self) -> Any:
         """A fresh frozen copy, in the precision it was saved in, mapped from disk."""
+        self._check_weights()
         with loading(self.name):
             network = AutoModelForImageTextToText.from_pretrained(
                 self.folder, dtype="auto", **_OWN_CODE_ONLY
             )
         return network.requires_grad_(False).eval()
+
+    def _check_weights(self) -> None:
+        for file in sorted(self.folder.glob("model*.safetensors")):
+            try:
+                with safe_open(file, "pt"):
+                    pass
+            except (SafetensorError, OSError) as error:
+                fetch = f"run `hf download {self.name} {file.name} --force-download`"
+                remedy = "copy it again" if Path(self.name).expanduser().is_dir() else fetch
+                raise StepcotError(f"{file} is cut short or damaged: {remedy}.") from error
 
     # transformers' whole processor is not used, since Qwen's needs torchvision for its videos.
     def tokenizer(self) -> Any:
@@ -62,8 +75,12 @@ def loading(name: str) -> Iterator[None]:
     logging.disable_progress_bar()
     try:
         yield
+    except ImportError as error:
+        said = " ".join(str(error).split())[:300]
+        raise StepcotError(f"{name} needs a package that is not installed: {said}") from error
     except (OSError, RuntimeError, ValueError) as error:
-        raise StepcotError(f"The files of {name} cannot be loaded: {error}") from error
+        said = " ".join(str(error).split())
+        raise StepcotError(f"The files of {name} cannot be loaded: {said}") from error
     finally:
         if bars:
             logging.enable_progress_bar()
@@ -87,6 +104,11 @@ def _family(name: str, folder: Path) -> Family:
         kind, tower = config.get("model_type"), config.get("vision_config", {}).get("model_type")
     except (OSError, ValueError, AttributeError) as error:
         raise StepcotError(f"{name} is not a model: it has no readable config.json.") from error
+    if any(config.get(key) for key in ("quantization_config", "quantization")):
+        raise StepcotError(
+            f"{name} is quantised, and stepcot's engine runs plain weights: use the model that it "
+            "was made from; or serve it, and give --server."
+        )
     kind = tower if tower == "pixtral" else str(kind)  # It is saved as a LLaVA, and is not one.
     if kind not in FAMILIES:
         names = ", ".join(family.name for family in FAMILIES.values())
@@ -110,6 +132,10 @@ def download(name: str, only: list[str] | None = None) -> Path:
     try:
         return Path(snapshot_download(name, allow_patterns=only or _FILES))
     except Exception as error:  # The hub client's errors share no base class.
+        if getattr(error, "errno", None) == errno.ENOSPC or "No space left" in str(error):
+            raise StepcotError(
+                f"The disk has no room for {name}: free some space, or set HF_HOME to another disk."
+            ) from error
         raise StepcotError(
             f"The model {name} is not on this machine and could not be downloaded: check its name, "
             "your connection and, for a gated model, `hf auth login`."

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from stepcot.engine.adapter import Adapter
+from stepcot.engine.attention import attention
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.families import Family
 from stepcot.engine.linear import MakeLinear
@@ -92,9 +92,7 @@ class GeneralDecoder(Decoder):
                 cache = tree.keys_values[layer, :, :, :stop]  # [2, kv heads, slots, size]
                 cache[:, :, start:] = new
                 parts.append(
-                    F.scaled_dot_product_attention(
-                        rows, cache[:1], cache[1:], mask, scale=scale, enable_gqa=True
-                    )
+                    attention(rows, cache[:1], cache[1:], mask, scale=scale, enable_gqa=True)
                 )
             return torch.cat(parts, 2)
 

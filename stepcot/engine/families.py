@@ -17,6 +17,7 @@ class Family:
 
 FAMILIES = {
     "idefics3": Family("SmolVLM", "<image>", text="text_model", tiled=True),
+    "smolvlm": Family("SmolVLM2", "<image>", text="text_model", tiled=True),
     "qwen2_5_vl": Family("Qwen2.5-VL", "<|image_pad|>", gridded=True),
     "qwen3_vl": Family("Qwen3-VL", "<|image_pad|>", gridded=True),
     "llava": Family("LLaVA", "<image>"),

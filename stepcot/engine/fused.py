@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from stepcot.engine.adapter import Adapter
+from stepcot.engine.attention import attention
 from stepcot.engine.decoder import Decoder
 from stepcot.engine.linear import MakeLinear
 from stepcot.engine.text import Span, embed
@@ -51,11 +52,11 @@ class FusedDecoder(Decoder):
             return frozen(weight if norm is None else weight * norm.weight, bias)
 
         def prepare(layer: Any) -> _Layer:
-            attention, mlp = layer.self_attn, layer.mlp
-            qkv = attention.q_proj, attention.k_proj, attention.v_proj
+            heads, mlp = layer.self_attn, layer.mlp
+            qkv = heads.q_proj, heads.k_proj, heads.v_proj
             return _Layer(
                 fuse(*qkv, norm=layer.input_layernorm, order=interleaved),
-                fuse(attention.o_proj),
+                fuse(heads.o_proj),
                 fuse(mlp.gate_proj, mlp.up_proj, norm=layer.post_attention_layernorm),
                 fuse(mlp.down_proj),
             )
@@ -94,9 +95,7 @@ class FusedDecoder(Decoder):
                 view.room[index].copy_(view.fresh)
                 # The query heads that share a key head count as extra rows, so no key is repeated.
                 queries = view.queries.reshape(1, kv_heads, -1, size)
-                found = F.scaled_dot_product_attention(
-                    queries, view.keys[index], view.values[index], view.mask
-                )
+                found = attention(queries, view.keys[index], view.values[index], view.mask)
                 view.attended.copy_(found.reshape_as(view.attended))
             x += layer.out(attended)
             gate, up = layer.gate_up(self._normalise(x)).chunk(2, -1)

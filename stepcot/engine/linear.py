@@ -1,4 +1,4 @@
-"""Frozen linear layers, with packed weights on the CPU and bf16 ones on a GPU."""
+"""Frozen linear layers, with packed weights on the CPU and half precision on a GPU."""
 
 import functools
 import warnings
@@ -26,8 +26,10 @@ def packing_works() -> bool:
 
 def weight_type(device: torch.device) -> torch.dtype:
     """Of weights that are not packed. Activations and caches are float32 everywhere."""
+    if device.type == "cpu":
+        return torch.float32
     native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.bfloat16 if native else torch.float32
+    return torch.bfloat16 if native else torch.float16
 
 
 def _pack(weight: Tensor, bias: Tensor | None) -> Any:
@@ -49,6 +51,23 @@ class _PackedProduct(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
         return _multiply(grad, ctx.layer.packed_transpose), None
+
+
+def _half_product(x: Tensor, weight: Tensor) -> Tensor:
+    """Each row is scaled to 1 and back, since activations and gradients leave fp16's range."""
+    scale = x.abs().amax(-1, keepdim=True).clamp_min(1e-30)
+    return F.linear((x / scale).half(), weight).float() * scale
+
+
+class _HalfProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor) -> Tensor:
+        ctx.weight = weight
+        return _half_product(x, weight)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
+        return _half_product(grad, ctx.weight.T), None
 
 
 class FrozenLinear(nn.Module):
@@ -75,7 +94,10 @@ class FrozenLinear(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         if self.packed is None:
-            product = F.linear(x.to(self.weight.dtype), self.weight).float()
+            if self.weight.dtype == torch.float16:
+                product = _HalfProduct.apply(x.float(), self.weight)
+            else:
+                product = F.linear(x.to(self.weight.dtype), self.weight).float()
             return product if self.bias is None else product + self.bias
         if x.requires_grad:
             return _PackedProduct.apply(x, self)

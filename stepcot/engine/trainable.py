@@ -4,13 +4,13 @@ import functools
 from pathlib import Path
 
 import torch
-import torch.nn.functional as F
 from peft import LoraConfig, get_peft_model, set_peft_model_state_dict
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
 
-from stepcot.core.files import replacing
+from stepcot.core.files import write_bytes
 from stepcot.engine.adapter import TARGETS, WEIGHTS, Adapter, write_config
+from stepcot.engine.attention import attention
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.int8_lora import round_linears
 from stepcot.engine.linear import freeze_linears
@@ -64,9 +64,7 @@ class Trainable(nn.Module):
             parts = []
             for rows, (seen, mask) in zip(query.split(_BLOCK, 2), blocks(window), strict=True):
                 own = key.index_select(2, seen), value.index_select(2, seen)
-                parts.append(
-                    F.scaled_dot_product_attention(rows, *own, mask, scale=scale, enable_gqa=True)
-                )
+                parts.append(attention(rows, *own, mask, scale=scale, enable_gqa=True))
             return torch.cat(parts, 2)
 
         return self._text([(tree, 0, count)], attend)
@@ -83,6 +81,6 @@ class Trainable(nn.Module):
 
     def save(self, folder: Path) -> None:
         """Write the adapter in PEFT's format, in fp16."""
-        with replacing(folder / WEIGHTS) as partial:
-            save_file({name: t.half() for name, t in self.adapter().tensors.items()}, partial)
+        tensors = {name: tensor.half() for name, tensor in self.adapter().tensors.items()}
+        write_bytes(folder / WEIGHTS, save(tensors))
         write_config(folder, self._base, self._rank, self._alpha)

@@ -16,11 +16,16 @@ from stepcot.ui.handlers import Explorer
 from stepcot.ui.limits import PUBLIC
 from stepcot.ui.web import serve
 
-# ZeroGPU takes over the weights that are loaded before the app starts.
-reasoner = Reasoner(
-    model=os.environ.get("STEPCOT_MODEL") or None, server=os.environ.get("STEPCOT_SERVER") or None
-)
-explorer = Explorer(lambda: reasoner, PUBLIC, spaces and spaces.GPU(duration=PUBLIC.seconds))
+model, server = os.environ.get("STEPCOT_MODEL") or None, os.environ.get("STEPCOT_SERVER") or None
+lend = spaces and spaces.GPU(duration=PUBLIC.seconds)
+if server:
+    # It is reached on first use, so that a server that is down does not take the Space with it.
+    explorer = Explorer(lambda: Reasoner(model=model, server=server, device="cpu"), PUBLIC)
+    if lend:
+        lend(lambda: None)  # ZeroGPU starts no app without a function for its GPU.
+else:
+    reasoner = Reasoner(model=model)  # ZeroGPU takes over the weights that are loaded by now.
+    explorer = Explorer(lambda: reasoner, PUBLIC, lend)
 
 if __name__ == "__main__":
     serve(explorer)

@@ -5,14 +5,12 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save
 
 from stepcot.core.errors import StepcotError
-from stepcot.core.files import replacing, write_text
+from stepcot.core.files import write_bytes, write_text
 from stepcot.core.settings import FAST_MODEL, Tiles, tiles_for
-from stepcot.engine.adapter import Adapter, load_adapter, shipped_folder
+from stepcot.engine.adapter import Adapter, load_adapter, read_tensors, shipped_folder
 from stepcot.scorers.prm.features import FEATURES
 from stepcot.scorers.prm.head import Head
 
@@ -50,12 +48,14 @@ def load_prm(choice: str | Path, model: str = FAST_MODEL) -> Weights:
             raise KeyError("format")
         newer, features = config["version"] > VERSION, tuple(config["features"])
         if not newer:
-            tensors = load_file(folder / WEIGHTS)
+            tensors = read_tensors(folder / WEIGHTS)
             head = Head(len(tensors["centre"]) // 2, len(features))
             head.load_state_dict(tensors, strict=True)
             unknown, trained_on = set(features) - set(FEATURES), str(config["trained_on"])
             tiles = tiles_for(model, config.get("tiles", 1))
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+    except StepcotError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
         raise StepcotError(
             f"There is no scorer {str(choice)[:200]!r}: choose auto, prm, confidence, or a folder "
             f"with a readable {CONFIG} and the {WEIGHTS} that belongs to it."
@@ -74,7 +74,6 @@ def save_prm(
     folder: Path, head: Head, features: tuple[str, ...], trained_on: str, tiles: Tiles
 ) -> None:
     """Write the head in fp16, beside the adapter that `folder` holds."""
-    with replacing(folder / WEIGHTS) as partial:
-        save_file({name: t.to(torch.float16) for name, t in head.state_dict().items()}, partial)
+    write_bytes(folder / WEIGHTS, save({name: t.half() for name, t in head.state_dict().items()}))
     config = {"format": FORMAT, "version": VERSION, "trained_on": trained_on, "tiles": tiles}
     write_text(folder / CONFIG, json.dumps(config | {"features": features}, indent=1) + "\n")
