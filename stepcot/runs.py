@@ -1,16 +1,22 @@
 """The only reader and writer of run folders."""
 
+import contextlib
+import functools
+import inspect
 import json
 import os
 import platform
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
+
+from filelock import FileLock, Timeout
 
 from stepcot.core import team
 from stepcot.core.errors import StepcotError
-from stepcot.core.files import remove_partials, write_text
+from stepcot.core.files import remove_partials, write_text, writing
+from stepcot.data.identity import difference
 
 FORMAT = "stepcot.run"
 VERSION = 1
@@ -20,6 +26,8 @@ PREDICTIONS = "predictions.jsonl"
 SUMMARY = "summary.json"
 
 Row = dict[str, Any]
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -87,13 +95,69 @@ class Run:
 
     def append(self, name: str, rows: Iterable[Row]) -> None:
         def add() -> None:
-            with (self.folder / name).open("a", encoding="utf-8") as file:
+            path = self.folder / name
+            with writing(path), path.open("a", encoding="utf-8") as file:
                 file.writelines(json.dumps(row) + "\n" for row in rows)
 
         team.lead(add)
 
     def rewrite(self, name: str, rows: Iterable[Row]) -> None:
         self.write(name, "".join(json.dumps(row) + "\n" for row in rows))
+
+    def finished_rows(self, digests: Mapping[Any, str], key: Callable[[Row], Any]) -> list[Row]:
+        """The predictions of an earlier start. A mended file may add rows, but not change them.
+
+        `digests` has the fingerprint of each row of the data, by the `key` of its prediction.
+        """
+        rows = self.rows(PREDICTIONS)
+        for row in rows:
+            if what := difference(row["digest"], digests.get(key(row))):
+                raise StepcotError(
+                    f"The run in {self.folder} was made from other data (its row {row['id']!r} "
+                    f"differs in its {what}): choose another folder."
+                )
+            row["digest"] = digests[key(row)]
+        self.rewrite(PREDICTIONS, rows)
+        return rows
+
+
+def locks_out(work: Callable[P, R]) -> Callable[P, R]:
+    """Decorates a function that writes a run, so that nothing else does in its folder `out`."""
+
+    @functools.wraps(work)
+    def alone(*arguments: P.args, **options: P.kwargs) -> R:
+        with _locked(inspect.signature(work).bind(*arguments, **options).arguments["out"]):
+            return work(*arguments, **options)
+
+    return alone
+
+
+@contextlib.contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """The system drops the lock with its process, so a kill leaves the folder free."""
+    check_folder(folder, resume=True)
+    lock, fresh = FileLock(folder / ".lock", blocking=False), not folder.exists()
+
+    def acquire() -> None:
+        with writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            try:
+                lock.acquire()
+            except Timeout:
+                raise StepcotError(
+                    f"{folder} is in use by another run of stepcot: wait for it to end, or choose "
+                    "another folder."
+                ) from None
+
+    team.lead(acquire)
+    try:
+        yield
+    finally:
+        if lock.is_locked and fresh and not (folder / "run.json").exists():
+            with contextlib.suppress(OSError):  # A run that was refused leaves nothing behind.
+                (folder / ".lock").unlink()
+                folder.rmdir()
+        lock.release()
 
 
 def check_folder(folder: Path, resume: bool) -> None:
@@ -115,13 +179,20 @@ def open_run(
         header = run.header
         before = header["settings"] | {"kind": header["kind"]}
         for name, value in ({"kind": kind} | settings).items():
-            if before.get(name, value) != value:
+            if name == "data" and value and before.get(name):
+                if what := difference(before[name], value):
+                    raise StepcotError(
+                        f"The run in {folder} was started with data that differs in its {what}: "
+                        "give the same data, or choose another folder."
+                    )
+                header["settings"][name] = value
+            elif before.get(name, value) != value:
                 raise StepcotError(
                     f"The run in {folder} was started with {name} = {before[name]}, not {value}: "
                     "repeat its settings, or choose another folder."
                 )
         team.lead(lambda: remove_partials(folder))
-        run.update(status="running")
+        run.update(status="running", settings=header["settings"])
         return run
     hardware = {"device": device, "machine": platform.machine(), "cores": os.cpu_count()}
     hardware |= {"processes": team.size()} if team.size() > 1 else {}

@@ -79,6 +79,9 @@ def disk_cached(
     return value
 
 
-def cache_folder(name: str) -> Path:
+def cache_folder(name: str) -> Path | None:
     """Where training and evaluation keep what they work out from images, between runs."""
-    return Path(os.environ.get("STEPCOT_CACHE") or Path.home() / ".cache" / "stepcot") / name
+    try:
+        return Path(os.environ.get("STEPCOT_CACHE") or Path.home() / ".cache" / "stepcot") / name
+    except RuntimeError:  # A container's user may have no home.
+        return None

@@ -4,8 +4,7 @@ import ast
 import base64
 import binascii
 import contextlib
-import hashlib
-import json
+import functools
 import math
 import re
 import sys
@@ -20,6 +19,7 @@ from PIL import Image
 from stepcot.core.errors import StepcotError
 from stepcot.core.problem import MAX_QUESTION_CHARS, Problem, pose
 from stepcot.core.steps import MAX_CHAIN_STEPS, Step, parse_step
+from stepcot.data.identity import digest_of, file_digest, join_digests
 from stepcot.data.marks import read_marks
 from stepcot.data.options import DEFAULTS, ReadOptions
 from stepcot.data.records import NAMES, Record, find_file, read_records
@@ -46,11 +46,12 @@ class DataRow:
         image = self.image or Image.new("RGB", (64, 64), "white")
         return pose(image, self.question, self.choices)
 
-    @property
+    @functools.cached_property
     def image_key(self) -> str:
-        """The same for all items that share an image."""
-        named = bytes(self.image) or self.question.encode("utf-8", "replace")
-        return hashlib.sha256(named).hexdigest()[:16]
+        """A digest of the image's content: the same for all rows that share one."""
+        if isinstance(self.image, Path):
+            return file_digest(self.image)
+        return digest_of(self.image or self.question.encode("utf-8", "replace"))
 
 
 @dataclass(frozen=True)
@@ -109,16 +110,17 @@ def by_image(items: Iterable[DataRow]) -> list[list[DataRow]]:
     return list(groups.values())
 
 
-def fingerprint(items: Iterable[DataRow]) -> str:
-    """A digest that changes when the rows do, and not when their folder is moved."""
-    digest = hashlib.sha256()
-    for i in items:
-        image = i.image_key if isinstance(i.image, bytes) else i.image.name
+def fingerprint(items: Sequence[DataRow]) -> str:
+    """A digest that changes when the rows or their images do, and not when they are moved."""
+
+    def texts(i: DataRow) -> list[object]:
+        image = i.image.name if isinstance(i.image, Path) else i.image_key
         lines = [*(step.line for step in i.steps), *i.marks]
         if i.reasoning or i.model:
             lines += [i.reasoning, i.model]
-        digest.update(json.dumps([i.id, image, i.question, i.answers, i.choices, lines]).encode())
-    return digest.hexdigest()[:16]
+        return [i.id, image, i.question, i.answers, i.choices, lines]
+
+    return join_digests(map(texts, items), (item.image_key for item in items))
 
 
 def _item(record: Record, name: str, folder: Path, images: dict[str, Any]) -> DataRow:

@@ -19,7 +19,7 @@ from stepcot.evaluate.steps import grade_steps
 from stepcot.evaluate.summary import summarise
 from stepcot.language.grading import is_right
 from stepcot.reasoner import Reasoner, pipeline_of
-from stepcot.runs import METRICS, PREDICTIONS, SUMMARY, Row, Run, check_folder, open_run
+from stepcot.runs import METRICS, PREDICTIONS, SUMMARY, Row, Run, locks_out, open_run
 from stepcot.search.select import score_chain
 from stepcot.trace import json_of, outcome_of
 
@@ -29,6 +29,7 @@ _BATCH_CHAINS = 384
 _AUTO_TILES = 2  # What an image counts for when its tiles are not known yet.
 
 
+@locks_out
 def evaluate(
     data: Path,
     out: Path,
@@ -43,7 +44,6 @@ def evaluate(
 
     Rows with marked steps grade the scorer instead.
     """
-    check_folder(out, resume=True)
     items, bad = read_rows(data, options)
     pipeline = pipeline_of(load())
     policy, tiles = pipeline.policy, pipeline.settings.get("tiles", 1)
@@ -53,7 +53,8 @@ def evaluate(
     marked = any(item.marks for item in items)
     kind = "steps" if marked else "eval"
     run = open_run(out, kind, settings, policy.revision, policy.device, resume=True)
-    rows = _finished(run, items)
+    digests = {item.id: fingerprint([item]) for item in items}
+    rows = {row["id"]: row for row in run.finished_rows(digests, lambda row: row["id"])}
     for row in bad:
         print(row, file=sys.stderr)
     if marked:
@@ -83,20 +84,6 @@ def evaluate(
     write_report(run, summary, ordered)
     run.update(status="finished")
     return summary
-
-
-def _finished(run: Run, items: Sequence[DataRow]) -> dict[str, Row]:
-    """The rows that an earlier start answered. A mended file may add rows, but not change them."""
-    rows = {row["id"]: row for row in run.rows(PREDICTIONS)}
-    digests = {item.id: fingerprint([item]) for item in items}
-    for name, row in rows.items():
-        if digests.get(name) != row["digest"]:
-            raise StepcotError(
-                f"The run in {run.folder} was made from other data (its row {name!r} differs): "
-                "choose another folder."
-            )
-    run.rewrite(PREDICTIONS, rows.values())
-    return rows
 
 
 def _next_batch(

@@ -1,10 +1,12 @@
 """The training loop that every phase shares."""
 
 import functools
+import io
 import math
 import time
 from collections.abc import Callable, Iterable
 from statistics import fmean
+from typing import Any
 
 import torch
 from accelerate import Accelerator
@@ -13,7 +15,7 @@ from tqdm.auto import tqdm
 
 from stepcot.core import team
 from stepcot.core.errors import StepcotError
-from stepcot.core.files import replacing
+from stepcot.core.files import write_bytes
 from stepcot.runs import METRICS, Row, Run
 
 _WARM_UP = 0.04
@@ -51,7 +53,7 @@ def optimise(
     )
     done = 0
     if run.checkpoint.exists():
-        state = torch.load(run.checkpoint, "cpu", weights_only=True)
+        state = read_checkpoint(run)
         for name, weight in weights.items():
             weight.data.copy_(state["weights"][name])
         optimiser.load_state_dict(state["optimiser"])
@@ -63,8 +65,8 @@ def optimise(
         state = {"weights": {name: weight.data for name, weight in weights.items()}, "done": done}
         state |= {"optimiser": optimiser.state_dict(), "random": torch.get_rng_state()}
         export()
-        with replacing(run.checkpoint) as partial:
-            torch.save(state, partial)
+        torch.save(state, buffer := io.BytesIO())  # Its own writer hides why a write failed.
+        write_bytes(run.checkpoint, buffer.getvalue())
 
     saved = time.monotonic()
     with tqdm(
@@ -101,6 +103,16 @@ def optimise(
                 team.lead(functools.partial(save, update + 1))
                 saved = time.monotonic()
     run.update(status="finished")
+
+
+def read_checkpoint(run: Run) -> dict[str, Any]:
+    try:
+        return torch.load(run.checkpoint, "cpu", weights_only=True)
+    except Exception as error:  # Which one depends on where the file was cut.
+        raise StepcotError(
+            f"{run.checkpoint} is cut short or damaged: restore it from a copy, or delete it and "
+            "add --resume to train from the first update."
+        ) from error
 
 
 def _overdue(saved: float) -> bool:

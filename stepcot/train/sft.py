@@ -22,7 +22,7 @@ from stepcot.engine.adapter import find_adapter
 from stepcot.engine.grammar import Grammar
 from stepcot.engine.model import Model
 from stepcot.engine.trainable import Trainable
-from stepcot.runs import check_folder, open_run
+from stepcot.runs import check_folder, locks_out, open_run
 from stepcot.tasks.catalogue import make_task
 from stepcot.tasks.questions.voice import Question
 from stepcot.train.drafts import draft_chains
@@ -50,6 +50,7 @@ class Recipe:
     int8: bool = False
 
 
+@locks_out
 def train_sft(
     recipe: Recipe,
     out: Path,

@@ -13,6 +13,7 @@ from stepcot.policies.local import LocalPolicy
 from stepcot.runs import Run
 from stepcot.scorers.prm.scorer import PrmScorer
 from stepcot.scorers.prm.weights import load_prm
+from stepcot.train.loop import read_checkpoint
 from stepcot.train.ppo.advantages import normalise, token_rewards
 from stepcot.train.ppo.arena import Arena
 from stepcot.train.ppo.learner import state_values
@@ -37,7 +38,7 @@ def replay(run: Run, problem: Problem, answer: str, lam: float, seed: int) -> li
     if run.header["kind"] != "ppo" or not run.checkpoint.exists():
         raise StepcotError(f"{run.folder} is not a PPO run with a checkpoint.")
     settings = run.header["settings"]
-    weights = torch.load(run.checkpoint, "cpu", weights_only=True)["weights"]
+    weights = read_checkpoint(run)["weights"]
     critic = weights["critic.weight"], weights["critic.bias"]
     model, source = Model(settings["model"]), SOURCES[settings["reward"]]
     policy = LocalPolicy(model, load_adapter(run.folder / "last"), 1, arithmetic=True)

@@ -25,7 +25,7 @@ from stepcot.engine.trainable import Trainable
 from stepcot.language.answers import answer_key
 from stepcot.language.grading import is_right
 from stepcot.policies.local import LocalPolicy
-from stepcot.runs import CHECKS, METRICS, SUMMARY, Row, Run, check_folder, open_run
+from stepcot.runs import CHECKS, METRICS, SUMMARY, Row, Run, check_folder, locks_out, open_run
 from stepcot.scorers.prm.scorer import PrmScorer
 from stepcot.scorers.prm.weights import load_prm
 from stepcot.search.rollouts import finish
@@ -62,6 +62,7 @@ class Recipe:
     tiles: Tiles = 1
 
 
+@locks_out
 def train_ppo(
     recipe: Recipe,
     updates: int,

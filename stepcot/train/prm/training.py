@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load, save
 from tqdm.auto import tqdm
 
 from stepcot.core import team
 from stepcot.core.errors import StepcotError
-from stepcot.core.files import replacing
+from stepcot.core.files import disk_cached
 from stepcot.core.settings import WITNESSES, Tiles
 from stepcot.data.options import DEFAULTS, ReadOptions
 from stepcot.data.records import find_file
@@ -19,7 +19,7 @@ from stepcot.data.rows import fingerprint
 from stepcot.engine.adapter import copy_adapter, find_adapter
 from stepcot.engine.model import Model
 from stepcot.policies.local import LocalPolicy
-from stepcot.runs import Run, check_folder, open_run
+from stepcot.runs import Run, check_folder, locks_out, open_run
 from stepcot.scorers.prm.features import FEATURES, Backbone
 from stepcot.scorers.prm.head import Head
 from stepcot.scorers.prm.weights import load_prm, save_prm
@@ -46,6 +46,7 @@ class Recipe:
     int8: bool = False
 
 
+@locks_out
 def train_prm(
     recipe: Recipe,
     out: Path,
@@ -107,14 +108,13 @@ def _read(
     run: Run, unit: Unit, rollouts: Rollouts, backbone: Callable[[], Backbone]
 ) -> Batch | None:
     """The unit's labelled steps as the head sees them, kept in the run for a resume."""
-    file = run.folder / "inputs" / f"{unit.order.id}.safetensors"
-    if not file.exists():
+
+    def read() -> dict[str, torch.Tensor]:
         image, lessons = unit.teach(rollouts)
-        if not lessons:
-            return None
-        with replacing(file) as partial:
-            save_file(vars(read_lessons(backbone(), image, lessons)), partial)
-    return Batch(**{name: tensor.clone() for name, tensor in load_file(file).items()})
+        return vars(read_lessons(backbone(), image, lessons)) if lessons else {}
+
+    found = disk_cached(run.folder / "inputs", f"{unit.order.id}.safetensors", read, save, load)
+    return Batch(**{name: kept.cpu().clone() for name, kept in found.items()}) if found else None
 
 
 def _fresh_head(training: Sequence[Batch]) -> Head:
