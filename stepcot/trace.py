@@ -212,16 +212,17 @@ def page_of(trace: Trace) -> str:
     return cards.page(trace.question, cards_of(trace) + embedded)
 
 
-def cards_of(trace: Trace) -> str:
+def cards_of(trace: Trace, status: str = "Unfinished.") -> str:
     picture, outcome = trace._picture, outcome_of(trace)
-    problem = cards.problem(trace.question, trace.choices, picture.url if picture else None)
-    lead = cards.lead(outcome, trace._note, "Unfinished.")
+    lead = cards.lead(outcome, trace._note, status, image_url=picture.url if picture else None)
     tree = branches(outcome) if any(node.pruned for node in trace._tree) else ""
-    return cards.frame(problem, lead, cards.others(outcome), tree, picture=picture)
+    return cards.frame(lead, cards.others(outcome), tree, picture=picture)
 
 
 def outcome_of(trace: Trace) -> Outcome:
     get = trace.settings.get
+    truth = get("truth")
+    truths = truth if isinstance(truth, list | tuple) else [truth]
     return Outcome(
         trace._tree,
         trace.choices,
@@ -231,6 +232,8 @@ def outcome_of(trace: Trace) -> Outcome:
         get("vote_from") or 0,
         get("voters"),
         get("answer_before"),
+        trace.question,
+        tuple(well_formed(str(one)) for one in truths if one not in (None, "")),
     )
 
 

@@ -12,7 +12,7 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.images import load_image
 
 _LONGEST_SIDE = 2048  # What the largest grid of tiles can use.
-_PREVIEW_SIDE = 560
+_PREVIEW_SIDE = 900  # Enough for a crop of a tenth of it to be made out.
 _LOSSLESS_BYTES = 1_000_000
 _DATA_URL = re.compile(r"data:image/(?:png|jpeg);base64,([A-Za-z0-9+/]+={0,2})")
 

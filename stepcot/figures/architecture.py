@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from stepcot.core.tree import DIMENSIONS
 from stepcot.view.palette import KIND_COLOURS, MUTED
-from stepcot.view.static import panel_box, sheet, styled
+from stepcot.view.static import canvas, panel_box, styled
 
 _WIDTH, _STEP = 2.25, 2.75  # Of a box, and from one to the next, in inches.
 _ANSWERING, _TRAINING = (1.05, 2.1), (4.0, 1.15)  # A row's top and height.
@@ -51,7 +51,7 @@ _PHASES = (
 
 @styled
 def architecture() -> Figure:
-    figure, axes = sheet(12.9, 5.35)
+    figure, axes = canvas(12.9, 5.35)
     axes.text(
         6.45,
         0.32,

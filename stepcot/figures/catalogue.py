@@ -15,7 +15,6 @@ from stepcot.figures.records import Record, read_record
 from stepcot.figures.shipped import CHAIN, shipped_measurement, shipped_records
 from stepcot.runs import Run
 from stepcot.trace import Trace, chain_of, outcome_of
-from stepcot.view import captions
 from stepcot.view.plot import Plot
 from stepcot.view.poster import poster
 from stepcot.view.similarity import similarity_plot
@@ -50,13 +49,7 @@ def shipped_similarity() -> Plot:
 
 def chain_figure(trace: Trace, node_id: int | None = None) -> Figure:
     """The winning chain, or the leading one through the node."""
-    outcome, verdict = outcome_of(trace), ""
-    if outcome.winner and len(outcome.voters) > 1:
-        winner = outcome.winner
-        verdict = (
-            f"Final answer {winner.answer}, {captions.rule(outcome)}: {captions.votes(winner)}"
-        )
-    return poster(trace.question, trace.image, chain_of(trace, node_id), verdict)
+    return poster(outcome_of(trace), trace.image, chain_of(trace, node_id))
 
 
 def write_figures(folders: Sequence[Path], out: Path) -> list[Path]:

@@ -28,6 +28,8 @@ class Outcome:
     vote_from: int = 0  # After an edit, only chains that end at or after this node vote.
     first: int | None = None  # After a re-vote, only so many of those do.
     answer_before: str | None = None  # What won before the edit; empty if nothing did.
+    question: str = ""
+    truth: tuple[str, ...] = ()  # The right answers, where they are known.
 
     @functools.cached_property
     def chains(self) -> list[Chain]:

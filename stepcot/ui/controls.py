@@ -6,7 +6,8 @@ from importlib.resources import files
 from stepcot.core.picture import Picture
 from stepcot.core.steps import ANSWER, MAX_STEP_CHARS, Region
 from stepcot.core.tree import Node
-from stepcot.view.cards import boxes, escape, frame
+from stepcot.view.cards import escape, frame
+from stepcot.view.grounding import boxes
 
 CSS, CARDS_JS, PAD_JS = (
     files("stepcot.ui").joinpath(name).read_text("utf-8")

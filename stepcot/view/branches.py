@@ -1,11 +1,12 @@
-"""The whole search as a tree, from left to right, with pruned branches dimmed."""
+"""The whole search as a tree, from left to right, with pruned steps in dashed outline."""
 
 import textwrap
 from collections.abc import Sequence
 
 from stepcot.core.tree import Node
 from stepcot.search.outcome import Outcome
-from stepcot.view.cards import escape
+from stepcot.view.limits import MAX_DRAWN_STEPS
+from stepcot.view.markup import classes, escape, footnote
 from stepcot.view.palette import KIND_COLOURS
 
 _SHOWN_CHARS = 90
@@ -13,10 +14,12 @@ _SHOWN_CHARS = 90
 
 def branches(outcome: Outcome) -> str:
     """Identical steps after identical steps are drawn once, with their number."""
-    children: dict[int | None, list[Node]] = {}
-    for node in outcome.tree:
-        children.setdefault(node.parent, []).append(node)
     chosen = {node.id for node in outcome.winner.chains[0].nodes} if outcome.winner else set()
+    children: dict[int | None, list[Node]] = {}
+    # Parents come first, so the first nodes of a tree are a tree.
+    drawn = [n for i, n in enumerate(outcome.tree) if i < MAX_DRAWN_STEPS or n.id in chosen]
+    for node in drawn:
+        children.setdefault(node.parent, []).append(node)
 
     def below(parents: Sequence[int | None]) -> str:
         alike: dict[str, list[Node]] = {}
@@ -25,19 +28,28 @@ def branches(outcome: Outcome) -> str:
         items = []
         for nodes in sorted(alike.values(), key=lambda nodes: -nodes[0].score.reward):
             ids = [node.id for node in nodes]
-            items.append(f"<li>{_twig(nodes, not chosen.isdisjoint(ids))}{below(ids)}</li>")
-        return f"<ul>{''.join(items)}</ul>" * bool(items)
+            items.append(f"<li>{_step(nodes, not chosen.isdisjoint(ids))}{below(ids)}</li>")
+        return f"<ul>{''.join(items)}</ul>" if items else ""
 
-    return f'<div class="stepcot-tree" tabindex="0" aria-label="Search tree">{below([None])}</div>'
-
-
-def _twig(nodes: Sequence[Node], chosen: bool) -> str:
-    step, pruned = nodes[0].step, all(node.pruned for node in nodes)
-    facts = [f"reward {nodes[0].score.reward:.2f}"]
-    facts += [f"{len(nodes)} alike"] * (len(nodes) > 1) + ["pruned"] * pruned
-    text = textwrap.wrap(step.line if step.kind == "answer" else step.text, _SHOWN_CHARS) or [""]
+    total = len(outcome.tree.nodes)
+    cut = f"Only {len(drawn):,} of the {total:,} steps are shown." if len(drawn) < total else ""
     return (
-        f'<div class="stepcot-twig{" stepcot-pruned" * pruned}{" stepcot-chosen" * chosen}" '
+        f"{footnote(cut)}"
+        f'<div class="stepcot-tree" tabindex="0" aria-label="Search tree">{below([None])}</div>'
+    )
+
+
+def _step(alike: Sequence[Node], chosen: bool) -> str:
+    step, pruned = alike[0].step, sum(node.pruned for node in alike)
+    facts = [f"reward {alike[0].score.reward:.2f}"]
+    if len(alike) > 1:
+        facts.append(f"{len(alike)} alike")
+    if pruned:
+        facts.append("pruned" if pruned == len(alike) else f"{pruned} pruned")
+    words = step.line if step.kind == "answer" else step.text
+    lines = textwrap.wrap(words[: 2 * _SHOWN_CHARS], _SHOWN_CHARS, max_lines=1, placeholder=" …")
+    return (
+        f"<div {classes('node', pruned=pruned == len(alike), chosen=chosen)} "
         f'style="--kind:{KIND_COLOURS[step.kind]}" title="{escape(step.line)}">'
-        f"{escape(text[0])}{' …' * (len(text) > 1)}<small>{', '.join(facts)}</small></div>"
+        f"{escape(''.join(lines))}<small>{', '.join(facts)}</small></div>"
     )

@@ -1,20 +1,24 @@
-"""The wording that the cards, the terminal and the chart share."""
+"""The wording for steps and chains that the cards, the terminal and the figures share."""
 
 import itertools
 from collections.abc import Sequence
 
-from stepcot.core.settings import RULES
-from stepcot.core.tree import QUALITIES, Chain, Node
-from stepcot.language.answers import answer_key
-from stepcot.search.outcome import Group, Outcome
-from stepcot.search.select import Candidate
+from stepcot.core.steps import Step
+from stepcot.core.tree import Chain
+from stepcot.search.outcome import Group
 
-UNSTATED = "The chain does not end in a stated answer, such as “Answer: 31”."
-NO_ANSWER = "No chain reached an answer."
+FIRST_WRONG = "first step judged wrong"
+
+_ROUTES = {"tools": "with tools", "sight": "by sight", "plain": "untuned model's plain reply"}
+_SHOWN_RUNS = 12
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def chains(group: Group) -> str:
-    return f"Chain{'s' * (len(group.numbers) > 1)} {numbers(group.numbers)}"
+    return f"{'Chains' if len(group.numbers) > 1 else 'Chain'} {numbers(group.numbers)}"
 
 
 def numbers(rising: Sequence[int]) -> str:
@@ -23,42 +27,44 @@ def numbers(rising: Sequence[int]) -> str:
     for _, run in itertools.groupby(enumerate(rising), lambda pair: pair[1] - pair[0]):
         own = [str(number) for _, number in run]
         parts += own if len(own) < 3 else [f"{own[0]}–{own[-1]}"]
-    return ", ".join(parts)
+    return ", ".join(parts if len(parts) <= _SHOWN_RUNS else [*parts[:_SHOWN_RUNS], "…"])
+
+
+def route(chain: Chain) -> str:
+    """How the chain went about the question; empty if that was not recorded."""
+    name = next((step.route for step in chain.steps if step.route), "")
+    return _ROUTES.get(name, name)
 
 
 def tags(group: Group) -> list[str]:
-    alike = [f"{len(group.numbers)} identical"] * (len(group.numbers) > 1)
-    idle = ["before the edit" if group.before_edit else "not counted"] * (not group.voting)
-    return ["winner"] * group.winner + alike + idle
-
-
-def doubt(node: Node) -> str:
-    """The flag of a chain's first doubtful step, with its weakest dimension."""
-    known = {
-        name: node.score.dimensions[name] for name in QUALITIES if name in node.score.dimensions
-    }
-    return "first doubtful step" + (f": {min(known, key=known.__getitem__)}" if known else "")
+    found = ["winner" if group.winner else "", route(group.chain)]
+    if len(group.numbers) > 1:
+        found.append(f"{len(group.numbers):,} identical")
+    if not group.voting:
+        found.append("before the edit" if group.before_edit else "not counted")
+    return [tag for tag in found if tag]
 
 
 def totals(chain: Chain) -> str:
     return f"total reward {chain.total_reward:.2f}, mean confidence {chain.mean_confidence:.2f}"
 
 
-def votes(candidate: Candidate) -> str:
-    weight = f"{candidate.weight:.2f}" if candidate.weight >= 0.01 else f"{candidate.weight:.1g}"
-    return f"{candidate.votes} vote{'s' * (candidate.votes > 1)}, weight {weight}"
+def tool(step: Step) -> str:
+    """The label of the words that a tool wrote; empty if the step has none."""
+    if step.call:
+        return step.call.tool
+    return "computed" if step.computed else ""
 
 
-def rule(outcome: Outcome) -> str:
-    count, new = len(outcome.voters), " new" * bool(outcome.vote_from)
-    return f"by {RULES[outcome.rule]} over {count}{new} chain{'s' * (count > 1)}"
+def pieces(step: Step) -> list[tuple[str, bool]]:
+    """The step's text in order, each piece with whether a tool wrote it."""
+    ends = [0, *(max(0, end) for span in step.computed for end in span), len(step.text)]
+    found = [step.text[start:stop] for start, stop in itertools.pairwise(ends)]
+    return [(text, place % 2 == 1) for place, text in enumerate(found) if text]
 
 
-def moved(outcome: Outcome) -> str:
-    """What an edit did to the answer."""
-    before, winner = outcome.answer_before, outcome.winner
-    if before is None or winner is None:
-        return ""
-    if answer_key(before, outcome.choices) == winner.key:
-        return "The edit left the answer as it was."
-    return f"The edit moved the answer from {before or 'none'} to {winner.answer}."
+def score(value: float) -> str:
+    """A chain's score or an answer's weight. One too small to read is put in words."""
+    if value >= 100:
+        return f"{value:,.0f}"
+    return f"{value:.3g}" if value >= 0.001 or value == 0 else "almost 0"

@@ -1,30 +1,27 @@
 """The one renderer of cards, for the app, notebooks and saved pages. It uses no network."""
 
-import html
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.resources import files
 
 from stepcot.core.picture import Picture
-from stepcot.core.steps import Region, Step
-from stepcot.core.tree import MEANINGS, Node, Score
+from stepcot.core.tree import MEANINGS, Node
 from stepcot.search.outcome import Group, Outcome
-from stepcot.view import captions
+from stepcot.view import captions, grounding, verdict
+from stepcot.view.limits import drawn_groups
+from stepcot.view.markup import bar, classes, escape, footnote, tag
 from stepcot.view.palette import KIND_COLOURS
 
-CSS = files("stepcot.view").joinpath("cards.css").read_text("utf-8")
+CSS = "".join(
+    files("stepcot.view").joinpath(name).read_text("utf-8")
+    for name in ("cards.css", "grounding.css")
+)
 
-_TEMPLATE_SIGNS = str.maketrans({sign: f"&#{ord(sign)};" for sign in "{}`\\"})
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_PAGE_CSS = ":root{color-scheme:light dark}body{max-width:1000px;margin:24px auto;padding:0 14px}"
+_PAGE_CSS = ":root{color-scheme:light dark}body{max-width:1100px;margin:24px auto;padding:0 14px}"
 _MARKS = {True: "marked right", False: "marked wrong"}
 
-Tools = Callable[[Node], str]
+Controls = Callable[[Node], str]
 """The controls that a live page puts in an opened card."""
-
-
-def escape(text: object) -> str:
-    """Text that stays text in HTML, and in any template that the HTML passes through."""
-    return html.escape(str(text)).translate(_TEMPLATE_SIGNS)
 
 
 def frame(*parts: str, picture: Picture | None = None) -> str:
@@ -53,14 +50,19 @@ def message(text: str, error: bool = False) -> str:
     return f'<div class="stepcot-message{style}" role="{role}">{escape(text)}</div>'
 
 
-def problem(question: str, choices: tuple[str, ...], image_url: str | None) -> str:
-    image = f'<img src="{escape(image_url)}" alt="The image asked about">' if image_url else ""
+def problem(question: str, choices: Sequence[str], image_url: str | None = None) -> str:
+    """The question and its image: that at `image_url`, or else the frame's."""
+    name = "The image asked about"
+    if image_url:
+        image = f'<div class="stepcot-image"><img src="{escape(image_url)}" alt="{name}"></div>'
+    else:
+        image = f'<div class="stepcot-image" role="img" aria-label="{name}"></div>'
     options = f"<br><small>Choices: {escape(' | '.join(choices))}</small>" if choices else ""
-    return f'<div class="stepcot-problem">{image}<p>{escape(question)}{options}</p></div>'
+    return f'<div class="stepcot-problem"><p>{escape(question)}{options}</p>{image}</div>'
 
 
-def table_row(cells: Sequence[object], tag: str) -> str:
-    return "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells)
+def table_row(cells: Sequence[object], name: str) -> str:
+    return "".join(f"<{name}>{escape(cell)}</{name}>" for cell in cells)
 
 
 def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
@@ -70,67 +72,81 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
 
 
 def lead(
-    outcome: Outcome, note: str, status: str = "Reasoning…", tools: Tools | None = None
+    outcome: Outcome,
+    note: str,
+    status: str = "Reasoning…",
+    controls: Controls | None = None,
+    image_url: str | None = None,
 ) -> str:
-    """The verdict, or `status` while there is none; the leading chain; and what scores mean."""
+    """The question, its verdict (`status` until then), the leading chain, and what scores mean."""
+    heading = problem(outcome.question, outcome.choices, image_url)
     top = _verdict(outcome) if outcome.done else message(status)
-    chain = "".join(_chain(group, outcome, tools) for group in outcome.groups()[:1])
-    return f'{top}{chain}<p class="stepcot-note">{escape(note)}</p>'
+    chain = "".join(_chain(group, outcome, controls) for group in outcome.groups()[:1])
+    standing = verdict.standing(outcome, outcome.winner) if outcome.winner else "none"
+    return (
+        f'<div class="stepcot-lead" data-standing="{standing}">{heading}{top}{chain}</div>'
+        + footnote(note)
+    )
 
 
-def others(outcome: Outcome, tools: Tools | None = None) -> str:
+def others(outcome: Outcome, controls: Controls | None = None) -> str:
     """The chains that differ from the leading one."""
-    chains = "".join(_chain(group, outcome, tools) for group in outcome.groups()[1:])
-    return f'<div class="stepcot-chains">{chains}</div>'
+    groups, left_out = drawn_groups(outcome)
+    chains = "".join(_chain(group, outcome, controls) for group in groups[1:])
+    return f'{footnote(left_out)}<div class="stepcot-chains">{chains}</div>'
 
 
 def _verdict(outcome: Outcome) -> str:
-    if outcome.winner is None:
-        return message(captions.NO_ANSWER if len(outcome.voters) != 1 else captions.UNSTATED)
+    if (winner := outcome.winner) is None:
+        return message(verdict.no_answer(outcome))
+    candidates, rest = verdict.tally(outcome)
     rows = "".join(
         f"<span>{escape(candidate.answer)}</span>{bar(outcome.share(candidate))}"
-        f"<small>{captions.votes(candidate)}</small>"
-        for candidate in outcome.candidates
+        f"<small>{verdict.support(outcome, candidate)}</small>"
+        for candidate in candidates
     )
-    moved = captions.moved(outcome)
+    remarks = "".join(
+        f'<p class="stepcot-remark">{escape(text)}</p>' for text in verdict.remarks(outcome, winner)
+    )
     return (
-        '<div class="stepcot-verdict" role="status"><div><div class="stepcot-kind">Final '
-        "answer</div>"
-        f'<div class="stepcot-answer">{escape(outcome.winner.answer)}</div>'
-        + f'<div class="stepcot-moved">{escape(moved)}</div>'
-        * bool(moved)
-        + f"<small>{captions.rule(outcome)}</small></div><div "
-        f'class="stepcot-tally">{rows}</div></div>'
+        '<div class="stepcot-verdict" role="status"><div>'
+        f'<div class="stepcot-kind">{verdict.TITLES[verdict.standing(outcome, winner)]}</div>'
+        f'<div class="stepcot-answer">{escape(winner.answer)}</div>{remarks}'
+        f"<small>{verdict.rule(outcome)}</small></div>"
+        f'<div><div class="stepcot-tally">{rows}</div>{footnote(rest)}'
+        f"{footnote(verdict.pruned(outcome))}</div></div>"
     )
 
 
-def _chain(group: Group, outcome: Outcome, tools: Tools | None) -> str:
-    tags = "".join(f'<span class="stepcot-tag">{tag}</span>' for tag in captions.tags(group))
-    nodes, doubtful = group.chain.nodes, group.chain.first_doubtful
-    new = [node for node in nodes if 0 < outcome.vote_from <= node.id]
-    steps = "".join(_card(node, node is doubtful, node in new[:1], tools) for node in nodes)
-    style = " stepcot-winner" * group.winner + " stepcot-idle" * (not group.voting)
+def _chain(group: Group, outcome: Outcome, controls: Controls | None) -> str:
+    nodes, wrong = group.chain.nodes, group.chain.first_wrong
+    edited = next((node for node in nodes if 0 < outcome.vote_from <= node.id), None)
+    steps = "".join(_card(node, node is wrong, node is edited, controls) for node in nodes)
     return (
-        f'<section class="stepcot-chain{style}" data-leaf="{nodes[-1].id}"><header>'
-        f"<b>{captions.chains(group)}</b>{tags}<small>{captions.totals(group.chain)}</small></header>"
-        f"{steps}</section>"
+        f"<section {classes('chain', winner=group.winner, idle=not group.voting)} "
+        f'data-leaf="{nodes[-1].id}"><header><b>{captions.chains(group)}</b>'
+        f"{''.join(map(tag, captions.tags(group)))}"
+        f"<small>{captions.totals(group.chain)}</small></header>{steps}</section>"
     )
 
 
-def _card(node: Node, doubtful: bool, edited: bool, tools: Tools | None) -> str:
+def _card(node: Node, wrong: bool, edited: bool, controls: Controls | None) -> str:
     step, score = node.step, node.score
     dimensions = _meters(score.dimensions, MEANINGS if len(score.dimensions) > 2 else {})
-    flag = f'<span class="stepcot-flag">{captions.doubt(node)}</span>' * doubtful
-    notes = ["branched here"] * edited + ([] if node.mark is None else [_MARKS[node.mark]])
-    flag += "".join(f' <span class="stepcot-tag">{note}</span>' for note in notes)
+    flags = f'<span class="stepcot-flag">{captions.FIRST_WRONG}</span>' if wrong else ""
+    if edited:
+        flags += tag("branched here")
+    if node.mark is not None:
+        flags += tag(_MARKS[node.mark])
+    # The boxes are in the summary, since a closed card shows nothing else to a pointer.
     return (
-        f'<details class="stepcot-step{" stepcot-doubtful" * doubtful}" data-node="{node.id}" '
+        f'<details {classes("step", doubtful=wrong)} data-node="{node.id}" '
         f'style="--kind:{KIND_COLOURS[step.kind]}"><summary><div>'
-        f'<div class="stepcot-kind">{step.kind}</div>{flag}'
-        f'<div class="stepcot-text">{_text(step)}</div></div>'
-        f"{_meters({'reward': score.reward, 'confidence': score.confidence}, {})}</summary>"
-        f'<div class="stepcot-detail">{dimensions}{_evidence(score)}'
-        f"{tools(node) if tools else ''}</div></details>"
+        f'<div class="stepcot-kind">{step.kind}</div>{flags}'
+        f'<div class="stepcot-text">{grounding.marked_text(step)}</div>{grounding.crops(step)}'
+        f"</div>{_meters({'reward': score.reward, 'confidence': score.confidence}, {})}"
+        f'{grounding.figure(node)}</summary><div class="stepcot-detail">{dimensions}'
+        f"{controls(node) if controls else ''}</div></details>"
     )
 
 
@@ -141,32 +157,3 @@ def _meters(values: Mapping[str, float], meanings: Mapping[str, str]) -> str:
         for name, value in values.items()
     )
     return f'<div class="stepcot-meters">{rows}</div>'
-
-
-def boxes(regions: Iterable[Region]) -> str:
-    return "".join(
-        f'<i style="inset:{top:.1%} {1 - right:.1%} {1 - bottom:.1%} {left:.1%}"></i>'
-        for left, top, right, bottom in regions
-    )
-
-
-def _evidence(score: Score) -> str:
-    caption = f"<small>Evidence from: {escape(', '.join(score.evidence))}</small>"
-    figure = f'<figure class="stepcot-evidence"><div>{boxes(score.regions)}</div>{caption}</figure>'
-    return figure * bool(score.regions)
-
-
-def _text(step: Step) -> str:
-    parts, done = [], 0
-    for start, stop in step.computed:
-        result = f'<span class="stepcot-computed">{escape(step.text[start:stop])}</span>'
-        parts += [escape(step.text[done:start]), result]
-        done = stop
-    tag = ' <small class="stepcot-tag" title="Worked out exactly by stepcot">computed</small>'
-    return "".join(parts) + escape(step.text[done:]) + tag * bool(parts)
-
-
-def bar(share: float) -> str:
-    return (
-        f'<div class="stepcot-bar"><i style="width:{100 * min(max(share, 0), 1):.0f}%"></i></div>'
-    )

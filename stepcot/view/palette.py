@@ -18,5 +18,8 @@ SERIES_COLOURS = tuple(
     )
 )
 INK, MUTED = "#2c3e50", "#555e68"  # For images, whose page is white.
+WHISKER_INK = "#111111"  # Also for images, where it stands on a solid bar.
 FAINT = "rgba(125, 135, 148, 0.25)"
-NEUTRAL = "#7d8794"  # Reads on a light page and on a dark one.
+NEUTRAL = "#747e8b"  # Has a contrast of 3:1 on a light page, on a dark one, and on a bar in either.
+BAR_OPACITY = 0.18
+TOOL = "#d10073"  # A tool's boxes.

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 from matplotlib.ticker import MaxNLocator
 
-from stepcot.view.palette import MUTED
+from stepcot.view.palette import MUTED, WHISKER_INK
 from stepcot.view.plot import Panel, Plot
 
 _STYLE: Any = {
@@ -50,7 +50,7 @@ def encode(figure: Figure, kind: str = "png", dpi: int = 110) -> bytes:
     return buffer.getvalue()
 
 
-def sheet(width: float, height: float) -> tuple[Figure, Axes]:
+def canvas(width: float, height: float) -> tuple[Figure, Axes]:
     """A blank figure to draw on in inches, from its top left."""
     figure = Figure((width, height))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0), autoscale_on=False)
@@ -103,7 +103,7 @@ def _draw(axes: Axes, panel: Panel, colours: dict[str, str]) -> None:
             places, width = np.arange(len(x)), 0.8 / len(bars)
             shift = (bars.index(series) + 0.5) * width - 0.4
             axes.bar(
-                places + shift, y, width, color=colour, label=label, yerr=errors, ecolor="#555"
+                places + shift, y, width, color=colour, label=label, yerr=errors, ecolor=WHISKER_INK
             )
             axes.set_xticks(places, x)
             if series.low:
@@ -111,7 +111,9 @@ def _draw(axes: Axes, panel: Panel, colours: dict[str, str]) -> None:
                     axes.text(place, high, f"{value:.1f}", ha="center", va="bottom", size=9)
                 axes.margins(y=0.1)
         elif series.style == "points" or len(x) == 1:
-            axes.errorbar(x, y, errors, fmt="D", color=colour, label=label, ms=5, elinewidth=1)
+            axes.errorbar(
+                x, y, errors, fmt="D", color=colour, label=label, ms=5, elinewidth=1, ecolor=MUTED
+            )
         else:
             form = {"line": "o-", "dashed": "o--", "curve": "-"}[series.style]
             axes.plot(x, y, form, color=colour, label=label, ms=3.5, linewidth=1.6)

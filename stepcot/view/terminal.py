@@ -2,8 +2,10 @@
 
 import re
 
+from stepcot.core.tree import Node
 from stepcot.search.outcome import Outcome
-from stepcot.view import captions
+from stepcot.view import captions, verdict
+from stepcot.view.limits import drawn_groups
 from stepcot.view.palette import KIND_COLOURS
 
 
@@ -13,26 +15,41 @@ def printable(text: str) -> str:
 
 
 def render(outcome: Outcome, note: str, colour: bool) -> str:
-    lines = []
-    for group in outcome.groups():
-        tags = "".join(f" [{tag}]" for tag in captions.tags(group))
+    groups, left_out = drawn_groups(outcome)
+    lines = [printable(f"Question: {outcome.question}"), ""]
+    for group in groups:
+        tags = "".join(f" [{printable(tag)}]" for tag in captions.tags(group))
         lines.append(f"{captions.chains(group)}{tags}: {captions.totals(group.chain)}")
         lines.append(f"  {'kind':<12}  reward  confidence")
-        for node in group.chain.nodes:
-            kind = f"{node.step.kind:<12}"
-            if colour:
-                rgb = ";".join(map(str, bytes.fromhex(KIND_COLOURS[node.step.kind][1:])))
-                kind = f"\x1b[38;2;{rgb}m{kind}\x1b[0m"
-            text = printable(node.step.text) + " [computed]" * bool(node.step.computed)
-            text += f" [{captions.doubt(node)}]" * (node is group.chain.first_doubtful)
-            lines.append(
-                f"  {kind}  {node.score.reward:6.2f}  {node.score.confidence:10.2f}  {text}"
-            )
-        lines.append("")
-    lines += [printable(note), "", f"Tally, {captions.rule(outcome)}:"]
-    lines += [f"  {printable(c.answer)}: {captions.votes(c)}" for c in outcome.candidates]
-    if pruned := sum(node.pruned for node in outcome.tree):
-        lines.append(f"  {pruned} unfinished chains were pruned.")
-    winner = outcome.winner
-    lines += ["", f"Answer: {printable(winner.answer)}" if winner else captions.NO_ANSWER]
-    return "\n".join(lines)
+        wrong = group.chain.first_wrong
+        lines += [*(_step(node, node is wrong, colour) for node in group.chain.nodes), ""]
+    lines += [printable(text) for text in (left_out, note) if text]
+    return "\n".join([*lines, "", *map(printable, _verdict(outcome))])
+
+
+def _step(node: Node, wrong: bool, colour: bool) -> str:
+    step, kind, text = node.step, f"{node.step.kind:<12}", ""
+    if colour:
+        rgb = ";".join(map(str, bytes.fromhex(KIND_COLOURS[step.kind][1:])))
+        kind = f"\x1b[38;2;{rgb}m{kind}\x1b[0m"
+    for piece, by_tool in captions.pieces(step):
+        words = printable(piece)
+        if by_tool and colour:
+            words = f"\x1b[1;4m{words}\x1b[0m"
+        elif by_tool and step.call:  # A computed result needs no mark: it follows the "=".
+            words = f"«{words}»"
+        text += words
+    labels = (captions.tool(step), captions.FIRST_WRONG if wrong else "")
+    text += "".join(f" [{printable(label)}]" for label in labels if label)
+    return f"  {kind}  {node.score.reward:6.2f}  {node.score.confidence:10.2f}  {text}"
+
+
+def _verdict(outcome: Outcome) -> list[str]:
+    """The answer comes last, where a script looks for it."""
+    candidates, rest = verdict.tally(outcome)
+    rows = [f"{one.answer}: {verdict.support(outcome, one)}" for one in candidates]
+    rows += filter(None, (rest, verdict.pruned(outcome)))
+    lines = [f"Tally, {verdict.rule(outcome)}:", *(f"  {row}" for row in rows), ""]
+    if (winner := outcome.winner) is None:
+        return [*lines, verdict.no_answer(outcome)]
+    return [*lines, *verdict.remarks(outcome, winner), f"Answer: {winner.answer}"]

@@ -4,7 +4,9 @@ from stepcot.core.settings import RULES
 from stepcot.language.answers import answer_key
 from stepcot.search.outcome import Outcome
 from stepcot.search.select import Candidate, score_chain
-from stepcot.view import captions, cards
+from stepcot.view import captions, cards, verdict
+from stepcot.view.limits import drawn_groups
+from stepcot.view.markup import footnote
 
 _MEASURES = {"weighted": "total weight", "majority": "votes", "best": "best chain's score"}
 
@@ -12,7 +14,7 @@ _MEASURES = {"weighted": "total weight", "majority": "votes", "best": "best chai
 def explain(outcome: Outcome, before: Outcome | None = None) -> str:
     winner = outcome.winner
     if winner is None:
-        return captions.NO_ANSWER
+        return verdict.no_answer(outcome)
     old = before.winner if before else None
     if before is None or old is None or old.key == winner.key:
         rival = outcome.candidates[1] if len(outcome.candidates) > 1 else None
@@ -31,14 +33,17 @@ def explain(outcome: Outcome, before: Outcome | None = None) -> str:
 
 def ballots(outcome: Outcome) -> str:
     """A table of each chain's answer as it was written, and as it was counted."""
-    rows = []
-    for group in sorted(outcome.groups(), key=lambda group: group.numbers):
+    rows, (groups, left_out) = [], drawn_groups(outcome)
+    routed = any(captions.route(group.chain) for group in groups)
+    for group in sorted(groups, key=lambda group: group.numbers):
         text = group.chain.answer
         key = answer_key(text, outcome.choices)
         counted = ("abstains" if key is None else key) if group.voting else "not counted"
-        score = f"{score_chain(group.chain, outcome.chain_score):.3g}"
-        rows.append([captions.numbers(group.numbers), text or "no answer", counted, score])
-    return cards.table(["chains", "wrote", "counted as", f"{outcome.chain_score} score"], rows)
+        score = captions.score(score_chain(group.chain, outcome.chain_score))
+        row = [captions.numbers(group.numbers), text or "no answer", counted, score]
+        rows.append([*row, captions.route(group.chain)] if routed else row)
+    header = ["chains", "wrote", "counted as", f"{outcome.chain_score} score"]
+    return cards.table([*header, "route"] if routed else header, rows) + footnote(left_out)
 
 
 def _lead(outcome: Outcome, winner: Candidate, rival: Candidate | None) -> str:
@@ -50,7 +55,9 @@ def _lead(outcome: Outcome, winner: Candidate, rival: Candidate | None) -> str:
         reason = "has more votes" if winner.votes > rival.votes else "came first"
         reason = reason if outcome.rule == "weighted" else "came first"
         return f"“{winner.answer}” ties with “{rival.answer}” on {measure}, and {reason}."
-    return f"“{winner.answer}” beats “{rival.answer}” on {measure}, {own:.3g} to {other:.3g}."
+    high, low = captions.score(own), captions.score(other)
+    margin = f"though both come to {high}" if high == low else f"{high} to {low}"
+    return f"“{winner.answer}” beats “{rival.answer}” on {measure}, {margin}."
 
 
 def _changes(outcome: Outcome, before: Outcome) -> list[str]:

@@ -1,0 +1,119 @@
+"""What is said of the final answer: how it was chosen, and whether to trust it."""
+
+from collections import Counter
+from typing import Literal
+
+from stepcot.core.settings import RULES
+from stepcot.language.answers import answer_key
+from stepcot.language.grading import is_right
+from stepcot.search.outcome import Outcome
+from stepcot.search.select import Candidate
+from stepcot.view.captions import counted, score
+
+Standing = Literal["trusted", "distrusted", "wrong"]
+
+TITLES: dict[Standing, str] = {
+    "trusted": "Final answer",
+    "distrusted": "Final answer, in doubt",
+    "wrong": "Final answer, wrong",
+}
+
+_LOW_SCORE = 0.05  # Six steps that are each rated 0.6 multiply to less.
+_SHOWN_ANSWERS = 8
+_SHOWN_PRUNED = 3
+_QUOTED_CHARS = 80
+
+
+def no_answer(outcome: Outcome) -> str:
+    if len(outcome.voters) == 1:
+        return "The chain does not end in a stated answer, such as “Answer: 31”."
+    return "No chain reached an answer."
+
+
+def standing(outcome: Outcome, winner: Candidate) -> Standing:
+    if outcome.truth and not _is_true(outcome, winner):
+        return "wrong"
+    return "distrusted" if _doubt(winner) else "trusted"
+
+
+def remarks(outcome: Outcome, winner: Candidate) -> list[str]:
+    """What a reader must know before taking the answer, in sentences."""
+    truth = ""
+    if outcome.truth and _is_true(outcome, winner):
+        truth = "It matches the true answer."
+    elif outcome.truth:
+        truth = f"This is wrong: the true answer is {' or '.join(map(_quoted, outcome.truth[:3]))}."
+    return [text for text in (truth, _doubt(winner), _moved(outcome, winner)) if text]
+
+
+def rule(outcome: Outcome) -> str:
+    voters = counted(len(outcome.voters), "new chain" if outcome.vote_from else "chain")
+    return f"by {RULES[outcome.rule]} over {voters}"
+
+
+def tally(outcome: Outcome) -> tuple[list[Candidate], str]:
+    """The leading answers, and a line for those that are left out."""
+    rest = len(outcome.candidates) - _SHOWN_ANSWERS
+    line = f"and {counted(rest, 'other answer')}" if rest > 0 else ""
+    return outcome.candidates[:_SHOWN_ANSWERS], line
+
+
+def support(outcome: Outcome, candidate: Candidate) -> str:
+    """An answer's votes, with the number that the rule decides by."""
+    votes = counted(candidate.votes, "vote")
+    if outcome.rule == "best":
+        return f"best score {score(candidate.best)}, {votes}"
+    if outcome.rule == "majority" or not outcome.candidates[0].weight:
+        return votes
+    share = outcome.share(candidate)
+    if 0.01 <= share <= 0.99 or share == 0 or len(outcome.candidates) == 1:
+        return f"{votes}, {share:.0%} of the weight"
+    return f"{votes}, {'under 1%' if share < 0.01 else 'over 99%'} of the weight"
+
+
+def pruned(outcome: Outcome) -> str:
+    """What a search gave up on; empty if it pruned nothing."""
+    nodes = sorted((node for node in outcome.tree if node.pruned), key=lambda n: n.score.reward)
+    if not nodes:
+        return ""
+    kept = {step.line for chain in outcome.chains for step in chain.steps}
+    lost = Counter(node.step.text for node in nodes if node.step.line not in kept)
+    named = list(lost)[:_SHOWN_PRUNED]
+    parts = [f"{lost[text]:,} at {_quoted(text)}" for text in named]
+    if others := lost.total() - sum(lost[text] for text in named):
+        parts.append(f"{others:,} at other steps")
+    if repeats := len(nodes) - lost.total():
+        parts.append(f"{repeats:,} at a step that another chain went on from")
+    return f"The search pruned {counted(len(nodes), 'unfinished chain')}: {'; '.join(parts)}"
+
+
+def _is_true(outcome: Outcome, winner: Candidate) -> bool:
+    return is_right(winner.answer, outcome.truth, outcome.choices)
+
+
+def _doubt(winner: Candidate) -> str:
+    """Why the scorer distrusts the answer, going by the best chain that gave it."""
+    chain = winner.chains[0]
+    if wrong := chain.first_wrong:
+        reason = f"it judges step {chain.nodes.index(wrong) + 1} of the winning chain to be wrong"
+    elif chain.nodes[-1].score.confidence < 0.5:
+        reason = "its confidence in the last step is less than even"
+    elif winner.best < _LOW_SCORE:
+        reason = "even the best chain that gave it scores very low"
+    else:
+        return ""
+    return f"The scorer distrusts this answer: {reason}."
+
+
+def _moved(outcome: Outcome, winner: Candidate) -> str:
+    """What an edit did to the answer."""
+    before = outcome.answer_before
+    if before is None:
+        return ""
+    if answer_key(before, outcome.choices) == winner.key:
+        return "The edit left the answer as it was."
+    return f"The edit moved the answer from {before or 'none'} to {winner.answer}."
+
+
+def _quoted(text: str) -> str:
+    return f"“{text}”" if len(text) <= _QUOTED_CHARS else f"“{text[:_QUOTED_CHARS]}…”"
