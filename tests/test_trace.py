@@ -126,13 +126,13 @@ def test_cards_and_chart_show_the_trace_s_own_numbers():
     assert score_chart(outcome).data[-2].y == pytest.approx(rewards, abs=1e-4)
 
 
-def test_only_the_first_doubtful_step_of_a_chain_is_flagged(tmp_path):
+def test_only_the_first_wrong_step_of_a_chain_is_flagged(tmp_path):
     def doubt(data):
         good = dict.fromkeys(("correctness", "relevance", "coherence", "informativeness"), 1.0)
         rewards = [1.0, 0.2, 0.1]
         data["nodes"] = [
             {"id": i + 1, "parent": i or None, "kind": "perception", "text": f"Step {i + 1}"}
-            | {"reward": r, "confidence": r, "scores": good | {"relevance": r}}
+            | {"reward": r, "confidence": r, "scores": good | {"correctness": r}}
             for i, r in enumerate(rewards)
         ]
 
@@ -140,4 +140,4 @@ def test_only_the_first_doubtful_step_of_a_chain_is_flagged(tmp_path):
     flagged = [a for _, a in Page(trace._repr_html_()).tags if "doubtful" in a.get("class", "")]
     assert [attributes["data-node"] for attributes in flagged] == ["2"]
     text = terminal.render(outcome_of(trace), "", colour=False)
-    assert text.count("doubtful") == text.count("Step 2 [first doubtful step: relevance]") == 1
+    assert text.count("wrong") == text.count("Step 2 [first step judged wrong]") == 1
