@@ -52,11 +52,18 @@ def test_a_notebook_is_committed_as_github_can_show_it(file):
     assert re.findall(r'<script|<style|widget-view|"stderr"|Traceback', outputs) == []
 
 
+@each_notebook
+def test_all_that_a_notebook_imports_and_calls_is_there(file):
+    code = "\n".join(c.source for c in nbformat.read(file, 4).cells if c.cell_type == "code")
+    exec("\n".join(re.findall(r"^(?:from|import) .*", code, re.MULTILINE)), {})
+    assert set(re.findall(r"\bnb\.(\w+)", code)) <= set(nb.__all__)
+
+
 def test_the_explorer_asks_about_each_kind_of_image_and_branches(reasoner, bars, tmp_path):
     panel = nb.explorer(reasoner)
     panel.edit.click()
     assert "press Ask" in panel.status.value
-    panel.steps.value = str(tmp_path / "none.png")
+    panel.path.value = str(tmp_path / "none.png")
     assert "no image file" in panel.status.value
     panel.ask.click()
     assert "There is no image" in panel.status.value and panel.trace is None
@@ -69,6 +76,32 @@ def test_the_explorer_asks_about_each_kind_of_image_and_branches(reasoner, bars,
     panel.text.value = "My own step."
     panel.edit.click()
     assert panel.step.label.endswith("step 1: My own step.") and panel.status.value == ""
+
+
+def send(upload, data, size, finished=True):
+    """What the button's script sends for a file of `size` bytes, of which `data` arrives."""
+    upload._handle_custom_msg({"event": "start", "name": "big.png", "size": size}, [])
+    for part in (data[:100], data[100:]):
+        upload._handle_custom_msg({"event": "part"}, [memoryview(part)])
+    if finished:
+        upload._handle_custom_msg({"event": "end"}, [])
+
+
+def test_the_explorer_says_when_an_upload_is_dropped_and_goes_on(reasoner, bars):
+    panel, data = nb.explorer(reasoner), bars.read_bytes()
+    panel.chains.value = 1
+    panel.ask.click()
+    assert panel.step.options and panel.text.value
+    send(panel.upload, data[:200], len(data), finished=False)
+    assert "Uploading big.png" in panel.status.value
+    assert (panel.trace, panel.step.options, panel.text.value) == (None, (), "")
+    panel.ask.click()
+    assert "big.png was dropped before" in panel.status.value and panel.cards.value == ""
+    send(panel.upload, b"", 60_000_000)
+    assert "big.png was dropped: the limit is 50 MB" in panel.status.value
+    send(panel.upload, data, len(data))
+    panel.ask.click()
+    assert panel.trace.image.size == (500, 400) and panel.status.value == ""
 
 
 def test_the_sliders_vote_and_search(reasoner, bars):
@@ -98,5 +131,7 @@ def test_a_bad_command_or_figure_is_an_error_that_names_it(tmp_path, monkeypatch
     assert [nb.workspace("a"), nb.workspace("a")] == ["runs/a-1", "runs/a-2"]
     with pytest.raises(StepcotError, match="required: --out"):
         nb.run("train sft")
+    with pytest.raises(StepcotError, match="^[^:]*none.png"):
+        nb.run("ask none.png Why?")
     with pytest.raises(StepcotError, match="runs/b is missing"):
         nb.figure("ppo", "runs/b")

@@ -43,7 +43,7 @@ def table(lines: Sequence[Sequence[object]], caption: str = "") -> None:
         + "</tr>"
         for line, tag in zip(cells, ["th", *["td"] * len(cells)], strict=False)
     )
-    html = f"<p>{_text(caption)}</p>" * bool(caption) + f"<table>{rows}</table>"
+    html = (f"<p>{_text(caption)}</p>" if caption else "") + f"<table>{rows}</table>"
     plain = "\n".join([caption, *map(" | ".join, cells)]).strip()
     display(
         {"text/html": f'<div class="mathjax_ignore">{html}</div>', "text/plain": plain}, raw=True

@@ -8,6 +8,7 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.images import ImageSource, load_image
 from stepcot.core.picture import Picture
 from stepcot.core.settings import Sampling
+from stepcot.notebook.upload import Upload, content_of
 from stepcot.notebook.widget import Widget
 from stepcot.reasoner import Event, Reasoner, pipeline_of
 from stepcot.trace import Trace, cards_of, node_of, outcome_of
@@ -19,7 +20,7 @@ _WIDE = {"width": "auto", "flex": "1 1 320px"}
 
 
 class Explorer(Widget):
-    """`trace` is the last one that was finished."""
+    """`trace` is the last one that was finished on the chosen image."""
 
     def __init__(self, reasoner: Reasoner) -> None:
         super().__init__("The explorer")
@@ -28,10 +29,8 @@ class Explorer(Widget):
         self.trace: Trace | None = None
         samples = [(trace.question, trace) for trace in recorded().values()]
         self.sample = widgets.Dropdown(options=samples, description="Sample", layout=_WIDE)
-        self.upload = widgets.FileUpload(description="Upload", tooltip="Over 7 MB, give a path")
-        self.path = widgets.Text(
-            placeholder="or a path, for a file over 7 MB", continuous_update=False, layout=_WIDE
-        )
+        self.upload = Upload()
+        self.path = widgets.Text(placeholder="or a path", continuous_update=False, layout=_WIDE)
         self.question = widgets.Text(description="Question", layout=_WIDE)
         self.chains = widgets.IntSlider(Sampling.n, 1, PRIVATE.chains, description="Chains")
         self.ask = widgets.Button(description="Ask", button_style="primary")
@@ -55,29 +54,45 @@ class Explorer(Widget):
 
     def _choose_sample(self) -> None:
         if trace := self.sample.value:
+            self._forget(self.sample)
             self._choose(trace.image)
             self.question.value = trace.question
 
-    def _choose_upload(self) -> None:
-        if self.upload.value:
-            self._choose(self.upload.value[-1]["content"])
-            self.sample.value = None
+    def _choose_upload(self) -> str | None:
+        if not self.upload.value:
+            return None
+        self._forget(self.upload)
+        file = self.upload.value[-1]
+        if "content" not in file:
+            return f"Uploading {file['name']}…"
+        self._choose(content_of(file))
+        return None
 
     def _choose_path(self) -> None:
         if path := self.path.value.strip().strip("\"'"):
+            self._forget(self.path)
             self._choose(path)
-            self.sample.value = None
+
+    def _forget(self, source: widgets.Widget) -> None:
+        """Drop all that was of the last image, before the next can fail to load."""
+        self._image = None
+        self._list_steps(None)
+        self.cards.value = ""
+        for control, empty in ((self.sample, None), (self.upload, ()), (self.path, "")):
+            if control is not source:
+                control.value = empty
 
     def _choose(self, source: ImageSource) -> None:
-        self._image = None  # A file that cannot be read must not leave the last one in its place.
         self._image = image = load_image(source)
-        self.cards.value = cards.frame(cards.problem("", (), Picture(image).preview_url))
+        self.cards.value = cards.frame(cards.problem("", ()), picture=Picture(image))
 
     def _choose_step(self) -> None:
         if self.trace and self.step.value:
             self.text.value = node_of(self.trace, self.step.value).step.text
 
     def _ask(self) -> None:
+        if self._image is None and self.upload.value:
+            self._choose(content_of(self.upload.value[-1]))  # Says again what went wrong with it.
         if self._image is None:
             raise StepcotError("There is no image: pick a sample, upload one, or give its path.")
         self._follow(self._reasoner.stream(self._image, self.question.value, self.chains.value))
@@ -93,15 +108,23 @@ class Explorer(Widget):
 
     def _follow(self, events: Iterator[Event]) -> None:
         self.say("Reasoning… Interrupt the kernel to stop.")
-        for event in events:
-            self.cards.value = cards_of(event.trace)
-        self.trace, steps = event.trace, []
-        for group in outcome_of(event.trace).groups():
-            for number, node in enumerate(group.chain.nodes, 1):
-                label = f"{captions.chains(group)}, step {number}: {node.step.text[:60]}"
-                steps.append((label, node.id))
-        self.step.options = steps
-        self.step.index = 0
+        before = self.cards.value
+        try:
+            for event in events:
+                self.cards.value = cards_of(event.trace, "Reasoning…")
+        except BaseException:
+            self.cards.value = before  # The cards must stay those of the steps in the menu.
+            raise
+        self._list_steps(event.trace)
+
+    def _list_steps(self, trace: Trace | None) -> None:
+        self.trace, self.text.value = trace, ""
+        self.step.options = [
+            (f"{captions.chains(group)}, step {number}: {node.step.text[:60]}", node.id)
+            for group in (outcome_of(trace).groups() if trace else ())
+            for number, node in enumerate(group.chain.nodes, 1)
+        ]
+        self.step.index = 0 if self.step.options else None
         self._choose_step()
 
 

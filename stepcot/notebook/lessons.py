@@ -29,14 +29,14 @@ from stepcot.view.static import render, styled
 @styled
 def examples(data: str, count: int = 3) -> None:
     """The first images of a data set, each with a question and its steps."""
-    items = [rows[0] for rows in by_image(read_rows(Path(data))[0])][:count]
-    figure = Figure((11, 2.7 * len(items)), layout="constrained")
-    grid = figure.subplots(len(items), 2, squeeze=False, width_ratios=[2, 3])
-    for item, (left, right) in zip(items, grid, strict=True):
-        left.imshow(item.problem().image)
+    rows = [alike[0] for alike in by_image(read_rows(Path(data))[0])][:count]
+    figure = Figure((11, 2.7 * len(rows)), layout="constrained")
+    grid = figure.subplots(len(rows), 2, squeeze=False, width_ratios=[2, 3])
+    for row, (left, right) in zip(rows, grid, strict=True):
+        left.imshow(row.problem().image)
         left.set(xticks=[], yticks=[], frame_on=False)
-        answer = [f"True answer: {text}" for text in item.answers[:1]]
-        lines = [item.question, "", *(step.line for step in item.steps), "", *answer]
+        answer = [f"True answer: {text}" for text in row.answers[:1]]
+        lines = [row.question, "", *(step.line for step in row.steps), "", *answer]
         text = "\n".join(textwrap.fill(line, 76, max_lines=3) for line in lines[:12])
         right.text(0, 0.5, text, va="center", size=10.5)
         right.set_axis_off()
@@ -74,29 +74,29 @@ def advantages(
     run: str, image: ImageSource, question: str, answer: str, lam: float = LAMBDA, seed: int = 0
 ) -> None:
     """Sample chains as a PPO run does, and follow its best and worst from reward to advantage."""
-    turns = replay(Run(Path(run)), pose(image, question), answer, lam, seed)
-    ranked = sorted(turns, key=lambda turn: -sum(turn.rewards))
+    chains = replay(Run(Path(run)), pose(image, question), answer, lam, seed)
+    ranked = sorted(chains, key=lambda chain: -sum(chain.rewards))
     lines, panels = [], []
-    for name, turn in (("best", ranked[0]), ("worst", ranked[-1])):
-        lines += [[name, *line] for line in _by_step(turn)]
-        places = range(1, len(turn.rewards) + 1)
-        curves = {"reward": turn.rewards, "value": turn.values, "advantage": turn.advantages}
+    for name, chain in (("best", ranked[0]), ("worst", ranked[-1])):
+        lines += [[name, *line] for line in _by_step(chain)]
+        places = range(1, len(chain.rewards) + 1)
+        curves = {"reward": chain.rewards, "value": chain.values, "advantage": chain.advantages}
         series = [Series(label, places, values) for label, values in curves.items()]
-        title = f"The {name} chain: return {sum(turn.rewards):.2f}"
+        title = f"The {name} chain: return {sum(chain.rewards):.2f}"
         panels.append(Panel(title, "sampled token", "", series))
     header = ["chain", "step", "reward", "value", "advantage", "centred and scaled"]
     table(
-        [header, *lines], f"Of {len(turns)} chains. A step's last three are means over its tokens."
+        [header, *lines], f"Of {len(chains)} chains. A step's last three are means over its tokens."
     )
     note = f"A step's reward falls on its last sampled token. Lambda is {lam:g}."
     picture(render(Plot("From rewards to advantages", note, panels)))
 
 
-def _by_step(turn: Replayed) -> list[list[object]]:
+def _by_step(chain: Replayed) -> list[list[object]]:
     lines: list[list[object]] = []
     start = 0
-    for text, count in turn.steps:
+    for text, count in chain.steps:
         own, start = slice(start, start + count), start + count
-        means = [fmean(c[own] or [0]) for c in (turn.values, turn.advantages, turn.normalised)]
-        lines.append([text, float(sum(turn.rewards[own])), *means])
+        means = [fmean(c[own] or [0]) for c in (chain.values, chain.advantages, chain.normalised)]
+        lines.append([text, float(sum(chain.rewards[own])), *means])
     return lines

@@ -1,14 +1,10 @@
-"""Running commands from a notebook, and setting their results beside the shipped ones."""
+"""The results of a notebook's runs, set beside the shipped ones."""
 
-import contextlib
-import io
 import itertools
-import shlex
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from stepcot.cli.arguments import parser
 from stepcot.core.agreement import calibration_error
 from stepcot.core.errors import StepcotError
 from stepcot.core.intervals import estimate, percent, resampled
@@ -25,26 +21,6 @@ from stepcot.view.plot import Panel, Plot, Series
 from stepcot.view.static import render
 
 _BINS = 5
-
-
-def workspace(name: str) -> str:
-    """A new folder under `runs`, so that running a notebook again overwrites nothing."""
-    folder = next(p for n in itertools.count(1) if not (p := Path(f"runs/{name}-{n}")).exists())
-    folder.mkdir(parents=True)
-    return folder.as_posix()
-
-
-def run(command: str) -> None:
-    """Do what `stepcot COMMAND` does in a terminal, in this process, with only progress shown."""
-    try:
-        with contextlib.redirect_stderr(complaint := io.StringIO()):
-            arguments = parser().parse_args(shlex.split(command))
-    except SystemExit as stop:
-        if stop.code:
-            raise StepcotError(complaint.getvalue().strip().splitlines()[-1]) from None
-        return  # It has printed its help.
-    with contextlib.redirect_stdout(io.StringIO()):
-        arguments.run(arguments)
 
 
 def figure(name: str, *runs: str, shipped: bool = True) -> None:

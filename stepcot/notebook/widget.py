@@ -23,22 +23,24 @@ class Widget(widgets.VBox):
         style = widgets.HTML(f"<style>{cards.CSS}</style>", layout={"display": "none"})
         self.children = [style, *lines, self.status, self.cards]
 
-    def guarded(self, action: Callable[[], None]) -> Callable[[Any], None]:
-        """A callback. A notebook would hide its error, so that is shown in the panel."""
+    def guarded(self, action: Callable[[], str | None]) -> Callable[[Any], None]:
+        """A callback. What it returns is shown, and so is its error, which a notebook hides."""
 
         def call(_: Any) -> None:
             try:
-                action()
-                self.status.value = ""
+                self.say(action() or "")
             except StepcotError as error:
-                self.status.value = cards.frame(cards.message(str(error), error=True))
+                self.say(str(error), error=True)
             except KeyboardInterrupt:
                 self.say("Stopped.")
+            except Exception as error:
+                self.say(f"{type(error).__name__}: {error}", error=True)
+                raise
 
         return call
 
-    def say(self, text: str) -> None:
-        self.status.value = cards.frame(cards.message(text))
+    def say(self, text: str, error: bool = False) -> None:
+        self.status.value = cards.frame(cards.message(text, error)) if text else ""
 
     def __repr__(self) -> str:
         return f"[{self._name}: run the notebook to use it.]"

@@ -1,0 +1,45 @@
+"""Running stepcot's commands from a notebook."""
+
+import contextlib
+import io
+import itertools
+import runpy
+import shlex
+import sys
+from pathlib import Path
+
+from stepcot.core.errors import StepcotError
+
+_INTERRUPTED = 130
+
+
+def workspace(name: str) -> str:
+    """A new folder under `runs`, so that running a notebook again overwrites nothing."""
+    folder = next(p for n in itertools.count(1) if not (p := Path(f"runs/{name}-{n}")).exists())
+    folder.mkdir(parents=True)
+    return folder.as_posix()
+
+
+def run(command: str) -> None:
+    """Do what `stepcot COMMAND` does in a terminal, with only progress and warnings shown.
+
+    It runs as `%run -m stepcot` would, in this process: progress bars are the notebook's own,
+    and torch is imported once.
+    """
+    words, printed, complaints = shlex.split(command), io.StringIO(), io.StringIO()
+    kernel_arguments, sys.argv = sys.argv, ["stepcot", *words]
+    try:
+        with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(complaints):
+            runpy.run_module("stepcot", run_name="__main__")
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:
+            raise KeyboardInterrupt from None
+        if stop.code:
+            cause = complaints.getvalue().strip().rpartition("\n")[2]
+            raise StepcotError(cause.removeprefix("stepcot: ")) from None
+    finally:
+        sys.argv = kernel_arguments
+    if {"-h", "--help"}.intersection(words):
+        print(printed.getvalue(), end="")
+    if complaints.getvalue():
+        print(complaints.getvalue(), end="", file=sys.stderr)
