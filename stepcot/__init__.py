@@ -7,11 +7,20 @@ if TYPE_CHECKING:
     from stepcot.analysis.similarity import similarity
     from stepcot.core.errors import StepcotError
     from stepcot.core.images import load_image
+    from stepcot.evaluate.reward import reward_function
     from stepcot.language.answers import answer_key
     from stepcot.reasoner import Reasoner
     from stepcot.trace import Trace
 
-__all__ = ["Reasoner", "StepcotError", "Trace", "answer_key", "load_image", "similarity"]
+__all__ = [
+    "Reasoner",
+    "StepcotError",
+    "Trace",
+    "answer_key",
+    "load_image",
+    "reward_function",
+    "similarity",
+]
 __version__ = "0.1.0"
 
 # Imported on first use, so that `import stepcot` does not wait for torch.
@@ -21,6 +30,7 @@ _MODULES = {
     "Trace": "trace",
     "answer_key": "language.answers",
     "load_image": "core.images",
+    "reward_function": "evaluate.reward",
     "similarity": "analysis.similarity",
 }
 

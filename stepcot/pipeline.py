@@ -41,8 +41,8 @@ class Pipeline:
     def stream(self, problem: Problem, sampling: Sampling) -> Iterator[Event]:
         return self._grow(problem, Picture(problem.image), sampling)
 
-    def audit(self, problem: Problem, steps: Steps) -> Trace:
-        """Score a chain that someone else wrote."""
+    def audit(self, problem: Problem, steps: Steps, picture: Picture | None = None) -> Trace:
+        """Score a chain that someone else wrote. Chains on one image may share its `picture`."""
         started = time.perf_counter()
         if self.scorer.needs_probabilities:
             steps = self.policy.read(self.policy.start(problem), steps)
@@ -51,7 +51,7 @@ class Pipeline:
             tree = tree.add(depth or None, step, score)
         settings = {name: self.settings[name] for name in ("scorer", "witnesses")}
         usage = {"generated_tokens": 0, "seconds": round(time.perf_counter() - started, 3)}
-        picture = Picture(problem.image)
+        picture = picture or Picture(problem.image)
         return Trace(
             problem.question, problem.choices, settings, usage, tree, picture, self.scorer.note
         )

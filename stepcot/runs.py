@@ -64,8 +64,8 @@ class Run:
         return self.folder / "prm"
 
     def traces(self) -> list[Path]:
-        """The files of an evaluation's traces."""
-        if self.header["kind"] != "eval" or not (
+        """The files of an evaluation's or an audit's traces."""
+        if self.header["kind"] not in ("eval", "audit") or not (
             files := sorted(self.folder.glob("traces/*.json"))
         ):
             raise StepcotError(f"The run in {self.folder} holds no traces.")

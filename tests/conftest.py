@@ -1,3 +1,4 @@
+import copy
 import json
 import os
 import shutil
@@ -13,6 +14,7 @@ from matplotlib.figure import Figure
 from mock_server import Mock
 from PIL import Image
 from playwright.sync_api import Error, expect, sync_playwright
+from replies import ROWS, Doubter, write_replies
 from transformers import AutoProcessor, Idefics3Config, Idefics3ForConditionalGeneration
 
 from stepcot import Reasoner
@@ -20,7 +22,9 @@ from stepcot.core.settings import FAST_MODEL
 from stepcot.engine.checkpoint import find_checkpoint
 from stepcot.engine.model import Model
 from stepcot.engine.trainable import Trainable
+from stepcot.evaluate.audit import audit
 from stepcot.policies import local
+from stepcot.scorers.custom import CustomScorer
 from stepcot.tasks.catalogue import make_task
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -77,6 +81,22 @@ def short_chains(monkeypatch):
 @pytest.fixture(scope="session")
 def reasoner(tiny):
     return Reasoner(tiny, scorer="confidence", device="cpu")
+
+
+@pytest.fixture(scope="session")
+def doubter(reasoner):
+    """A reasoner whose scorer calls a step false if it says 21."""
+    found = copy.copy(reasoner)
+    found._pipeline = replace(reasoner._pipeline, scorer=CustomScorer(Doubter()))
+    return found
+
+
+@pytest.fixture(scope="session")
+def audit_run(doubter, tmp_path_factory):
+    """The run folder of an audit of two models."""
+    folder = tmp_path_factory.mktemp("audited")
+    audit({"": write_replies(folder, ROWS)}, folder / "run", lambda: doubter)
+    return folder / "run"
 
 
 @pytest.fixture(scope="session")

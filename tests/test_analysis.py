@@ -11,6 +11,7 @@ from stepcot import StepcotError, Trace, similarity
 from stepcot.analysis import similarity as module
 from stepcot.analysis.masking import hide
 from stepcot.analysis.prefixes import roll_out
+from stepcot.analysis.sources import gather
 from stepcot.core.intervals import proportion
 from stepcot.core.problem import Problem
 from stepcot.core.protocols import Proposal
@@ -141,9 +142,24 @@ def test_a_long_imported_chain_keeps_every_step():
         similarity({"bare": "Answer: 3"})
 
 
+@pytest.mark.usefixtures("angles")
+def test_each_model_and_each_file_gets_a_line(audit_run, tmp_path, bars):
+    def lines(chains):
+        return {row["name"]: row["chains"] for row in similarity(chains).rows}
+
+    assert lines(audit_run) == lines(audit_run.parent / "replies.jsonl") == {"old": 3, "new": 2}
+    files = [tmp_path / "large.txt", tmp_path / "small.md"]
+    for file in files:
+        file.write_text("At 60 it starts.\nAnswer: 1", "utf-16")
+    assert lines(files) == {"large": 1, "small": 1}
+    assert lines({"mine": files}) == {"mine": 2}
+    with pytest.raises(StepcotError, match="bars.png is not text"):
+        similarity(bars)
+
+
 def test_a_bare_answer_is_made_a_sentence():
     question = json.loads(SAMPLE.read_text())["question"]
-    first = module.gather(SAMPLE)[0]
+    first = gather(SAMPLE)[0]
     assert first.conclusion.startswith(f"The answer to the question “{question}” is ")
 
 

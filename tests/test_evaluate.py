@@ -41,9 +41,9 @@ def test_every_method_answers_and_a_bad_row_does_not_end_the_run(run, reasoner, 
     solved = reasoner.solve(data.parent / "red.png", "Which colour?", n=2)
     assert rows[0]["answers"]["default"] == solved.answer
     report = (done.folder / "report.html").read_text()
-    assert "Mistakes of default" in report
-    assert 'href="mistakes/00001.html"' in report
-    assert "How &lt;b&gt;many" in report
+    listed = json.loads(report.partition('id="run">')[2].partition("</script>")[0])["rows"]
+    assert [row["answer"] for row in listed] == [row["answers"]["default"] for row in rows]
+    assert [row["status"] for row in listed][::4] == ["wrong", ""]
     assert Trace.load(done.folder / "mistakes" / "00001.html").answer == solved.answer
 
 

@@ -14,10 +14,10 @@ from stepcot.cli.flags import (
     add_sampling_flags,
     between,
     command,
+    page_file,
     reasoner_of,
     sampling_of,
 )
-from stepcot.core.errors import StepcotError
 from stepcot.core.problem import pose
 from stepcot.trace import note_of, outcome_of
 from stepcot.view import terminal
@@ -63,8 +63,7 @@ def app(arguments: Namespace) -> None:
 def ask(arguments: Namespace) -> None:
     sampling = sampling_of(arguments)
     problem = pose(arguments.image, arguments.question, arguments.choice)
-    if arguments.html and arguments.html.suffix.lower() not in (".html", ".htm"):
-        raise StepcotError("The name given to --html must end in .html.")
+    page = page_file(arguments.html)
     trace = reasoner_of(arguments).solve(
         problem.image, problem.question, choices=problem.choices, **asdict(sampling)
     )
@@ -73,8 +72,8 @@ def ask(arguments: Namespace) -> None:
     else:
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         print(terminal.render(outcome_of(trace), note_of(trace), colour))
-    if arguments.html:
-        trace.save(arguments.html)
+    if page:
+        trace.save(page)
 
 
 def space(arguments: Namespace) -> None:

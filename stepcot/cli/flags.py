@@ -4,8 +4,10 @@ import argparse
 import os
 from argparse import Namespace
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from stepcot.core.errors import StepcotError
 from stepcot.core.settings import (
     CHAIN_SCORES,
     FAST_MODEL,
@@ -76,6 +78,26 @@ def add_sampling_flags(add: Add) -> None:
         default="auto",
         help="(auto: soft if the PRM is on another model, or else product)",
     )
+
+
+def add_run_flags(add: Add) -> None:
+    """For a command that grades rows into a run folder."""
+    add("--out", type=Path, required=True, metavar="RUN", help="the run folder")
+    add("--limit", type=between(1, 10**9), metavar="K", help="use only the first K rows")
+    add(
+        "--tolerance",
+        type=between(0.0, 1.0),
+        default=0.0,
+        help="relative, for numbers; ChartQA uses 0.05",
+    )
+    add("--resume", action="store_true", help="has no effect: the command always resumes")
+
+
+def page_file(given: Path | None) -> Path | None:
+    """The value of `--html`, checked so that a slip cannot overwrite a data file."""
+    if given and given.suffix.lower() not in (".html", ".htm"):
+        raise StepcotError("The name given to --html must end in .html.")
+    return given and given.expanduser()
 
 
 def reasoner_of(arguments: Namespace) -> "Reasoner":

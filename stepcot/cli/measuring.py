@@ -7,30 +7,22 @@ from typing import Any
 
 from stepcot.cli.flags import (
     add_reasoner_flags,
+    add_run_flags,
     add_sampling_flags,
-    between,
     command,
     reasoner_of,
     sampling_of,
 )
 from stepcot.cli.reading import add_read_flags, read_options
+from stepcot.cli.tables import print_table
 from stepcot.core.settings import METHODS, one_of
-from stepcot.view import terminal
 
 
 def add_commands(top: Any) -> None:
     add = command(top, "eval", evaluate, "Measure methods on a data set. Run it again to resume.")
     add("data", type=Path, metavar="DATA", help="JSON Lines, JSON, CSV, Parquet or a folder")
-    add("--out", type=Path, required=True, metavar="RUN", help="the run folder")
-    add("--limit", type=between(1, 10**9), metavar="K", help="use only the first K rows")
+    add_run_flags(add)
     add("--methods", nargs="+", metavar="NAME", help=f"all, or some of {', '.join(METHODS)}")
-    add(
-        "--tolerance",
-        type=between(0.0, 1.0),
-        default=0.0,
-        help="relative, for numbers; ChartQA uses 0.05",
-    )
-    add("--resume", action="store_true", help="has no effect: an evaluation always resumes")
     add_read_flags(add)
     add_sampling_flags(add)
     add_reasoner_flags(add)
@@ -58,16 +50,15 @@ def evaluate(arguments: Namespace) -> None:
     )
     if "macro_f1" in summary:
         print(f"{summary['chains']} chains, {len(summary['skipped'])} rows skipped.")
-        for name, *cells in step_table(summary):
-            print("{:<18}{:<7}{:<7}{:<29}{}".format(terminal.printable(name), *cells))
+        print_table(step_table(summary))
         print(f"Report: {out / 'report.html'}")
         return
     print(
         f"{summary['questions']} questions, {summary['graded']} graded, {len(summary['skipped'])} "
         "rows skipped."
     )
-    for method, accuracy, gain in accuracy_table(summary) if summary["graded"] else ():
-        print(f"{method:<15}{accuracy:<29}{gain}".rstrip())
+    if summary["graded"]:
+        print_table(accuracy_table(summary))
     print(f"Report: {out / 'report.html'}")
 
 

@@ -68,14 +68,16 @@ def read_rows(path: Path, options: ReadOptions = DEFAULTS) -> tuple[list[DataRow
     file = find_file(path.expanduser())
     records = read_records(file, options)
     images = {_text(_field(r.fields, "id")): _field(r.fields, "image") for r in records}
-    items: dict[str, DataRow] = {}
+    items: dict[tuple[str, str], DataRow] = {}
     bad = []
     for number, record in enumerate(records, 1):
         name = _text(_field(record.fields, "id")) or str(number)
-        while name in items:
+        # Several models' replies to one question share its id.
+        model = _text(_field(record.fields, "model")) if options.replies else ""
+        while (model, name) in items:
             name = f"{name}#{number}"
         try:
-            items[name] = _item(record, name, file.parent, images)
+            items[model, name] = _item(record, name, file.parent, images)
         except StepcotError as error:
             bad.append(BadRow(record.row, str(error)))
     if not items:

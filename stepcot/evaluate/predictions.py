@@ -1,7 +1,11 @@
 """The rows of an evaluation or an audit, and the traces behind them."""
 
+from collections.abc import Mapping
+
 from stepcot.core.errors import StepcotError
 from stepcot.core.settings import METHODS
+from stepcot.data.rows import DataRow
+from stepcot.language.grading import is_right
 from stepcot.runs import PREDICTIONS, Row, Run
 from stepcot.trace import Trace
 
@@ -22,6 +26,16 @@ def read_predictions(run: Run) -> list[Row]:
                     f"{run.folder / PREDICTIONS} is damaged: row {number} has no {key}."
                 )
     return rows
+
+
+def grade(item: DataRow, answers: Mapping[str, str | None], tolerance: float) -> Row:
+    """A row's `truth`, and whether each method is `right`. Nothing, if it has no true answer."""
+    if not item.answers:
+        return {}
+    right = {
+        m: is_right(text, item.answers, item.choices, tolerance) for m, text in answers.items()
+    }
+    return {"truth": list(item.answers), "right": right}
 
 
 def main_method(row: Row) -> str:

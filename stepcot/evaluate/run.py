@@ -1,5 +1,6 @@
 """An evaluation: answering a data set into a run folder, in a way that survives a kill."""
 
+import shlex
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
@@ -12,8 +13,10 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.problem import Problem
 from stepcot.core.settings import RULES, Sampling
 from stepcot.data.options import DEFAULTS, ReadOptions
+from stepcot.data.replies import reply_of
 from stepcot.data.rows import BadRow, DataRow, fingerprint, read_rows
 from stepcot.evaluate.methods import Answers, Methods, choose
+from stepcot.evaluate.predictions import grade
 from stepcot.evaluate.report import write_report
 from stepcot.evaluate.steps import grade_steps
 from stepcot.evaluate.summary import summarise
@@ -45,12 +48,19 @@ def evaluate(
     Rows with marked steps grade the scorer instead.
     """
     items, bad = read_rows(data, options)
+    marked = any(item.marks for item in items)
+    if not marked and any(map(reply_of, items)):
+        print(
+            f"The rows of {data.name} carry reasoning or steps, and `eval` answers their questions "
+            "afresh. To score and grade those steps, run: "
+            f"stepcot audit {shlex.quote(str(data))} --out RUN",
+            file=sys.stderr,
+        )
     pipeline = pipeline_of(load())
     policy, tiles = pipeline.policy, pipeline.settings.get("tiles", 1)
     sampling = pipeline.possible(sampling)
     pipeline.use_disk_cache()
     settings = pipeline.settings | asdict(sampling) | {"methods": methods, "tolerance": tolerance}
-    marked = any(item.marks for item in items)
     kind = "steps" if marked else "eval"
     run = open_run(out, kind, settings, policy.revision, policy.device, resume=True)
     digests = {item.id: fingerprint([item]) for item in items}
@@ -118,8 +128,7 @@ def _row(
         row["chain_scores"] = {"all": scores, "selected": [round(outcome.winner.best, 4)]}
     if not item.answers:
         return row
-    row["truth"] = list(item.answers)
-    row["right"] = {method: right(answer) for method, answer in result.by_method.items()}
+    row |= grade(item, result.by_method, tolerance)
     chains = outcome.voters if outcome else []
     if sampling.strategy == "sample" and len(chains) == sampling.n:
         sizes = sorted({sampling.n, *(2**k for k in range(sampling.n.bit_length()))})
