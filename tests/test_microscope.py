@@ -150,9 +150,10 @@ def test_similarity_is_plotted_beside_a_long_imported_chain(opened, tmp_path):
     page.locator("#imports input[type=file]").set_input_files(tmp_path / "long.txt")
     expect(page.locator("#imports")).to_contain_text("long")
     page.locator("#reference textarea").fill("Small candle is $7.51.")
+    page.locator("#names textarea").fill("my model")
     page.locator("#compare").click()
     expect(page.locator("#compared tr", has_text="Small candle")).to_contain_text("100.0")
-    expect(page.locator("#similarity_plot .legend")).to_contain_text("imported texts (n=1)")
+    expect(page.locator("#similarity_plot .legend")).to_contain_text("my model (n=1)")
     page.set_viewport_size({"width": 375, "height": 700})
     page.wait_for_function("document.documentElement.scrollWidth <= 375")
 

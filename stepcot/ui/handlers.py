@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import gradio as gr
 
 from stepcot.analysis.measurement import Measurement
+from stepcot.analysis.sources import by_writer, gather, reasoning
 from stepcot.core.errors import StepcotError
 from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem
@@ -91,16 +92,18 @@ class Explorer:
         )
         yield from self._measure(found, name, "rolled", "rollout_plot")
 
-    def compare(self, visit: Visit, reference: str, files: Sequence[str]) -> Iterator[Changes]:
+    def compare(
+        self, visit: Visit, reference: str, files: Sequence[str], names: str
+    ) -> Iterator[Changes]:
         yield _progress("Loading the sentence model…")
         from stepcot.analysis import similarity
 
         trace, path = visit.trace, visit.chain.steps
-        lines = {visit.chain_name.lower(): [similarity.reasoning(path, trace.question)]}
+        lines = {visit.chain_name.lower(): [reasoning(path, trace.question)]}
         if len(outcome_of(trace).voters) > 1:
-            lines["all chains"] = similarity.gather(trace)
-        for name, sources in read_imports(list(map(Path, files))).items():
-            lines[name] = similarity.gather(sources)
+            lines["all chains"] = gather(trace)
+        for name, own in by_writer(read_imports(list(map(Path, files)), names or "")).items():
+            lines[f"{name} (imported)" if name in lines else name] = own
         found = similarity.compare(lines, reference if (reference or "").strip() else None)
         yield from self._measure(self.worker.in_turn(found), "", "compared", "similarity_plot")
 

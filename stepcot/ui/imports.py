@@ -1,19 +1,19 @@
 """Files that a visitor brings: saved traces, chains as text, and the files of a run."""
 
+import itertools
 import shutil
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from stepcot.analysis.sources import Reasoning, gather, text_reasoning
 from stepcot.core.errors import StepcotError
-from stepcot.data.records import decode
 from stepcot.figures.catalogue import PLOTS, draw
 from stepcot.figures.records import FILES, Record, read_record
 from stepcot.trace import Trace
 
 MAX_FILES = 50
-
-_TEXT_BYTES = 2_000_000
 
 
 def read_trace(file: Path) -> Trace:
@@ -24,21 +24,18 @@ def read_trace(file: Path) -> Trace:
         raise StepcotError(str(error).replace(str(file), file.name)) from error
 
 
-def read_imports(files: Sequence[Path]) -> dict[str, list[Trace | str]]:
-    """Traces by the model and adapter that wrote them, and all texts under one name."""
+def read_imports(files: Sequence[Path], names: str) -> list[Reasoning]:
+    """The chains in traces and texts. `names` has a line for each file, which names its writer."""
     if len(files) > MAX_FILES:
         raise StepcotError(f"There are more files than the limit of {MAX_FILES}.")
-    found: dict[str, list[Trace | str]] = {}
-    for file in files:
-        if file.suffix.lower() in (".json", ".html", ".htm"):
-            trace = read_trace(file)
-            model = str(trace.settings.get("model", "audited")).rpartition("/")[2]
-            name = f"{model[:40]}, {str(trace.settings.get('adapter') or 'no adapter')[:40]}"
-            found.setdefault(name, []).append(trace)
-        elif file.stat().st_size > _TEXT_BYTES:
-            raise StepcotError(f"{file.name} is larger than the limit of 2 MB for a chain.")
-        else:
-            found.setdefault("imported texts", []).append(decode(file.read_bytes()))
+    given = [line.strip()[:60] for line in names.rstrip().splitlines()]
+    if len(given) > len(files):
+        raise StepcotError("There are more names than files: give one line for each file.")
+    found = []
+    for file, name in itertools.zip_longest(files, given):
+        saved = file.suffix.lower() in (".json", ".html", ".htm")
+        own = gather(read_trace(file)) if saved else [text_reasoning(file)]
+        found += [replace(one, writer=name or one.writer) for one in own]
     return found
 
 

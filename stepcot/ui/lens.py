@@ -76,6 +76,12 @@ def lens(page: Page, explorer: Explorer, settings: Sequence[Any]) -> Callable[[]
                 )
                 label = "Saved traces, or text files of one chain each"
                 files = gr.File(label=label, file_count="multiple", elem_id="imports")
+                names = gr.Textbox(
+                    label="Names for those files, one on each line",
+                    placeholder="Files of one name share a curve. Empty: the file's or its model's",
+                    lines=2,
+                    elem_id="names",
+                )
             compare = gr.Button("Plot each step's similarity", elem_id="compare")
             _plot(page, "similarity_plot")
             page.html("compared")
@@ -90,7 +96,7 @@ def lens(page: Page, explorer: Explorer, settings: Sequence[Any]) -> Callable[[]
         page.on([part.input for part in vote], edits.revote, vote, trigger_mode="always_last")
         page.on([pad.submit], explorer.mask, slow=True, clicked=True)
         page.on([roll.click, truth.submit], explorer.roll_out, [truth, count, *settings], slow=True)
-        page.on([compare.click], explorer.compare, [reference, files], slow=True)
+        page.on([compare.click], explorer.compare, [reference, files, names], slow=True)
         for name, button in saves.items():
             saving = page.on([button.click], functools.partial(edits.save, name=name))
             saving.then(None, download, download, js=_DOWNLOAD.replace("NAME", name))
