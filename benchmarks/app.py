@@ -14,37 +14,24 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
-from PIL import Image
 from playwright.sync_api import Page, sync_playwright
+from problems import problems
 
+from stepcot.core.problem import Problem
 from stepcot.core.settings import MODEL
-from stepcot.data.rows import by_image, read_rows
-from stepcot.tasks.catalogue import make_task
 
-WIDE = 800  # Charts of this width take the most tiles, so they are the slow case.
+WIDE = 800  # Generated charts of this width take the most tiles, so they are the slow case.
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
-def problems(data: Path | None) -> Iterator[tuple[Image.Image, str]]:
-    """One question for each image of a set, or of the wide generated charts."""
-    if data:
-        posed = (first.problem() for first, *_ in by_image(read_rows(data)[0]))
-        return ((problem.image, problem.question) for problem in posed)
-    tasks = (make_task("tune", index) for index in itertools.count())
-    return ((task.image, task.questions(1)[0].text) for task in tasks if task.image.width >= WIDE)
-
-
-def measure(
-    page: Page, url: str, image: Image.Image, question: str, folder: Path
-) -> tuple[float, float]:
-    image.save(file := folder / "image.png")
+def measure(page: Page, url: str, problem: Problem, folder: Path) -> tuple[float, float]:
+    problem.image.save(file := folder / "image.png")
     page.goto(url)
     page.locator("#image input[type=file]").set_input_files(file)
     page.wait_for_selector("#image img")
-    page.locator("#question textarea").fill(question)
+    page.locator("#question textarea").fill(problem.question)
     started = time.perf_counter()
     page.click("#ask")
     page.wait_for_function("document.querySelector('.stepcot-step')", timeout=300_000)
@@ -61,7 +48,8 @@ def main() -> None:
     parser.add_argument("--tiles")
     parser.add_argument("--screenshot")
     options = parser.parse_args()
-    asked = list(itertools.islice(problems(options.data), options.images + 1))  # One warms up.
+    slow = (one for one in problems(options.data) if options.data or one.image.width >= WIDE)
+    asked = list(itertools.islice(slow, options.images + 1))  # One warms up.
     command = [sys.executable, "-m", "stepcot", "app", "--model", options.model]
     command += ["--tiles", options.tiles] if options.tiles else []
     with (
@@ -75,7 +63,7 @@ def main() -> None:
                 executable_path=shutil.which("chromium"), args=QUIET
             )
             page = browser.new_page(viewport={"width": 1280, "height": 900})
-            _, *times = [measure(page, url, *one, Path(folder)) for one in asked]
+            _, *times = [measure(page, url, one, Path(folder)) for one in asked]
             status = Path(f"/proc/{app.pid}/status").read_text()
             if options.screenshot:
                 page.locator("#examples .gallery-item").nth(1).click()

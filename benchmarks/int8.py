@@ -1,6 +1,6 @@
 """How much faster `--int8` trains the default adapter, and how far its gradients are from exact.
 
-Run `python benchmarks/int8.py > assets/results/int8.json`.
+Run `python benchmarks/int8.py > benchmarks/results/int8.json`.
 """
 
 import json

@@ -1,7 +1,7 @@
 """Run the notebooks at full size, and keep their outputs in a form that GitHub shows.
 
 Run `python benchmarks/notebooks.py [NOTEBOOK ...]`. Each starts with an empty cache of image
-features, and its seconds go into `assets/results/notebooks.json`.
+features, and its seconds go into `benchmarks/results/notebooks.json`.
 """
 
 import json
@@ -16,7 +16,7 @@ from nbclient import NotebookClient
 
 ROOT = Path(__file__).parent.parent
 WIDGET = "application/vnd.jupyter.widget-view+json"
-SECONDS = ROOT / "assets" / "results" / "notebooks.json"
+SECONDS = ROOT / "benchmarks" / "results" / "notebooks.json"
 
 
 def drop_widgets(notebook: nbformat.NotebookNode) -> None:

@@ -20,6 +20,7 @@ from recipes import Stage
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import replacing, write_text
 from stepcot.figures.records import FILES
+from stepcot.figures.shipped import MEASUREMENTS, RUNS
 from stepcot.runs import Run
 
 HERE = Path(__file__).resolve().parent
@@ -48,7 +49,7 @@ def make(out: Path, stage: Stage) -> None:
     elif verb.endswith(".py"):
         write_text(target, _python(out, [str(HERE / verb), *words], subprocess.PIPE))
     elif verb != "data":
-        resume = ["--resume"] * (verb == "train")
+        resume = ["--resume"] if verb == "train" else []
         _python(out, ["-m", "stepcot", verb, *words, "--out", stage.target, *resume])
     elif not target.exists():  # Data cannot be resumed, so it gets its name once it is whole.
         partial = target.with_name(f"partial-{target.name}")
@@ -66,12 +67,17 @@ def _python(out: Path, words: list[str], stdout: int | None = None) -> str:
 
 
 def ship(out: Path, checkout: Path) -> None:
-    """Copy the weights, and the small files of each run. Traces hold the sets' images, and stay."""
-    shutil.copytree(out / "weights", checkout / "stepcot" / "weights", dirs_exist_ok=True)
-    headers = [*out.glob("results/**/run.json"), *out.glob("training/**/run.json")]
-    files = [header.with_name(name) for header in headers for name in FILES]
-    for file in filter(Path.exists, [*files, *out.glob("results/*.json")]):
-        with replacing(checkout / "assets" / file.relative_to(out)) as partial:
+    """Copy the weights, what the product shows into `assets`, and other studies beside this file.
+
+    Traces hold the sets' images, and stay.
+    """
+    if (out / "weights").exists():
+        shutil.copytree(out / "weights", checkout / "stepcot" / "weights", dirs_exist_ok=True)
+    places = {out / run / name: "assets" for run in RUNS for name in FILES}
+    for file in out.glob("results/*.json"):
+        places[file] = "assets" if file.stem in MEASUREMENTS else "benchmarks"
+    for file in filter(Path.exists, places):
+        with replacing(checkout / places[file] / file.relative_to(out)) as partial:
             shutil.copyfile(file, partial)
 
 

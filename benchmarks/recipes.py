@@ -103,7 +103,7 @@ def _studies() -> Iterator[Stage]:
     greedy = f"eval sets/wide {_FAST} --methods greedy"
     yield Stage("results/ppo/test-sft", greedy)
     for reward in REWARDS:
-        size = " --questions 2 --updates 50" * (reward == "prm-sum")
+        size = " --questions 2 --updates 50" if reward == "prm-sum" else ""
         yield Stage(f"training/ppo/{reward}", f"train ppo {_FAST} --reward {reward}{size}")
         yield Stage(f"results/ppo/test-{reward}", f"{greedy} --adapter training/ppo/{reward}")
     votes = f"{_eval('generated')} {_FAST} {_VOTES}"
@@ -120,6 +120,10 @@ def _studies() -> Iterator[Stage]:
         for strategy in ("sample", "adaptive")
     )
     yield Stage("results/search.json", f"compare.py default {' '.join(pooled)}")
+    names = (f"{strategy}-{n}" for name, strategy, n in searches if name == "generated")
+    rivals = " ".join(f"{name}=results/search/generated-{name}" for name in names)
+    compare = f"compare.py default sample-8=results/fast/generated {rivals}"
+    yield Stage("results/search-generated.json", compare)
     for name in ("generated", "tabmwp"):
         wide = f"{_eval(name, _FAST_ROWS[name])} {_FAST} {_VOTES} --n 32"
         yield Stage(f"results/fast/scaling/{name}-32", wide)
@@ -127,6 +131,6 @@ def _studies() -> Iterator[Stage]:
 
 def _eval(name: str, rows: int = 0) -> str:
     data = "sets/generated" if name == "generated" else f"sets/{name}-test.jsonl"
-    return (
-        f"eval {data}" + f" --limit {rows}" * bool(rows) + " --tolerance 0.05" * (name == "chartqa")
-    )
+    limit = f" --limit {rows}" if rows else ""
+    tolerance = " --tolerance 0.05" if name == "chartqa" else ""
+    return f"eval {data}{limit}{tolerance}"

@@ -1,9 +1,10 @@
-"""Time the PRM beside the generating that it scores, on a new image and on a second question.
+"""Time the fast preset's PRM and witnesses, on a new image and on a second question.
 
 Run `python benchmarks/scoring.py [DATA ...]` with nothing else busy. Without data it uses
 generated images.
 """
 
+import itertools
 import json
 import sys
 import time
@@ -12,22 +13,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from problems import problems
+
 from stepcot import Reasoner
-from stepcot.core.problem import Problem
 from stepcot.core.settings import FAST_MODEL
-from stepcot.data.rows import read_rows
 from stepcot.reasoner import pipeline_of
 from stepcot.tasks.catalogue import make_task
 
 IMAGES = 8
-
-
-def problems(source: str) -> list[Problem]:
-    if source == "generated":
-        tasks = (make_task("tune", index) for index in range(IMAGES))
-        return [Problem(task.image, task.questions(1)[0].text) for task in tasks]
-    items = {item.image_key: item for item in read_rows(Path(source))[0]}
-    return [item.problem() for item in list(items.values())[:IMAGES]]
 
 
 def main() -> None:
@@ -48,19 +41,20 @@ def main() -> None:
         return run
 
     scorer: Any = pipeline_of(reasoners["with the PRM"]).scorer
-    for name, witness in scorer.backbone.panel.witnesses.items():
+    for name, witness in scorer.backbone.witnesses.named.items():
         witness.start = timed(f"{name} witness, both questions", witness.start)
     for reasoner in reasoners.values():
         reasoner.solve(make_task("tune", IMAGES).image, "What is this?")
     result = {}
-    for source in ["generated", *sys.argv[1:]]:
+    for data in (None, *map(Path, sys.argv[1:])):
         seconds.clear()
-        for problem in problems(source):
+        for problem in itertools.islice(problems(data), IMAGES):
             for seed, turn in enumerate(("new image", "second question")):
                 for name, reasoner in reasoners.items():
                     solve = timed(f"{turn}, {name}", reasoner.solve)
                     solve(problem.image, problem.question, seed=seed, choices=problem.choices)
-        result[Path(source).stem] = {name: round(value, 3) for name, value in seconds.items()}
+        means = {name: round(value, 3) for name, value in seconds.items()}
+        result[data.stem if data else "generated"] = means
     print(json.dumps(result, indent=1))
 
 

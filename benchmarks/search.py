@@ -3,16 +3,18 @@
 Run `python benchmarks/search.py DATA`. It takes the first question of each of the first images.
 """
 
+import itertools
 import json
 import sys
+from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 
 import torch
+from problems import problems
 
 from stepcot import Reasoner
 from stepcot.core.settings import FAST_MODEL
-from stepcot.data.rows import by_image, read_rows
 from stepcot.reasoner import pipeline_of
 
 QUESTIONS = 12
@@ -20,12 +22,12 @@ SEARCHES = (("sample", 16), ("adaptive", 16), ("sample", 8), ("beam", 8), ("firs
 
 
 def main() -> None:
-    reasoner, usage = Reasoner(FAST_MODEL), {search: [] for search in SEARCHES}
+    reasoner, usage = Reasoner(FAST_MODEL), defaultdict(list)
     pipeline_of(reasoner).use_disk_cache()
-    for item, *_ in by_image(read_rows(Path(sys.argv[1]))[0])[:QUESTIONS]:
-        reasoner.score(item.image, item.question, ["Answer: 0"])
+    for problem in itertools.islice(problems(Path(sys.argv[1])), QUESTIONS):
+        reasoner.score(problem.image, problem.question, ["Answer: 0"])
         for strategy, n in SEARCHES:
-            trace = reasoner.solve(item.image, item.question, n, strategy=strategy)
+            trace = reasoner.solve(problem.image, problem.question, n, strategy=strategy)
             usage[strategy, n].append(trace.usage)
     means = {
         f"{strategy}-{n}": {key: round(fmean(row[key] for row in rows), 2) for key in rows[0]}

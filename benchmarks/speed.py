@@ -22,11 +22,12 @@ from typing import Any
 
 from PIL import Image
 
+import stepcot
 from stepcot.core.settings import FAST_MODEL, Sampling
+from stepcot.runs import Row
 from stepcot.tasks.catalogue import TWO_STEP, make_task
 
 TURNS = ("new image", "second question")
-Row = dict[str, Any]
 
 
 def work(images: int, each: int = 2) -> Iterator[tuple[Image.Image, str]]:
@@ -41,10 +42,12 @@ def peak_gb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
 
 
-def time_stepcot(options: argparse.Namespace, n: int) -> tuple[list[Row], float]:
-    from stepcot import Reasoner
+def load(options: argparse.Namespace) -> "stepcot.Reasoner":
+    return stepcot.Reasoner(options.model, tiles=options.tiles, witnesses=(), device="cpu")
 
-    reasoner = Reasoner(options.model, tiles=options.tiles, witnesses=(), device="cpu")
+
+def time_stepcot(options: argparse.Namespace, n: int) -> tuple[list[Row], float]:
+    reasoner = load(options)
     reasoner.solve(make_task("train", 0).image, "What is this?", n=1)
     rows = []
     for image, question in work(options.images):
@@ -108,10 +111,7 @@ def time_generate(options: argparse.Namespace, n: int, ours: list[Row]) -> tuple
 
 def soak(options: argparse.Namespace) -> Row:
     """Resident memory, on Linux, over many questions: five to an image."""
-    from stepcot import Reasoner
-
-    reasoner = Reasoner(options.model, tiles=options.tiles, witnesses=(), device="cpu")
-    resident = {}
+    reasoner, resident = load(options), {}
     for done, (image, question) in enumerate(work(-(-options.soak // 5), 5), 1):
         reasoner.solve(image, question)
         if done % 20 == 0:

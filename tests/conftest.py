@@ -1,4 +1,5 @@
 import copy
+import importlib
 import json
 import os
 import shutil
@@ -135,6 +136,13 @@ def data(tmp_path):
     file = tmp_path / "items.jsonl"
     file.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return file
+
+
+@pytest.fixture
+def script(monkeypatch):
+    """Imports a script of `benchmarks` by its name."""
+    monkeypatch.syspath_prepend(Path(__file__).parent.parent / "benchmarks")
+    return importlib.import_module
 
 
 def free_port():

@@ -1,8 +1,8 @@
 """The rebuild's recipes, its resuming, the split of the sets, and the ablation's arithmetic."""
 
-import importlib
 import json
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -10,15 +10,10 @@ import pytest
 
 from stepcot import StepcotError
 from stepcot.cli.arguments import parser
+from stepcot.figures.shipped import RUNS
 from stepcot.runs import PREDICTIONS, SUMMARY, Run
 
 ROOT = Path(__file__).parent.parent
-
-
-@pytest.fixture
-def script(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "benchmarks")
-    return importlib.import_module
 
 
 @pytest.fixture
@@ -30,6 +25,26 @@ def public(tmp_path, script):
         script("sets").write(tmp_path / "data" / file, rows)
     script("sets").split(tmp_path / "data", tmp_path / "sets")
     return tmp_path / "sets"
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("benchmarks/*.py")), ids=lambda file: file.stem)
+def test_a_script_s_imports_hold(script, file):
+    assert runpy.run_path(str(file))["__doc__"]
+
+
+def test_a_comparison_pools_sets_that_share_ids(script, tmp_path):
+    marks = {"a1": "100", "a2": "0", "b1": "01", "b2": "1"}
+    for name, rights in marks.items():
+        costs = {"steps": {"tokens": 10, "seconds": 1}}
+        rows = [
+            {"id": n, "image": f"{name[1]}-{n}", "right": {"default": int(right)}, "costs": costs}
+            for n, right in enumerate(rights)
+        ]
+        Run(tmp_path / name).rewrite(PREDICTIONS, rows)
+    before, after = (script("compare").read(f"{tmp_path / s}1,{tmp_path / s}2") for s in "ab")
+    found = script("compare").measure("default", after, before)
+    assert (found["accuracy"]["mean"], found["tokens"]) == (0.6667, 10)
+    assert [found["gain"][key] for key in ("mean", "n", "won", "lost")] == [0.3333, 3, 2, 1]
 
 
 def test_the_parts_of_a_set_share_no_image(script, public):
@@ -55,8 +70,10 @@ def test_each_stage_parses_and_needs_only_what_came_before(script, public, prese
 
 
 def test_the_recipe_has_the_settings_of_the_shipped_runs(script):
-    for stage in script("recipes").full():
-        if stage.command.startswith(("train", "eval")):
+    stages = list(script("recipes").full())
+    assert {stage.target for stage in stages} >= RUNS
+    for stage in stages:
+        if stage.target in RUNS:
             asked = vars(parser().parse_args([*shlex.split(stage.command), "--out", "x"]))
             run = Run(ROOT / "assets" / stage.target)
             kept = run.header["settings"]
@@ -88,11 +105,16 @@ def test_a_rebuild_goes_on_from_the_stage_that_failed(script, tmp_path):
     with pytest.raises(StepcotError, match="another recipe"):
         rebuild(tmp_path, [stage("sets/a", "data generate --images 2")])
     for name in ("run.json", SUMMARY, PREDICTIONS):
-        Run(tmp_path / "results" / "c").write(name, "{}")
+        for run in ("coco", "unshown"):
+            Run(tmp_path / "results" / run).write(name, "{}")
+    for name in ("prm.json", "ablation.json"):
+        Run(tmp_path / "results").write(name, "{}")
     script("rebuild").ship(tmp_path, clone := tmp_path / "clone")
     assert sorted(str(file.relative_to(clone).as_posix()) for file in clone.rglob("*.*")) == [
-        "assets/results/c/run.json",
-        "assets/results/c/summary.json",
+        "assets/results/coco/run.json",
+        "assets/results/coco/summary.json",
+        "assets/results/prm.json",
+        "benchmarks/results/ablation.json",
         "stepcot/weights/b/card.md",
     ]
 

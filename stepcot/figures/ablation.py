@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from stepcot.core.intervals import Estimate
-from stepcot.figures.evaluations import ACCURACY, INTERVALS, graded, title
+from stepcot.figures.evaluations import INTERVALS, bars, graded, title
 from stepcot.figures.records import Record
-from stepcot.view.plot import Panel, Plot, Series
+from stepcot.view.plot import Plot
 
 
 def ablation(records: Sequence[Record]) -> Plot:
@@ -13,9 +13,7 @@ def ablation(records: Sequence[Record]) -> Plot:
     sampled = [record for record in graded(records) if record.settings["strategy"] == "sample"]
     for record in sampled:
         if record.summary["baseline"] and "greedy" in record.summary["accuracy"]:
-            bars = _ladder(record) | _variants(record, sampled)
-            series = Series.of("accuracy", list(bars), list(bars.values()), "bars")
-            panels.append(Panel(title(record), "", ACCURACY, [series]))
+            panels.append(bars(title(record), _ladder(record) | _variants(record, sampled)))
     note = (
         "A bar with + adds a part to the one before: the chains first vote by majority, then by "
         "their scores. A later bar changes one thing in the last of those. The untuned model has "
@@ -36,14 +34,15 @@ def _ladder(record: Record) -> dict[str, Estimate]:
 
 def _variants(record: Record, others: Sequence[Record]) -> dict[str, Estimate]:
     """Runs on the same questions that differ in the adapter alone, or in a larger N alone."""
-    bars = {}
+    variants = {}
     for other in others:
         changed = record.changes(other)
         if other.questions != record.questions or "default" not in other.summary["accuracy"]:
             continue
         found = other.summary["accuracy"]["default"]
         if changed == ["adapter"]:
-            bars["PPO" if other.adapter.lower() == "ppo" else f"adapter {other.adapter}"] = found
+            label = "PPO" if other.adapter.lower() == "ppo" else f"adapter {other.adapter}"
+            variants[label] = found
         elif changed == ["n"] and other.settings["n"] > record.settings["n"]:
-            bars[f"{other.settings['n']} chains"] = found
-    return bars
+            variants[f"{other.settings['n']} chains"] = found
+    return variants

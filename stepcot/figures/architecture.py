@@ -34,8 +34,8 @@ _PARTS = (
             "or until the vote is settled",
             "",
             "Best of N, a majority,",
-        ]
-        + ["or a reward-weighted vote"],
+            "or a reward-weighted vote",
+        ],
     ),
 )
 _PHASES = (

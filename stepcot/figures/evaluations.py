@@ -1,7 +1,8 @@
 """Plots of evaluations. Each has panels for the runs that it applies to, if any."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from stepcot.core.intervals import Estimate
 from stepcot.core.settings import BASELINES, RULES
 from stepcot.figures.records import Record
 from stepcot.view.plot import Panel, Plot, Series
@@ -9,6 +10,7 @@ from stepcot.view.plot import Panel, Plot, Series
 ACCURACY = "accuracy, %"
 _TICKS = [digit * 10**power for power in range(6) for digit in (1, 3)]
 INTERVALS = "95% intervals over images."
+_ORACLE = "The oracle is right if any chain is."
 
 
 def scaling(records: Sequence[Record]) -> Plot:
@@ -24,7 +26,7 @@ def scaling(records: Sequence[Record]) -> Plot:
             oracle = [found["oracle"] for found in curve.values()]
             series.append(Series.of("oracle", sizes, oracle, "dashed"))
             panels.append(Panel(title(record), "chains, N", ACCURACY, series, sizes, log_x=True))
-    note = f"The oracle is right if any chain is. Bands are {INTERVALS}"
+    note = f"{_ORACLE} Bands are {INTERVALS}"
     return Plot("Accuracy against N", note, panels)
 
 
@@ -33,9 +35,8 @@ def tokens(records: Sequence[Record]) -> Plot:
     sets: dict[str, list[Record]] = {}
     for record in graded(records):
         if "default" in record.summary["accuracy"]:
-            sets.setdefault(f"{record.summary['data']} (n={record.summary['graded']})", []).append(
-                record
-            )
+            name_of_set = f"{record.summary['data']} (n={record.summary['graded']})"
+            sets.setdefault(name_of_set, []).append(record)
     panels = []
     for name_of_set, own in sets.items():
         lines = [_spending(record, own) for record in own if not _within(record, own)]
@@ -64,9 +65,8 @@ def rules(records: Sequence[Record]) -> Plot:
         labels |= {"weighted": "weighted\nvote", "oracle": "oracle"}
         if set(accuracy) & set(RULES):
             found = {label: accuracy[key] for key, label in labels.items() if key in accuracy}
-            bars = Series.of("accuracy", list(found), list(found.values()), "bars")
-            panels.append(Panel(f"{title(record)}, N={n}", "", ACCURACY, [bars]))
-    note = f"The oracle is right if any chain is. Whiskers are {INTERVALS}"
+            panels.append(bars(f"{title(record)}, N={n}", found))
+    note = f"{_ORACLE} Whiskers are {INTERVALS}"
     return Plot("The rules compared", note, panels)
 
 
@@ -102,6 +102,11 @@ def _spending(record: Record, beside: Sequence[Record]) -> Series:
         return Series.of(name, [spent], [record.summary["accuracy"]["default"]], "points")
     shares = [spent * int(n) / record.settings["n"] for n in curve]
     return Series.of(name, shares, [found[record.settings["select"]] for found in curve.values()])
+
+
+def bars(heading: str, accuracies: Mapping[str, Estimate]) -> Panel:
+    series = Series.of("accuracy", list(accuracies), list(accuracies.values()), "bars")
+    return Panel(heading, "", ACCURACY, [series])
 
 
 def graded(records: Sequence[Record]) -> list[Record]:

@@ -15,22 +15,28 @@ ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.par
 FOLDERS = ("examples", "results", "training")
 CHAIN = ASSETS / "examples" / "2-prices.json"
 
-_SETS = ("generated", "chartqa", "tabmwp")
-_MAIN = [f"results/{name}" for name in _SETS]
-_FAST = [f"results/fast/{name}" for name in _SETS]
-_PHOTOS_AND_SHAPES = [f"results/{name}" for name in ("daquar", "coco", "nlvr")]
-_WIDE = [f"results/scaling/{name}-32" for name in _SETS]
-_FAST_WIDE = ["results/fast/scaling/generated-32", "results/fast/scaling/tabmwp-32"]
-_FAST_WIDE += ["results/search/chartqa-sample-16"]
-_AFTER_PPO = ["results/ppo/generated-ppo", "results/fast/generated-ppo"]
-_SEARCHES = [f"{name}-{strategy}-16" for name in _SETS for strategy in ("sample", "adaptive")]
+SETS = ("generated", "chartqa", "tabmwp", "daquar", "coco", "nlvr")
+MEASUREMENTS = ("prm", "similarity")
+
+_STUDIED = SETS[:3]
+_DEFAULT = [f"results/{name}" for name in SETS]
+_DEFAULT_WIDE = [f"results/scaling/{name}-32" for name in _STUDIED]
+_DEFAULT_PPO = ["results/ppo/generated-ppo"]
+_FAST = [f"results/fast/{name}" for name in SETS]
+_FAST_WIDE = [
+    "results/fast/scaling/generated-32",
+    "results/fast/scaling/tabmwp-32",
+    "results/search/chartqa-sample-16",
+]
+_WIDE = _DEFAULT_WIDE + _FAST_WIDE
+_SEARCHES = [f"{name}-{strategy}-16" for name in _STUDIED for strategy in ("sample", "adaptive")]
 _SEARCHES += ["generated-beam-8", "generated-first-step-16"]
 _RUNS = {
-    "scaling": _WIDE + _FAST_WIDE,
-    "tokens": [*_FAST, *(f"results/search/{name}" for name in _SEARCHES)],
-    "rules": _MAIN + _PHOTOS_AND_SHAPES,
-    "rewards": _MAIN + _PHOTOS_AND_SHAPES,
-    "ablation": _MAIN + _FAST + _AFTER_PPO + _WIDE + _FAST_WIDE,
+    "scaling": _WIDE,
+    "tokens": [*_FAST[:3], *(f"results/search/{name}" for name in _SEARCHES)],
+    "rules": _DEFAULT,
+    "rewards": _DEFAULT,
+    "ablation": [*_DEFAULT[:3], *_FAST[:3], *_DEFAULT_PPO, "results/fast/generated-ppo", *_WIDE],
     "step-tuning": ["training/sft-1", "training/sft-2", "training/500m/sft"],
     "prm": ["training/prm", "training/500m/prm"],
     "ppo": ["training/ppo/prm", "training/ppo/outcome"],
@@ -39,6 +45,8 @@ _RUNS = {
         *(f"results/ppo/test-{name}" for name in ("sft", *REWARDS)),
     ],
 }
+RUNS = frozenset(_FAST).union(*_RUNS.values())
+"""Every run that is shipped: those of the plots, and those that the notebooks compare with."""
 
 
 def shipped_records(plot: str) -> list[Record]:

@@ -1,6 +1,6 @@
 """Plots of training runs. Each has a line for the runs that it applies to, if any."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from stepcot.core.intervals import proportion
@@ -13,8 +13,7 @@ _SMOOTHED = f"Curves are means over up to {_REACH} updates on either side."
 
 
 def step_tuning(records: Sequence[Record]) -> Plot:
-    own = _of(records, "sft")
-    return Plot("Step tuning", _SMOOTHED, [_curves(own, "loss", "Loss")] if own else [])
+    return Plot("Step tuning", _SMOOTHED, _curves(_of(records, "sft"), {"loss": "Loss"}))
 
 
 def prm(records: Sequence[Record]) -> Plot:
@@ -29,7 +28,8 @@ def prm(records: Sequence[Record]) -> Plot:
                 by_epoch.setdefault(int(row["epoch"]), []).append(row[key])
             if by_epoch:
                 series.append(Series(record.name, list(by_epoch), [*map(fmean, by_epoch.values())]))
-        panels += [Panel(title, "epoch", "", series)] * bool(series)
+        if series:
+            panels.append(Panel(title, "epoch", "", series))
     return Plot(
         "PRM training",
         "Correlation is of scores with labels, averaged over the dimensions.",
@@ -40,14 +40,14 @@ def prm(records: Sequence[Record]) -> Plot:
 def ppo(records: Sequence[Record]) -> Plot:
     own = _of(records, "ppo")
     titles = {"reward": "Reward", "policy_loss": "Policy loss", "kl": "KL to the starting policy"}
-    panels = [_curves(own, key, title) for key, title in titles.items()] if own else []
+    panels = _curves(own, titles)
     return Plot("PPO", f"Each source pays on a scale of its own. {_SMOOTHED}", panels)
 
 
 def reward_sources(records: Sequence[Record]) -> Plot:
     own = _of(records, "ppo")
     titles = {"entropy": "Policy entropy, nats a token", "tokens": "Action tokens in a turn"}
-    panels = [_curves(own, key, title) for key, title in titles.items()] if own else []
+    panels = _curves(own, titles)
     note = f"Each line is one run, with one seed. {_SMOOTHED}"
     if checked := [record for record in own if record.checks and record.checks[0]["right"]]:
         series = [
@@ -87,13 +87,19 @@ def _of(records: Sequence[Record], kind: str) -> list[Record]:
     return [record for record in records if record.kind == kind and record.metrics]
 
 
-def _curves(records: Sequence[Record], key: str, title: str) -> Panel:
-    series = []
-    for record in records:
-        values = [row[key] for row in record.metrics]
-        places = range(0, len(values), max(1, len(values) // 500))
-        reach = min(_REACH, len(values) // 10)
-        smooth = [fmean(values[max(0, i - reach) : i + reach + 1]) for i in places]
-        updates = [int(record.metrics[i]["update"]) for i in places]
-        series.append(Series(record.name, updates, smooth, "curve"))
-    return Panel(title, "update", "", series)
+def _curves(records: Sequence[Record], titles: Mapping[str, str]) -> list[Panel]:
+    """A panel for each metric, with a line for each run."""
+    return [
+        Panel(title, "update", "", [_curve(record, key) for record in records])
+        for key, title in titles.items()
+        if records
+    ]
+
+
+def _curve(record: Record, key: str) -> Series:
+    values = [row[key] for row in record.metrics]
+    places = range(0, len(values), max(1, len(values) // 500))
+    reach = min(_REACH, len(values) // 10)
+    smooth = [fmean(values[max(0, i - reach) : i + reach + 1]) for i in places]
+    updates = [int(record.metrics[i]["update"]) for i in places]
+    return Series(record.name, updates, smooth, "curve")
