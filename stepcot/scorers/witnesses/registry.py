@@ -57,4 +57,6 @@ def _finding(name: str, said: Any) -> Finding:
     verdict: object = found.verdict
     if verdict is not None and not (isinstance(verdict, Real) and 0 <= float(verdict) <= 1):
         raise StepcotError(f"The witness {name} must give a number from 0 to 1, or None.")
+    if found.features and verdict is None and name not in _WITNESSES:
+        raise StepcotError(f"The PRM has not learned the features of {name}: give a verdict.")
     return found
