@@ -16,7 +16,7 @@ from stepcot.core.picture import Picture
 from stepcot.core.problem import question_text, well_formed
 from stepcot.core.settings import CHAIN_SCORES, RULES, Sampling, one_of, whole
 from stepcot.core.tree import Chain, Node, Tree
-from stepcot.data.marks import label_rows
+from stepcot.data.marks import Marked, labels_text, marks_of
 from stepcot.search.outcome import Outcome
 from stepcot.view import cards, votes
 from stepcot.view.branches import branches
@@ -100,7 +100,7 @@ class Trace:
 
     def save_labels(self, path: str | os.PathLike[str]) -> None:
         """Write the marked steps, with the image, as a data file for `stepcot train prm`."""
-        if not (lines := labels_of(self)):
+        if not (lines := labels_text([marked_of(self)])):
             raise StepcotError("No step of the trace is marked.")
         write_text(Path(path).expanduser(), lines)
 
@@ -197,10 +197,9 @@ def chain_of(trace: Trace, node_id: int | None = None) -> Chain:
     return next(chain for chain in shown if any(one is node for one in chain.nodes))
 
 
-def labels_of(trace: Trace) -> str:
+def marked_of(trace: Trace) -> Marked:
     url = trace._picture.url if trace._picture else None
-    rows = label_rows(trace._tree, url, question_text(trace.question, trace.choices))
-    return "".join(json.dumps(row) + "\n" for row in rows)
+    return Marked(question_text(trace.question, trace.choices), url, marks_of(trace._tree))
 
 
 def json_of(trace: Trace) -> str:

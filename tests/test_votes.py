@@ -70,7 +70,19 @@ def test_marks_become_rows_that_training_reads_with_each_step_labelled_once(trac
 def test_version_1_labels_open_and_a_newer_version_is_refused(tmp_path):
     (item,), _ = read_rows(SAMPLES / "labels-v1.jsonl")
     assert (item.marks, item.steps[1].text) == ((True, True), "White vase is $6.13.")
-    newer = (SAMPLES / "labels-v1.jsonl").read_text().replace('"version": 1', '"version": 2')
+    newer = (SAMPLES / "labels-v1.jsonl").read_text().replace('"version": 1', '"version": 3')
     (tmp_path / "new.jsonl").write_text(newer)
-    with pytest.raises(StepcotError, match="format version 2"):
+    with pytest.raises(StepcotError, match="format version 3"):
         read_rows(tmp_path / "new.jsonl")
+
+
+def test_version_2_labels_hold_an_image_once_and_may_be_joined_and_shuffled(tmp_path):
+    first, second = (SAMPLES / "labels-v2.jsonl").read_text().splitlines(True)
+    assert "data:image" in first and "data:image" not in second
+    (tmp_path / "all.jsonl").write_text(second + (SAMPLES / "labels-v1.jsonl").read_text() + first)
+    items, bad = read_rows(tmp_path / "all.jsonl")
+    assert [item.marks for item in items] == [(None, False), (True, True), (True, True)]
+    assert [item.problem().image.size for item in items] == [(8, 6), (260, 171), (8, 6)] and not bad
+    (tmp_path / "cut.jsonl").write_text(second)
+    with pytest.raises(StepcotError, match="No row holds its image"):
+        read_rows(tmp_path / "cut.jsonl")

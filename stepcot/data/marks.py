@@ -2,19 +2,34 @@
 
 import ast
 import contextlib
+import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.steps import MAX_CHAIN_STEPS, MAX_STEP_CHARS, Step, parse_step
 from stepcot.core.tree import Tree
+from stepcot.data.records import Record
 
 FORMAT = "stepcot.labels"
-VERSION = 1
+VERSION = 2
 
 _RIGHT, _WRONG = ("true", "1", "1.0", "+", "yes"), ("false", "-1", "-1.0", "-", "no")
 _UNKNOWN = ("none", "null", "")
+
+Lines = tuple[str, ...]
+"""A step and those before it. Identical samples share them, and so share a mark."""
+
+
+@dataclass(frozen=True)
+class Marked:
+    """A question, with the marks on its steps. None is a mark that was taken back."""
+
+    text: str
+    image_url: str | None
+    marks: Mapping[Lines, bool | None]
 
 
 def read_marks(fields: dict[str, Any]) -> tuple[tuple[Step, ...], tuple[bool | None, ...]] | None:
@@ -22,10 +37,10 @@ def read_marks(fields: dict[str, Any]) -> tuple[tuple[Step, ...], tuple[bool | N
 
     Steps past the limit of a chain are dropped with their marks, and so are empty ones.
     """
-    if fields.get("format") == FORMAT and fields.get("version") not in (VERSION, str(VERSION)):
+    if fields.get("format") == FORMAT and str(fields.get("version")) not in ("1", str(VERSION)):
         raise StepcotError(
             f"Its labels have format version {str(fields.get('version'))[:10]}, and this stepcot "
-            f"reads version {VERSION}: upgrade stepcot."
+            f"reads up to version {VERSION}: upgrade stepcot."
         )
     response = _parsed(fields.get("response"))
     own = response if isinstance(response, dict) else fields
@@ -56,20 +71,56 @@ def read_marks(fields: dict[str, Any]) -> tuple[tuple[Step, ...], tuple[bool | N
     return tuple(step for step, _ in pairs), tuple(mark for _, mark in pairs)
 
 
-def label_rows(tree: Tree, image_url: str | None, question: str) -> Iterator[dict[str, Any]]:
-    """Rows that `read_marks` reads. A step that several chains share is labelled in the first."""
-    seen = set()
-    for chain in tree.chains():
-        lines, labels = [step.line for step in chain.steps], []
-        for depth, node in enumerate(chain.nodes, 1):
-            labels.append(None if tuple(lines[:depth]) in seen else node.mark)
-            if node.mark is not None:
-                seen.add(tuple(lines[:depth]))
-        while labels and labels[-1] is None:
-            labels.pop()
-        if labels:
-            row = {"format": FORMAT, "version": VERSION, "prompt": question}
-            yield row | {"completions": lines[: len(labels)], "labels": labels, "image": image_url}
+def marks_of(tree: Tree) -> dict[Lines, bool]:
+    return {
+        tuple(step.line for step in chain.steps[:depth]): node.mark
+        for chain in tree.chains()
+        for depth, node in enumerate(chain.nodes, 1)
+        if node.mark is not None
+    }
+
+
+def labels_text(questions: Iterable[Marked]) -> str:
+    """JSON Lines that `read_marks` reads. An image stands only in the first row that uses it."""
+    lines, written = [], set()
+    for question in questions:
+        for steps, labels in _labelled_chains(question.marks):
+            row: dict[str, Any] = {"format": FORMAT, "version": VERSION, "prompt": question.text}
+            row |= {"completions": steps, "labels": labels}
+            if url := question.image_url:
+                row["image_id"] = hashlib.sha256(url.encode()).hexdigest()[:16]
+                row |= {} if url in written else {"image": url}
+                written.add(url)
+            lines.append(json.dumps(row) + "\n")
+    return "".join(lines)
+
+
+def with_images(records: Sequence[Record]) -> list[Record]:
+    """The records, in which each row of labels has the image that its `image_id` stands for.
+
+    The id is a digest of the image, so files of labels may be joined and shuffled.
+    """
+
+    def image_id(record: Record) -> str:
+        return str(record.fields.get("format") == FORMAT and record.fields.get("image_id") or "")
+
+    def completed(record: Record) -> Record:
+        if not (name := image_id(record)):
+            return record
+        if name not in images:
+            return replace(record, error=f"No row holds its image, {name[:20]}.")
+        return replace(record, fields=record.fields | {"image": images[name]})
+
+    images = {image_id(one): one.fields["image"] for one in records if one.fields.get("image")}
+    return list(map(completed, records))
+
+
+def _labelled_chains(marks: Mapping[Lines, bool | None]) -> Iterator[tuple[Lines, list[Any]]]:
+    """A step that several chains share is labelled in the first."""
+    left = {lines: mark for lines, mark in marks.items() if mark is not None}
+    inner = {lines[:depth] for lines in left for depth in range(1, len(lines))}
+    for lines in [lines for lines in left if lines not in inner]:
+        yield lines, [left.pop(lines[:depth], None) for depth in range(1, len(lines) + 1)]
 
 
 def _parsed(value: Any) -> Any:

@@ -20,7 +20,7 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.problem import MAX_QUESTION_CHARS, Problem, pose
 from stepcot.core.steps import MAX_CHAIN_STEPS, Step, parse_step
 from stepcot.data.identity import digest_of, file_digest, join_digests
-from stepcot.data.marks import read_marks
+from stepcot.data.marks import read_marks, with_images
 from stepcot.data.options import DEFAULTS, ReadOptions
 from stepcot.data.records import NAMES, Record, find_file, read_records
 from stepcot.language.answers import choice_index
@@ -66,7 +66,7 @@ class BadRow:
 def read_rows(path: Path, options: ReadOptions = DEFAULTS) -> tuple[list[DataRow], list[BadRow]]:
     """The usable rows of a data file or an image folder, and the reason for each other one."""
     file = find_file(path.expanduser())
-    records = read_records(file, options)
+    records = with_images(read_records(file, options))
     images = {_text(_field(r.fields, "id")): _field(r.fields, "image") for r in records}
     items: dict[tuple[str, str], DataRow] = {}
     bad = []

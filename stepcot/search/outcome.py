@@ -40,7 +40,7 @@ class Outcome:
     def eligible(self) -> list[Chain]:
         return [chain for chain in self.chains if chain.nodes[-1].id >= self.vote_from]
 
-    @property
+    @functools.cached_property
     def voters(self) -> list[Chain]:
         return self.eligible[: self.first]
 
@@ -62,12 +62,19 @@ class Outcome:
         """How strong an answer is under the rule, from 0 to 1."""
         if self.rule == "best":
             return candidate.best
-        total = sum(one.weight for one in self.candidates)
-        weighted = self.rule == "weighted" and total > 0
-        return candidate.weight / total if weighted else candidate.votes / len(self.voters)
+        weighted = self.rule == "weighted" and self._weight > 0
+        return candidate.weight / self._weight if weighted else candidate.votes / len(self.voters)
+
+    @functools.cached_property
+    def _weight(self) -> float:
+        return sum(one.weight for one in self.candidates)
 
     def groups(self) -> list[Group]:
         """The distinct chains, with the winner first and those that do not vote last."""
+        return self._groups
+
+    @functools.cached_property
+    def _groups(self) -> list[Group]:
         voting = {chain.nodes[-1].id for chain in self.voters}
         alike: dict[tuple[bool, bool, tuple[str, ...]], list[tuple[int, Chain]]] = {}
         for number, chain in enumerate(self.chains, 1):

@@ -43,8 +43,9 @@ def tally(
     A tie goes to the answer that came first, so a majority vote owes nothing to the scorer.
     """
     groups: dict[str, list[Chain]] = {}
+    keys = {text: answer_key(text, choices) for text in {chain.answer for chain in chains}}
     for chain in chains:
-        if (key := answer_key(chain.answer, choices)) is not None:
+        if (key := keys[chain.answer]) is not None:
             groups.setdefault(key, []).append(chain)
     candidates = []
     for key, group in groups.items():

@@ -7,7 +7,8 @@ import gradio as gr
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.tree import Chain, Node
-from stepcot.trace import Trace, chain_of, labels_of, note_of, outcome_of, picture_of
+from stepcot.data.marks import labels_text
+from stepcot.trace import Trace, chain_of, marked_of, note_of, outcome_of, picture_of
 from stepcot.ui import controls
 from stepcot.ui.limits import PRIVATE
 from stepcot.view import captions, cards, votes
@@ -47,7 +48,7 @@ class Visit:
 
     def keep(self, trace: Trace) -> None:
         """Hold a new state of the current question."""
-        labels = {**self.labels, self.number: labels_of(trace)}
+        labels = {**self.labels, self.number: labels_text([marked_of(trace)])}
         if sum(map(len, labels.values())) > self.label_bytes:
             raise StepcotError(
                 f"Your labels have reached the limit of {self.label_bytes // 10**6} MB: download "
