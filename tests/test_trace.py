@@ -140,4 +140,4 @@ def test_only_the_first_wrong_step_of_a_chain_is_flagged(tmp_path):
     flagged = [a for _, a in Page(trace._repr_html_()).tags if "doubtful" in a.get("class", "")]
     assert [attributes["data-node"] for attributes in flagged] == ["2"]
     text = terminal.render(outcome_of(trace), "", colour=False)
-    assert text.count("wrong") == text.count("Step 2 [first step judged wrong]") == 1
+    assert text.count("mistake") == text.count("Step 2 [first likely mistake]") == 1

@@ -7,7 +7,7 @@ from stepcot.core.steps import Step
 from stepcot.core.tree import Chain
 from stepcot.search.outcome import Group
 
-FIRST_WRONG = "first step judged wrong"
+FIRST_WRONG = "first likely mistake"
 
 _ROUTES = {"tools": "with tools", "sight": "by sight", "plain": "untuned model's plain reply"}
 _SHOWN_RUNS = 12

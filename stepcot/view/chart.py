@@ -23,7 +23,8 @@ def score_chart(outcome: Outcome) -> Figure:
     _draw(figure, others, f"{len(others)} of the other chains" if left_out else "other chains")
     _draw(figure, [group for group in groups if group.winner], "winner")
     longest = max((len(group.chain.nodes) for group in groups), default=0)
-    figure.update_xaxes(title="Step", dtick=1 + longest // 9, showgrid=False, linecolor=FAINT)
+    figure.update_xaxes(title={"text": "Step", "standoff": 8}, automargin=True)
+    figure.update_xaxes(dtick=1 + longest // 9, showgrid=False, linecolor=FAINT)
     figure.update_yaxes(range=[-0.06, 1.08], gridcolor=FAINT, zeroline=False)
     return laid_out(figure, 170, title_lines=1, legend_lines=1)
 
