@@ -148,11 +148,11 @@ def test_each_model_and_each_file_gets_a_line(audit_run, tmp_path, bars):
         return {row["name"]: row["chains"] for row in similarity(chains).rows}
 
     assert lines(audit_run) == lines(audit_run.parent / "replies.jsonl") == {"old": 3, "new": 2}
-    files = [tmp_path / "large.txt", tmp_path / "small.md"]
+    files = [tmp_path / "large.txt", tmp_path / "small.md", tmp_path / "large.md"]
     for file in files:
         file.write_text("At 60 it starts.\nAnswer: 1", "utf-16")
-    assert lines(files) == {"large": 1, "small": 1}
-    assert lines({"mine": files}) == {"mine": 2}
+    assert lines(files) == {"large": 1, "small": 1, "large (3)": 1}
+    assert lines({"mine": files}) == {"mine": 3}
     with pytest.raises(StepcotError, match="bars.png is not text"):
         similarity(bars)
 

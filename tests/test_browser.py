@@ -30,8 +30,15 @@ def listed(page):
     return page.locator(".row > summary > div:first-of-type > small").all_text_contents()
 
 
-def width(image):
-    return image.evaluate("image => image.decode().then(() => image.naturalWidth)")
+def width(page):
+    """Of the image in the opened row."""
+    return page.locator(".row .stepcot-image").evaluate(
+        """async (element) => {
+          const src = getComputedStyle(element).backgroundImage.slice(5, -2);
+          const image = Object.assign(new Image(), { src });
+          return image.decode().then(() => image.naturalWidth);
+        }"""
+    )
 
 
 def test_rows_are_filtered_searched_sorted_and_opened(visit, audit_run):
@@ -49,7 +56,8 @@ def test_rows_are_filtered_searched_sorted_and_opened(visit, audit_run):
     assert listed(page) == ["b · old", "d · old"]
     page.locator(".row").first.click()
     expect(page.locator(".stepcot-step[open] .stepcot-text")).to_have_text("Peru is 21.")
-    assert width(page.locator(".row .stepcot-problem img")) == 40
+    expect(page.locator(".stepcot-verdict")).to_contain_text("the true answer is “55”")
+    assert width(page) == 40
     page.locator("input[value='']").check()
     page.select_option("#sort", "earliest wrong step")
     assert listed(page) == ["c · old", "b · old", "a · old", "d · old"]
@@ -82,10 +90,10 @@ def test_a_large_run_is_drawn_in_parts_and_keeps_its_images_beside_it(
     page.keyboard.press("End")
     expect(page.locator(".row")).to_have_count(70)
     page.locator(".row").last.click()
-    assert width(page.locator(".row .stepcot-problem img")) == 40
+    assert width(page) == 40
     shutil.copy(tmp_path / "run" / "report.html", tmp_path)
     visit(tmp_path / "report.html").locator(".row").first.click()
-    assert width(page.locator(".row .stepcot-problem img")) == 20
+    assert width(page) == 20
 
 
 def test_a_comparison_opens_into_both_chains_from_where_they_part(visit, audit_run, tmp_path):

@@ -34,6 +34,7 @@ class Reasoning:
     conclusion: str
     image: str  # Chains about one image are resampled together.
     writer: str = "chains"  # Its model, or else its file.
+    file: Path | None = None  # Keeps apart the chains of files that are named alike.
 
 
 def lines_of(
@@ -47,9 +48,12 @@ def lines_of(
 
 
 def by_writer(chains: Sequence[Reasoning]) -> dict[str, list[Reasoning]]:
-    lines: dict[str, list[Reasoning]] = {}
+    groups: dict[tuple[str, Path | None], list[Reasoning]] = {}
     for one in chains:
-        lines.setdefault(one.writer, []).append(one)
+        groups.setdefault((one.writer, one.file), []).append(one)
+    lines: dict[str, list[Reasoning]] = {}
+    for number, ((writer, _), own) in enumerate(groups.items(), 1):
+        lines[f"{writer} ({number})" if writer in lines else writer] = own
     return lines
 
 
@@ -104,7 +108,7 @@ def _read_file(file: Path) -> Iterator[Reasoning]:
         for item in read_replies(file)[0]:
             if steps := read_reply(reply_of(item))[0]:
                 found = reasoning(steps, item.question, item.image_key)
-                yield replace(found, writer=item.model or file.stem)
+                yield replace(found, writer=item.model or file.stem, file=file)
     else:
         yield text_reasoning(file)
 
@@ -116,4 +120,4 @@ def text_reasoning(file: Path) -> Reasoning:
     text = decode(file.read_bytes())
     if "\0" in text:
         raise StepcotError(f"{file.name} is not text: give a chain as a text file or a trace.")
-    return replace(reasoning(steps_of(text)), writer=file.stem)
+    return replace(reasoning(steps_of(text)), writer=file.stem, file=file)

@@ -1,9 +1,10 @@
 """The rows of an evaluation or an audit, and the traces behind them."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from stepcot.core.errors import StepcotError
-from stepcot.core.settings import METHODS
+from stepcot.core.settings import METHODS, RULES
 from stepcot.data.rows import DataRow
 from stepcot.language.grading import is_right
 from stepcot.runs import PREDICTIONS, Row, Run
@@ -49,10 +50,15 @@ def verdict(row: Row) -> bool | None:
 
 
 def trace_of(run: Run, row: Row) -> Trace:
-    """A row has no `trace` if only baselines were run, or if its reply was empty."""
+    """The row's trace, told its true answer. It has none if its reply was empty, or if only
+    baselines were run."""
     if "trace" not in row:
         raise StepcotError(f"The row {row['id'][:60]!r} has no steps.")
     file = run.folder / str(row["trace"])
     if not file.resolve().is_relative_to(run.folder.resolve()):
         raise StepcotError(f"The row {row['id'][:60]!r} names a trace outside its run folder.")
-    return Trace.load(file)
+    trace, method = Trace.load(file), main_method(row)
+    known = {"select": method} if method in RULES else {}
+    if "truth" in row:
+        known |= {"truth": row["truth"], "tolerance": run.header["settings"].get("tolerance")}
+    return replace(trace, settings={**trace.settings, **known})

@@ -9,7 +9,8 @@ from stepcot.evaluate.faults import model_tables
 from stepcot.evaluate.predictions import main_method
 from stepcot.evaluate.summary import accuracy_table, step_table
 from stepcot.runs import Row, Run
-from stepcot.view.cards import escape, frame, page
+from stepcot.view.cards import frame, page
+from stepcot.view.markup import escape
 
 _FLAGS = (
     "A flag is the scorer's judgement, and can be mistaken. Flags mean little for a model whose "

@@ -30,6 +30,7 @@ class Outcome:
     answer_before: str | None = None  # What won before the edit; empty if nothing did.
     question: str = ""
     truth: tuple[str, ...] = ()  # The right answers, where they are known.
+    tolerance: float = 0.0  # How near to one of them a number must be.
 
     @functools.cached_property
     def chains(self) -> list[Chain]:

@@ -35,7 +35,7 @@ def read_imports(files: Sequence[Path], names: str) -> list[Reasoning]:
     for file, name in itertools.zip_longest(files, given):
         saved = file.suffix.lower() in (".json", ".html", ".htm")
         own = gather(read_trace(file)) if saved else [text_reasoning(file)]
-        found += [replace(one, writer=name or one.writer) for one in own]
+        found += [replace(one, writer=name, file=None) if name else one for one in own]
     return found
 
 

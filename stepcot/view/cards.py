@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.resources import files
 
 from stepcot.core.picture import Picture
-from stepcot.core.tree import MEANINGS, Node
+from stepcot.core.tree import MEANINGS, Chain, Node
 from stepcot.search.outcome import Group, Outcome
 from stepcot.view import captions, grounding, verdict
 from stepcot.view.limits import drawn_groups
@@ -94,6 +94,12 @@ def others(outcome: Outcome, controls: Controls | None = None) -> str:
     groups, left_out = drawn_groups(outcome)
     chains = "".join(_chain(group, outcome, controls) for group in groups[1:])
     return f'{footnote(left_out)}<div class="stepcot-chains">{chains}</div>'
+
+
+def steps_from(chain: Chain, start: int) -> str:
+    """The cards of a chain, without its first `start` steps."""
+    wrong = chain.first_wrong
+    return "".join(_card(node, node is wrong, False, None) for node in chain.nodes[start:])
 
 
 def _verdict(outcome: Outcome) -> str:

@@ -88,7 +88,7 @@ def pruned(outcome: Outcome) -> str:
 
 
 def _is_true(outcome: Outcome, winner: Candidate) -> bool:
-    return is_right(winner.answer, outcome.truth, outcome.choices)
+    return is_right(winner.answer, outcome.truth, outcome.choices, outcome.tolerance)
 
 
 def _doubt(winner: Candidate) -> str:

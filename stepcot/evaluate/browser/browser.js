@@ -104,11 +104,8 @@ async function address({ small, large }) {
 async function fill(details, row) {
   const template = make("template", { innerHTML: await unpack(row.body) });
   const body = template.content.firstElementChild;
-  if (pictures[row.image]) {
-    const url = await address(pictures[row.image]);
-    body.style.setProperty("--picture", `url("${url}")`);
-    for (const image of body.querySelectorAll('img[src="stepcot:picture"]')) image.src = url;
-  }
+  const picture = pictures[row.image];
+  if (picture) body.style.setProperty("--picture", `url("${await address(picture)}")`);
   body.querySelector(`[data-node="${row.wrong?.node}"]`)?.setAttribute("open", "");
   details.append(body);
 }

@@ -11,11 +11,12 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.files import write_text
 from stepcot.core.tree import Chain
 from stepcot.evaluate.browser.page import Entry, browser_page, fold, pack
-from stepcot.evaluate.browser.pictures import PLACEHOLDER, Pictures
+from stepcot.evaluate.browser.pictures import Pictures
 from stepcot.evaluate.predictions import main_method, trace_of, verdict
 from stepcot.runs import Row, Run
 from stepcot.trace import Trace, chain_of, note_of, outcome_of, page_of, picture_of
 from stepcot.view import cards
+from stepcot.view.markup import escape
 
 REPORT = "report.html"
 
@@ -50,14 +51,6 @@ def chain_fields(chain: Chain) -> dict[str, Any]:
     return found
 
 
-def beside_image(trace: Trace, key: str, pictures: Pictures, *parts: str) -> str:
-    """The trace's image and question, and next to them `parts`, which may draw on that image."""
-    picture = picture_of(trace)
-    blank = pictures.add(key, picture) if picture else None
-    problem = cards.problem(trace.question, trace.choices, PLACEHOLDER if blank else None)
-    return cards.frame(problem, f'<div class="beside">{"".join(parts)}</div>', picture=blank)
-
-
 def _entry(run: Run, row: Row, pictures: Pictures) -> Entry:
     answer, right = row["answers"][main_method(row)], verdict(row)
     fields: dict[str, Any] = {}
@@ -75,7 +68,7 @@ def _entry(run: Run, row: Row, pictures: Pictures) -> Entry:
             _replies(row),
             _files(run, row, trace),
         ]
-        body = beside_image(trace, row["image"], pictures, *parts)
+        body = cards.frame(*parts, picture=pictures.add(row["image"], picture_of(trace)))
     flagged, wrong = "wrong" in fields, right is False
     holds = (wrong, flagged, right and flagged, wrong and not flagged, answer is None)
     views = [name for name, held in zip(_VIEWS, holds, strict=True) if held]
@@ -97,7 +90,7 @@ def _entry(run: Run, row: Row, pictures: Pictures) -> Entry:
 def _replies(row: Row) -> str:
     """An audited reply as it was written, or what each method of an evaluation answered."""
     if "reply" in row:
-        text = f'<p class="reply">{cards.escape(row["reply"])}</p>' if row["reply"] else ""
+        text = f'<p class="reply">{escape(row["reply"])}</p>' if row["reply"] else ""
         return fold("The reply as it was written", text)
     marks, replies = row.get("right", {}), row.get("replies", {})
     lines = [
@@ -109,9 +102,9 @@ def _replies(row: Row) -> str:
 
 def _files(run: Run, row: Row, trace: Trace) -> str:
     """An evaluation also gives each mistake a page of its own."""
-    text = f"To edit, branch or label these steps, open {cards.escape(row['trace'])} in the app."
+    text = f"To edit, branch or label these steps, open {escape(row['trace'])} in the app."
     if "reply" not in row and verdict(row) is False:
         name = f"mistakes/{PurePosixPath(row['trace']).stem}.html"
         write_text(run.folder / name, page_of(trace))
-        text += f' <a href="{cards.escape(name)}">This mistake as a page to share.</a>'
+        text += f' <a href="{escape(name)}">This mistake as a page to share.</a>'
     return f'<p class="stepcot-note">{text}</p>'

@@ -15,6 +15,7 @@ from typing import Any
 
 from stepcot.core.problem import well_formed
 from stepcot.view import cards
+from stepcot.view.markup import escape
 from stepcot.view.palette import KIND_COLOURS
 
 _SCRIPT, _CSS = (
@@ -63,14 +64,14 @@ def browser_page(
     data = {"rows": list(map(vars, entries)), "views": views, "pictures": pictures}
     embedded = json.dumps(data | {"colours": KIND_COLOURS}).replace("<", "\\u003c")
     body = cards.frame(
-        f"<h1>{cards.escape(title)}</h1>{head}",
+        f"<h1>{escape(title)}</h1>{head}",
         '<div id="browser"><noscript>The list of rows needs JavaScript.</noscript></div>',
     )
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        f"<title>{cards.escape(title)}</title><style>{cards.CSS}{_CSS}</style></head>\n"
+        f"<title>{escape(title)}</title><style>{cards.CSS}{_CSS}</style></head>\n"
         f'<body>{body}\n<script type="application/json" id="run">{embedded}</script>\n'
         f"<script>{_SCRIPT}</script></body></html>\n"
     )
@@ -80,10 +81,10 @@ def section(title: str, table: Sequence[Sequence[object]]) -> str:
     """A titled table from its header and lines, or nothing if it has no lines."""
     if len(table) < 2:
         return ""
-    return f"<section><h2>{cards.escape(title)}</h2>{cards.table(table[0], table[1:])}</section>"
+    return f"<section><h2>{escape(title)}</h2>{cards.table(table[0], table[1:])}</section>"
 
 
 def fold(title: str, *parts: str) -> str:
     """Parts behind a line that opens them, or nothing if they are empty."""
-    inside = f"<summary>{cards.escape(title)}</summary><div>{''.join(parts)}</div>"
+    inside = f"<summary>{escape(title)}</summary><div>{''.join(parts)}</div>"
     return f'<details class="fold">{inside}</details>' if any(parts) else ""

@@ -10,9 +10,6 @@ from PIL import Image
 from stepcot.core.files import write_bytes
 from stepcot.core.picture import Picture
 
-PLACEHOLDER = "stepcot:picture"
-"""What stands for the image's address in a row's cards, until the row is opened."""
-
 _MOST_EMBEDDED = 300  # About 15 MB.
 _SIDE, _THUMBNAIL_SIDE = 900, 112
 
@@ -25,12 +22,14 @@ class Pictures:
         self._folder = page.with_name(f"{page.stem}-images") if count > _MOST_EMBEDDED else None
         self.found: dict[str, dict[str, str]] = {}
 
-    def add(self, key: str, picture: Picture) -> Picture:
-        """Keep the image, and give the picture to draw cards with."""
+    def add(self, key: str, picture: Picture | None) -> Picture | None:
+        """Keep the image, and give a picture for cards that the page fills in when they open."""
+        if picture is None:
+            return None
         if key not in self.found:
             self.found[key] = self._keep(key, picture.image)
         blank = Picture(picture.image)
-        blank.preview_url = PLACEHOLDER
+        blank.preview_url = ""
         return blank
 
     def _keep(self, key: str, image: Image.Image) -> dict[str, str]:

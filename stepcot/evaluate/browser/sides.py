@@ -1,18 +1,16 @@
 """A comparison as a page: its questions, each opening into two chains from where they part."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from stepcot.core.files import write_text
-from stepcot.core.tree import Chain, Tree
-from stepcot.evaluate.browser.failures import beside_image, chain_fields
+from stepcot.evaluate.browser.failures import chain_fields
 from stepcot.evaluate.browser.page import Entry, browser_page, fold, pack, section
 from stepcot.evaluate.browser.pictures import Pictures
 from stepcot.evaluate.compare import CHANGES, Comparison, Pair, Side, comparison_table, parting
 from stepcot.runs import Row
-from stepcot.search.outcome import Outcome
-from stepcot.trace import Trace
+from stepcot.trace import picture_of
 from stepcot.view import cards
+from stepcot.view.markup import escape
 
 
 def write_comparison(file: Path, found: Comparison, summary: Row) -> None:
@@ -21,7 +19,7 @@ def write_comparison(file: Path, found: Comparison, summary: Row) -> None:
     pairs = sorted(found.pairs, key=lambda pair: found.change(pair).startswith("both"))
     entries = [_entry(found, pair, pictures) for pair in pairs]
     head = section(f"{summary['questions']} questions in both", comparison_table(summary))
-    head += "".join(f"<p>{cards.escape(note)}</p>" for note in found.notes)
+    head += "".join(f"<p>{escape(note)}</p>" for note in found.notes)
     head += (
         '<p class="stepcot-note">B wins a question that it gets right and A wrong. Each row gives '
         "A's answer, then B's, and the first wrong step of the one that failed (of B, if both or "
@@ -41,15 +39,20 @@ def _entry(found: Comparison, pair: Pair, pictures: Pictures) -> Entry:
     for letter, side, own, answer, one in zip("AB", sides, pair, answers, behind, strict=True):
         title = f"{letter}, {side.name}: {answer} ({'right' if side.right(own) else 'wrong'})"
         reply = own.get("replies", {}).get(side.method) or "It has no steps."
-        steps = _from(*one, shared) if one else f'<p class="reply">{cards.escape(reply)}</p>'
-        columns.append(f'<div class="side"><h2>{cards.escape(title)}</h2>{steps}</div>')
+        text = f'<p class="reply">{escape(reply)}</p>'
+        steps = cards.steps_from(one[1], shared) if one else text
+        columns.append(f'<div class="side"><h2>{escape(title)}</h2>{steps}</div>')
     same = [[n, s.text] for n, s in enumerate(chains[0].steps[:shared], 1)] if chains[0] else []
     parts = (
         fold(f"Steps that both share: {shared}", cards.table(["step", ""], same) if same else ""),
         f'<div class="sides">{"".join(columns)}</div>',
     )
     trace = next((own[0] for own in behind if own), None)
-    body = beside_image(trace, row["image"], pictures, *parts) if trace else cards.frame(*parts)
+    body = cards.frame(
+        cards.problem(row["question"], trace.choices if trace else ()),
+        f'<div class="pair">{"".join(parts)}</div>',
+        picture=pictures.add(row["image"], picture_of(trace)) if trace else None,
+    )
     failed = chains[0 if change == "won" else 1]
     fields = chain_fields(failed) if failed else {}
     fields["text"] = " ".join(step.text for chain in chains if chain for step in chain.steps)
@@ -69,12 +72,3 @@ def _entry(found: Comparison, pair: Pair, pictures: Pictures) -> Entry:
         row.get("type", ""),
         **fields,
     )
-
-
-def _from(trace: Trace, chain: Chain, start: int) -> str:
-    """The cards of a chain without its first steps."""
-    if start == len(chain.nodes):
-        return "<p>It has no other steps.</p>"
-    first, *rest = chain.nodes[start:]
-    tree = Tree((replace(first, parent=None), *rest))
-    return cards.lead(Outcome(tree, trace.choices, "majority", "product"), "")
