@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from PIL import Image
 
 from stepcot import Reasoner, StepcotError
 from stepcot.cli import main
@@ -15,7 +16,8 @@ from stepcot.engine.adapter import load_adapter
 from stepcot.engine.cache import TokenTree
 from stepcot.policies.local import LocalPolicy
 from stepcot.runs import METRICS, Run
-from stepcot.train.ppo import advantages, monitor, objective, training
+from stepcot.train.rl import monitor, ppo, training
+from stepcot.train.rl.rollout import Rollout
 
 pytestmark = pytest.mark.usefixtures("short_chains")
 LOGGED = {"entropy", "tokens", "reward", "kl", "policy_loss", "value_loss", "clip_fraction"}
@@ -35,40 +37,40 @@ def same_weights(first, second):
 
 def test_gae_against_values_worked_by_hand():
     # The deltas are 0 + 0.9 * 0.4 - 0.5, 1 + 0.9 * 0.8 - 0.4, and 2 - 0.8.
-    found = objective.gae([0, 1, 2], [0.5, 0.4, 0.8], gamma=0.9, lam=0.5)
+    found = ppo.gae([0, 1, 2], [0.5, 0.4, 0.8], gamma=0.9, lam=0.5)
     assert found == pytest.approx([-0.14 + 0.45 * 1.86, 1.32 + 0.45 * 1.2, 1.2])
-    assert objective.gae([0, 1, 2], [0.5, 0.4, 0.8], 1, 1) == pytest.approx([2.5, 2.6, 1.2])
+    assert ppo.gae([0, 1, 2], [0.5, 0.4, 0.8], 1, 1) == pytest.approx([2.5, 2.6, 1.2])
 
 
 def test_the_clipped_losses_against_values_worked_by_hand():
     ratios, advantages = torch.tensor([1.5, 1.5, 0.5, 0.5]), torch.tensor([1.0, -1, 1, -1])
-    loss = objective.policy_loss(ratios.log(), torch.zeros(4), advantages)
+    loss = ppo.policy_loss(ratios, advantages)
     assert loss.item() == pytest.approx(-(1.2 - 1.5 + 0.5 - 0.8) / 4)
     one, zero = torch.ones(1), torch.zeros(1)
-    assert objective.value_loss(one, zero, one).item() == pytest.approx(0.5 * 0.8**2)
-    assert objective.divergence(zero, -one).item() == pytest.approx(math.exp(-1))
-    assert objective.explained_variance(zero, one) == 0
+    assert ppo.value_loss(one, zero, one).item() == pytest.approx(0.5 * 0.8**2)
+    assert ppo.divergence(zero, -one).item() == pytest.approx(math.exp(-1))
+    assert ppo.explained_variance(zero, one) == 0
 
 
-def paid(group, *rewards):
-    return SimpleNamespace(group=group, actions=[["token"]] * len(rewards), rewards=rewards)
+def paid(role, *rewards):
+    return Rollout(None, role, actions=[["token"]] * len(rewards), rewards=rewards)
 
 
 def test_a_group_of_one_and_equal_rewards_give_finite_advantages():
-    turns = [paid("a", 1), paid("a", 1), paid("b", 0)]
-    assert advantages.normalise(turns, [[0.9], [0.6], [0.0]]) == [[0.0]] * 3
-    assert advantages.normalise([paid("a", 2)], [[2.0]]) == [[1.0]]
+    rollouts = [paid("a", 1), paid("a", 1), paid("b", 0)]
+    assert ppo.normalise(rollouts, [[0.9], [0.6], [0.0]]) == [[0.0]] * 3
+    assert ppo.normalise([paid("a", 2)], [[2.0]]) == [[1.0]]
 
 
-def test_an_advantage_is_measured_against_the_same_step_of_the_other_turns():
+def test_an_advantage_is_measured_against_the_same_step_of_the_other_rollouts():
     """Both lose 0.5 at the first step, which must not make their second steps look good."""
-    turns = [paid("a", -0.5, 1), paid("a", -0.5, 0)]
-    assert advantages.normalise(turns, [[0.5, 1], [-0.5, 0]]) == [[1, 1], [-1, -1]]
+    rollouts = [paid("a", -0.5, 1), paid("a", -0.5, 0)]
+    assert ppo.normalise(rollouts, [[0.5, 1], [-0.5, 0]]) == [[1, 1], [-1, -1]]
 
 
 def test_a_step_s_reward_falls_on_its_last_sampled_token():
-    turn = SimpleNamespace(actions=[[], ["a", "b"], ["c"], []], rewards=[1, 2, 4, 8])
-    assert advantages.token_rewards(turn) == [0, 3, 12]
+    rollout = SimpleNamespace(actions=[[], ["a", "b"], ["c"], []], rewards=[1, 2, 4, 8])
+    assert ppo.token_rewards(rollout) == [0, 3, 12]
 
 
 def test_forced_tokens_are_not_actions(model, chart):
@@ -101,7 +103,7 @@ def test_four_updates_equal_two_a_resume_and_two_more(recipe, tmp_path):
         training.train_ppo(replace(recipe, reward="outcome"), 5, tmp_path / "parts", resume=True)
 
 
-def test_the_policy_plays_and_learns_at_the_tiles_that_were_asked_for(recipe, tmp_path):
+def test_the_policy_samples_and_learns_at_the_tiles_that_were_asked_for(recipe, tmp_path):
     for tiles in (1, 3):
         training.train_ppo(replace(recipe, tiles=tiles, held_out=0), 1, tmp_path / str(tiles))
     one, three = (Run(tmp_path / name).rows(METRICS)[0] for name in "13")
@@ -113,7 +115,7 @@ def test_a_tiny_task_is_learned_and_its_best_adapter_kept(tiny, adapter, data, t
     """Of four choices one is always right, so the best policy earns 1, and chance earns 0.25."""
     row = {"question": "Which?", "answer": "west", "choices": ["north", "south", "east", "west"]}
     for number in range(7):
-        (tmp_path / f"{number}.png").write_bytes((tmp_path / "red.png").read_bytes())
+        Image.new("RGB", (40 + number, 30), "red").save(tmp_path / f"{number}.png")
     data.write_text("".join(json.dumps(row | {"image": f"{n}.png"}) + "\n" for n in range(7)))
     options = ["--model", tiny, "--adapter", adapter, "--reward", "outcome", "--updates", "30"]
     options += ["--batch", "1", "--chains", "12", "--rate", "0.02", "--kl", "0", "--every", "5"]
@@ -129,7 +131,7 @@ def test_a_tiny_task_is_learned_and_its_best_adapter_kept(tiny, adapter, data, t
 
 
 @pytest.mark.parametrize("reward", ["self-vote", "multi-vote", "peer-review"])
-def test_a_source_without_labels_learns_the_same_from_any_answers(recipe, reward, data, tmp_path):
+def test_a_reward_without_labels_learns_the_same_from_any_answers(recipe, reward, data, tmp_path):
     for name, answer in (("one", "so"), ("other", "not"), ("none", None)):
         row = {"image": "red.png", "question": "Red?", "choices": ["so", "not"], "answer": answer}
         data.write_text(json.dumps(row))

@@ -1,67 +1,69 @@
-"""The reward sources, on an arena whose replies are scripted."""
+"""The rewards, on a sampler whose replies are scripted."""
 
 import itertools
 import random
+import sys
 from types import SimpleNamespace
 
 import pytest
+import torch
 
+from stepcot import StepcotError
 from stepcot.core.problem import Problem
-from stepcot.core.settings import REWARDS
 from stepcot.core.steps import Step
-from stepcot.train.ppo import review, rewards
-from stepcot.train.ppo.arena import Turn
-from stepcot.train.ppo.review import Ballot
+from stepcot.train.rl import agents, rewards
+from stepcot.train.rl.agents import Ballot, Ranking
+from stepcot.train.rl.custom import find_reward
+from stepcot.train.rl.ppo import collect
+from stepcot.train.rl.rollout import PROPOSE, in_role
 
 PROBLEM = Problem(None, "Why?")
+SCORING = SimpleNamespace(score=lambda chains: [SimpleNamespace(reward=0.5) for _ in chains])
+SCORER = SimpleNamespace(start=lambda problem: SCORING)
 
 
 class Scripted:
     """Each chain is one step and the next of `answers`. Agents prefer the larger answer."""
 
-    def __init__(self, answers, chains=4):
-        self.answers, self.chains, self.random = iter(answers), chains, random.Random(0)
-        self.cues = []
-        scoring = SimpleNamespace(score=lambda paths: [SimpleNamespace(reward=0.5) for _ in paths])
-        self.scorer = SimpleNamespace(start=lambda problem: scoring)
+    def __init__(self, answers):
+        self.answers, self.chains, self.random = iter(answers), 4, random.Random(0)
+        self.tree = SimpleNamespace(keys_values=torch.empty(0))
 
-    def write(self, cues, steps=None):
-        self.cues += cues
-        turns = []
-        for cue in cues:
-            new = [] if cue.steps else [Step("perception", "Look.")]
-            new += [] if steps else [Step("answer", next(self.answers))]
-            turns.append(
-                Turn(None, cue.group, (*cue.steps, *new), [[1]] * len(new), [0.0] * len(new))
-            )
-        return turns
+    def finish(self, rollouts, steps=None):
+        for rollout in rollouts:
+            if not rollout.steps:
+                self.write(rollout, Step("perception", "Look."))
+            if not steps:
+                self.write(rollout, Step("answer", next(self.answers)))
 
-    def choose(self, cues, options):
-        self.cues += cues
-        shown = [[line[-1] for line in cue.aside.splitlines()[:2]] for cue in cues]
-        picks = [int("A" in own and b > a) for (a, b), own in zip(shown, options, strict=True)]
-        return [
-            (p, Turn(None, c.group, (), [[1]], [0.0])) for p, c in zip(picks, cues, strict=True)
-        ]
+    def choose(self, rollouts, options):
+        for rollout, own in zip(rollouts, options, strict=True):
+            a, b = (line[-1] for line in rollout.instruction.splitlines()[:2])
+            self.write(rollout, Step("answer", own["A" in own and b > a]))
+
+    def write(self, rollout, step):
+        rollout.steps += (step,)
+        rollout.actions.append([1])
+        rollout.rewards.append(0.0)
 
 
-def paid(turns):
-    return [sum(turn.rewards) for turn in turns]
+def scored(reward, answers):
+    return collect(Scripted(answers), {PROBLEM: ("1",)}, find_reward(reward)[1], SCORER)
 
 
-def test_the_flags_name_every_source_and_only_two_see_answers():
-    assert tuple(rewards.SOURCES) == REWARDS
-    assert [name for name, source in rewards.SOURCES.items() if source.answers] == [
-        "prm",
-        "outcome",
-    ]
+def paid(rollouts):
+    return [sum(rollout.rewards) for rollout in rollouts]
+
+
+def test_only_two_rewards_see_answers():
+    assert [name for name, one in rewards.REWARDS.items() if one.sees_answers] == ["prm", "outcome"]
 
 
 def test_outcome_and_process_rewards():
-    assert paid(rewards.outcome(Scripted("1231"), [PROBLEM], [["1"]]).turns) == [1, 0, 0, 1]
-    right, wrong, *_ = rewards.prm(Scripted("1231"), [PROBLEM], [["1"]]).turns
+    assert paid(scored("outcome", "1231")) == [1, 0, 0, 1]
+    right, wrong, *_ = scored("prm", "1231")
     assert (right.rewards, wrong.rewards) == ([-0.25, 0.875], [-0.25, -0.125])
-    assert rewards.prm_sum(Scripted("1231"), [PROBLEM]).turns[0].rewards == [0.5, 0.5]
+    assert scored("prm-sum", "1231")[0].rewards == [0.5, 0.5]
 
 
 def test_padding_cannot_raise_the_process_term():
@@ -75,45 +77,74 @@ def test_padding_cannot_raise_the_process_term():
 
 
 def test_votes_pay_the_majority():
-    assert paid(rewards.self_vote(Scripted(["2", "two", "3", "..."]), [PROBLEM]).turns) == [
-        1,
-        1,
-        0,
-        0,
-    ]
-    assert paid(rewards.self_vote(Scripted("1122"), [PROBLEM]).turns) == [0.5] * 4
-    arena = Scripted("11123332")
-    assert paid(rewards.multi_vote(arena, [PROBLEM]).turns) == [0, 0, 0, 0, 1, 1, 1, 0]
-    assert arena.cues[-1].aside.endswith("Others answered: 1; 1; 1.")
+    assert paid(scored("self-vote", ["2", "two", "3", "..."])) == [1, 1, 0, 0]
+    assert paid(scored("self-vote", "1122")) == [0.5] * 4
+    rollouts = scored("multi-vote", "11123332")
+    assert paid(rollouts) == [0, 0, 0, 0, 1, 1, 1, 0]
+    assert rollouts[-1].instruction.endswith("Others answered: 1; 1; 1.")
+
+
+def cast(shown, picked):
+    return Ranking(PROBLEM, "rank", steps=(Step("answer", picked),), shown=shown).ballot
 
 
 def test_a_over_b_and_b_under_a_count_the_same():
-    assert Ballot.cast((2, 3), picked=0) == Ballot.cast((3, 2), picked=1) == Ballot(2, 3)
-    ballots = [Ballot.cast((0, 1), 0), Ballot.cast((1, 0), 1), Ballot.cast((1, 0), 0), Ballot(2, 3)]
-    assert [review.agreement(ballot, ballots) for ballot in ballots] == [1, 1, 0, 1]
-    assert review.agreement(ballots[0], ballots[1:]) == 0.5
+    assert cast((2, 3), "A") == cast((3, 2), "B") == Ballot(2, 3)
+    ballots = [cast((0, 1), "A"), cast((1, 0), "B"), cast((1, 0), "A"), Ballot(2, 3)]
+    assert [agents.agreement(ballot, ballots) for ballot in ballots] == [1, 1, 0, 1]
+    assert agents.agreement(ballots[0], ballots[1:]) == 0.5
 
 
-def test_bradley_terry_orders_solutions_and_survives_a_clean_sweep():
+def test_bradley_terry_orders_chains_and_survives_a_clean_sweep():
     sweep = [Ballot(a, b) for a, b in itertools.combinations(range(4), 2)] * 4
-    scores = review.bradley_terry(sweep, 4)
+    scores = agents.bradley_terry(sweep, 4)
     assert 1 > scores[0] > scores[1] > 0.5 > scores[2] > scores[3] > 0
     assert scores[0] + scores[3] == pytest.approx(1, abs=1e-3)
-    assert review.bradley_terry([Ballot(0, 1), Ballot(1, 0)], 2) == pytest.approx([0.5, 0.5])
-    first, second = review.bradley_terry([Ballot(0, 1)] * 300 + [Ballot(1, 0)] * 100, 2)
+    assert agents.bradley_terry([Ballot(0, 1), Ballot(1, 0)], 2) == pytest.approx([0.5, 0.5])
+    first, second = agents.bradley_terry([Ballot(0, 1)] * 300 + [Ballot(1, 0)] * 100, 2)
     assert first / (1 - first) / (second / (1 - second)) == pytest.approx(3, rel=0.02)
 
 
-def test_peer_review_pays_solutions_critiques_and_the_final_ranking_alone():
-    arena = Scripted("1234" + "9234")  # The worst solution is revised into the best.
-    play = review.peer_review(arena, [PROBLEM])
-    scores = review.bradley_terry(
-        [Ballot(a, b) for a, b in itertools.combinations(range(4), 2)] * 4, 4
-    )
-    by_group = {
-        g: paid(t for t in play.turns if t.group == f"0/{g}")
-        for g in ("solve", "critique", "first", "final")
-    }
-    assert by_group["solve"] == pytest.approx([scores[0], scores[3], scores[2], scores[1]])
-    assert by_group["critique"] == pytest.approx([2 * (scores[0] - scores[3]), 0, 0, 0])
-    assert (by_group["first"], by_group["final"]) == ([], [1] * 24)
+def test_peer_review_pays_chains_critiques_and_the_final_ranking_alone():
+    rollouts = scored("peer-review", "1234" + "9234")  # The worst chain is revised into the best.
+    sweep = [Ballot(a, b) for a, b in itertools.combinations(range(4), 2)] * 4
+    best, second, third, worst = agents.bradley_terry(sweep, 4)
+    assert paid(in_role(rollouts, PROPOSE)) == pytest.approx([best, worst, third, second])
+    assert paid(in_role(rollouts, "critique")) == pytest.approx([2 * (best - worst), 0, 0, 0])
+    assert not any(ranking.all_actions for ranking in in_role(rollouts, "rank"))
+    assert paid(in_role(rollouts, "rank again")) == [1] * 24
+
+
+def test_a_user_s_reward_pays_the_chain_or_each_step():
+    def mine(completions, answers, **columns):
+        assert (completions[1], answers[1]) == ("Perception: Look.\nAnswer: 2", ("1",))
+        return [True, 0.5, torch.tensor(2.0), [0.25, -1]]
+
+    assert [one.rewards for one in scored(mine, "1231")] == [[0, 1], [0, 0.5], [0, 2], [0.25, -1]]
+
+
+def test_a_user_s_reward_is_found_in_the_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "own_reward.py").write_text("def flat(prompts, **_): return [3] * len(prompts)")
+    assert paid(scored("own_reward:flat", "1231")) == [3] * 4
+
+
+@pytest.mark.parametrize(
+    ("reward", "cause"),
+    [
+        ("outcom", "choose from prm, outcome"),
+        ("no_such_module:reward", "cannot be imported"),
+        (SimpleNamespace, "give an instance"),
+        (3, "must be a function"),
+        (lambda completions: [], "by keyword"),
+        (lambda **_: None, "finite number"),
+        (lambda **_: [1], "finite number"),
+        (lambda **_: ["12"] * 4, "finite number"),
+        (lambda **_: [float("nan")] * 4, "finite number"),
+        (lambda **_: [[1, 2, 3]] * 4, "each of its steps"),
+    ],
+)
+def test_a_faulty_reward_is_refused_with_its_cause(reward, cause):
+    with pytest.raises(StepcotError, match=cause):
+        scored(reward, "1231")

@@ -7,10 +7,11 @@ from typing import Any
 
 from stepcot.cli.flags import Add, add_model_flags, between, command
 from stepcot.cli.reading import add_read_flags, read_options
-from stepcot.core.settings import FAST_MODEL, MAX_CHAINS, MAX_TEMPERATURE, REWARDS, Sampling
+from stepcot.core.settings import FAST_MODEL, MAX_CHAINS, MAX_TEMPERATURE
+from stepcot.train.rl.recipe import Recipe
+from stepcot.train.rl.rewards import REWARDS
 
 _GENERATED_IMAGES = 400
-_QUESTIONS = {"multi-vote": 1, "peer-review": 1}  # Agents take more turns over each question.
 
 
 def add_commands(top: Any) -> None:
@@ -61,22 +62,48 @@ def _prm_options(add: Add) -> None:
 
 def _ppo_options(add: Add) -> None:
     _training_options(add)
-    add("--reward", choices=REWARDS, default=REWARDS[0], help="where it comes from (%(default)s)")
+    named = "; ".join(f"{name}: {reward.title}" for name, reward in REWARDS.items())
+    add("--reward", default=Recipe.reward, help=f"{named}; or MODULE:NAME, your own (%(default)s)")
     add("--updates", type=between(1, 10**6), default=100, help="a resume may raise it (100)")
-    add("--batch", type=between(1, 256), default=1, help="images in an update (%(default)s)")
+    add(
+        "--batch",
+        type=between(1, 256),
+        default=Recipe.batch,
+        help="images in an update (%(default)s)",
+    )
     add("--questions", type=between(1, 64), help="for each of them (4; with agents 1)")
-    add("--chains", type=between(1, MAX_CHAINS), default=6, help="for each question (%(default)s)")
-    add("--epochs", type=between(1, 16), default=1, help="over an update's turns (%(default)s)")
+    add(
+        "--chains",
+        type=between(1, MAX_CHAINS),
+        default=Recipe.chains,
+        help="for each question (%(default)s)",
+    )
+    add(
+        "--epochs",
+        type=between(1, 16),
+        default=Recipe.epochs,
+        help="over an update's rollouts (%(default)s)",
+    )
     add(
         "--temperature",
         type=between(0.1, MAX_TEMPERATURE),
-        default=Sampling.temperature,
+        default=Recipe.temperature,
         help="(%(default)s)",
     )
-    add("--rate", type=between(0.0, 1.0), default=1e-4, help="(%(default)s)")
-    add("--kl", type=between(0.0, 100.0), default=0.05, help="the KL term's weight (%(default)s)")
-    add("--held-out", type=between(0, 10**4), default=40, help="images (%(default)s)")
-    add("--every", type=between(1, 10**6), default=20, help="updates between checks (%(default)s)")
+    add("--rate", type=between(0.0, 1.0), default=Recipe.rate, help="(%(default)s)")
+    add(
+        "--kl",
+        type=between(0.0, 100.0),
+        default=Recipe.kl,
+        help="the KL term's weight (%(default)s)",
+    )
+    add("--held-out", type=between(0, 10**4), default=Recipe.held_out, help="images (%(default)s)")
+    add(
+        "--every",
+        type=between(1, 10**6),
+        default=Recipe.every,
+        help="updates between checks (%(default)s)",
+    )
     add("--adapter", default="auto", help="the policy to start from (the shipped one)")
     add("--scorer", default="auto", help="the PRM's folder (the shipped one)")
     add_model_flags(add)
@@ -130,18 +157,17 @@ def train_prm(arguments: Namespace) -> None:
 
 
 def train_ppo(arguments: Namespace) -> None:
-    from stepcot.train.ppo import training
+    from stepcot.train.rl import training
 
     a = arguments
-    given = {field.name: getattr(a, field.name) for field in fields(training.Recipe)}
+    given = {field.name: getattr(a, field.name) for field in fields(Recipe)}
     given |= {
         "model": _model_to_train(a),
         "images": _generated_images(a),
         "tiles": a.tiles or 1,
-        "questions": a.questions or _QUESTIONS.get(a.reward, 4),
     }
     summary = training.train_ppo(
-        training.Recipe(**given), a.updates, a.out, a.data, a.resume, a.device, read_options(a)
+        Recipe(**given), a.updates, a.out, a.data, a.resume, a.device, read_options(a)
     )
     if summary["questions"]:
         print(

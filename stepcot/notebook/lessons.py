@@ -20,8 +20,8 @@ from stepcot.tasks.lessons.corruptions import CORRUPTIONS
 from stepcot.tasks.lessons.generated import true_steps
 from stepcot.tasks.questions.voice import Voice
 from stepcot.trace import Trace, chain_of
-from stepcot.train.ppo.objective import LAMBDA
-from stepcot.train.ppo.replay import Replayed, replay
+from stepcot.train.rl.ppo import LAMBDA, Estimate
+from stepcot.train.rl.replay import replay
 from stepcot.view.plot import Panel, Plot, Series
 from stepcot.view.static import render, styled
 
@@ -92,11 +92,11 @@ def advantages(
     picture(render(Plot("From rewards to advantages", note, panels)))
 
 
-def _by_step(chain: Replayed) -> list[list[object]]:
+def _by_step(chain: Estimate) -> list[list[object]]:
     lines: list[list[object]] = []
     start = 0
-    for text, count in chain.steps:
-        own, start = slice(start, start + count), start + count
+    for step, actions in zip(chain.rollout.steps, chain.rollout.actions, strict=True):
+        own, start = slice(start, start + len(actions)), start + len(actions)
         means = [fmean(c[own] or [0]) for c in (chain.values, chain.advantages, chain.normalised)]
-        lines.append([text, float(sum(chain.rewards[own])), *means])
+        lines.append([step.line, float(sum(chain.rewards[own])), *means])
     return lines

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from stepcot.language.answers import answer_key
 from stepcot.runs import Row
-from stepcot.train.ppo.agents import Play
+from stepcot.train.rl.rollout import PROPOSE, Rollout, by_problem, in_role
 
 _WINDOW = 10  # Updates.
 _CLIMB = 0.05
@@ -14,17 +14,17 @@ _FALL = 0.03
 _RUNAWAY = 1.5
 
 
-def describe(play: Play) -> dict[str, float]:
-    """Means over the solutions, so that every source is measured on the same kind of turn."""
-    solutions = [turn for turns in play.solutions for turn in turns]
-    keys = [Counter(answer_key(turn.answer) for turn in turns) for turns in play.solutions]
+def describe(rollouts: Sequence[Rollout]) -> dict[str, float]:
+    """Means over the first attempts, so that every reward is measured on the same kind of chain."""
+    chains = in_role(rollouts, PROPOSE)
+    keys = [Counter(answer_key(chain.answer) for chain in own) for own in by_problem(chains)]
     leaders = Counter(votes.most_common(1)[0][0] for votes in keys)
-    actions = [action for turn in solutions for step in turn.actions for action in step]
+    log_probs = [action.log_prob for chain in chains for action in chain.all_actions]
     return {
-        "entropy": -fmean([action.log_prob for action in actions] or [0.0]),
-        "reward": fmean(sum(turn.rewards) for turn in solutions),
-        "tokens": fmean(sum(map(len, turn.actions)) for turn in solutions),
-        "steps": fmean(len(turn.steps) for turn in solutions),
+        "entropy": -fmean(log_probs or [0.0]),
+        "reward": fmean(sum(chain.rewards) for chain in chains),
+        "tokens": len(log_probs) / len(chains),
+        "steps": fmean(len(chain.steps) for chain in chains),
         "same_answer": max(leaders.values()) / len(keys),
         "unanimous": fmean(len(votes) == 1 for votes in keys),
     }
@@ -40,15 +40,14 @@ def warnings(rows: Sequence[Row], start: float | None) -> list[str]:
     )
     found = []
     accuracies = [a for a in (start, *(row.get("accuracy") for row in rows)) if a is not None]
-    if (
-        late["reward"] > early["reward"] + _CLIMB
-        and accuracies
-        and accuracies[-1] < max(accuracies) - _FALL
-    ):
+    fallen = accuracies and accuracies[-1] < max(accuracies) - _FALL
+    if fallen and late["reward"] > early["reward"] + _CLIMB:
         found.append(
             f"Reward has climbed from {early['reward']:.2f} to {late['reward']:.2f} while held-out "
             f"accuracy has fallen from {max(accuracies):.1%} to {accuracies[-1]:.1%}."
         )
     if late["tokens"] > _RUNAWAY * early["tokens"]:
-        found.append(f"Turns have grown from {early['tokens']:.0f} to {late['tokens']:.0f} tokens.")
+        found.append(
+            f"Chains have grown from {early['tokens']:.0f} to {late['tokens']:.0f} tokens."
+        )
     return found

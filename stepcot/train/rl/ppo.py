@@ -1,0 +1,278 @@
+"""One update of PPO, top to bottom: collect, score, estimate advantages, take clipped steps.
+
+The papers are Schulman et al.'s on PPO (2017) and on GAE (2016). An episode is a rollout, an action
+is a sampled token, and a state is the policy's last hidden state before it. In the shapes, T counts
+the actions of one rollout, N those of all rollouts on an image, and A those of N that train the
+policy.
+"""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from stepcot.core import team
+from stepcot.core.protocols import Scorer
+from stepcot.engine.cache import TokenTree
+from stepcot.engine.decoder import Decoder
+from stepcot.engine.grammar import Action, Grammar
+from stepcot.engine.model import Model
+from stepcot.engine.trainable import Trainable
+from stepcot.policies.local import LocalPolicy
+from stepcot.train.rl.monitor import describe
+from stepcot.train.rl.questions import Answers, Questions
+from stepcot.train.rl.recipe import Recipe
+from stepcot.train.rl.rewards import Reward
+from stepcot.train.rl.rollout import Rollout, by_problem
+from stepcot.train.rl.sampler import Sampler
+
+GAMMA = 1.0
+LAMBDA = 0.99  # At 0.95 a first step, which reads the image, would get an eighth of the outcome.
+EPSILON = 0.2  # The clipping range, for both the ratio and the value.
+VALUE_WEIGHT = 0.5  # The paper's c1.
+ENTROPY_WEIGHT = 0.001  # The paper's c2.
+
+_ALIKE = 0.05  # Returns that differ by no more than this tell the policy nothing.
+_LEAST_SPREAD = 0.1
+
+
+class Critic(nn.Linear):
+    """V(s), linear in the policy's state. It starts at zero."""
+
+    def __init__(self, width: int, device: torch.device | str) -> None:
+        super().__init__(width, 1, device=device)
+        nn.init.zeros_(self.weight)
+        nn.init.zeros_(self.bias)
+
+    def forward(self, states: Tensor) -> Tensor:
+        """[N, width] -> [N]. Detached, so that fitting the values cannot move the policy."""
+        return super().forward(F.layer_norm(states.detach(), states.shape[-1:]))[:, 0]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What GAE makes of one rollout."""
+
+    rollout: Rollout
+    states: Tensor  # [T, width]
+    rewards: list[float]  # [T], as are the rest.
+    values: list[float]
+    advantages: list[float]
+    normalised: list[float]
+
+
+@dataclass(frozen=True)
+class Minibatch:
+    """The rollouts on one image. The critic learns from all, and the policy from some."""
+
+    states: Tensor  # [N, width]
+    old_values: Tensor  # [N]
+    returns: Tensor  # [N]
+    tree: TokenTree  # The tokens that lead to `actions`.
+    actions: Sequence[Action]  # [A]
+    reference_log_probs: Tensor  # [A]
+    advantages: Tensor  # [A]
+
+
+@dataclass(frozen=True)
+class PPO:
+    recipe: Recipe
+    questions: Questions
+    reward: Reward
+    scorer: Scorer | None
+    model: Model
+    actor: Trainable
+    critic: Critic
+    reference: Decoder  # The policy that training started from.
+    grammar: Grammar
+
+    def policy(self) -> LocalPolicy:
+        """The actor's present weights, ready to sample from."""
+        return LocalPolicy(self.model, self.actor.adapter(), self.recipe.tiles, arithmetic=True)
+
+    def update(self, number: int) -> Iterator[tuple[Tensor, dict[str, float]]]:
+        """A loss and its metrics for each minibatch of each epoch. The caller steps after each."""
+        # 1 and 2. Collect rollouts with the old policy, and score them.
+        images = range(number * self.recipe.batch, (number + 1) * self.recipe.batch)
+        rollouts = team.spread(self._collect, images)
+        described = describe(rollouts)
+
+        # 3. Estimate each action's advantage.
+        estimates = estimate([r for r in rollouts if r.all_actions], self.critic)
+        trees = dict.fromkeys(e.rollout.tree for e in estimates)
+        batches = [self._minibatch([e for e in estimates if e.rollout.tree is t]) for t in trees]
+        explained = explained_variance(
+            torch.cat([b.old_values for b in batches]), torch.cat([b.returns for b in batches])
+        )
+
+        # 4. Optimise the clipped objective.
+        for index, batch in enumerate(batches * self.recipe.epochs):
+            loss, metrics = self._loss(batch)
+            ratio = metrics.pop("ratio")
+            if index == 0:
+                metrics |= {"explained_variance": explained, "first_ratio": ratio}
+            yield loss, metrics | described
+
+    def _collect(self, images: Sequence[int]) -> list[Rollout]:
+        recipe, policy, rollouts = self.recipe, self.policy(), []
+        for image in images:
+            sampler = Sampler(policy, recipe.chains, recipe.temperature, f"{recipe.seed}/{image}")
+            answers = self.questions.for_image(image)
+            rollouts += collect(sampler, answers, self.reward, self.scorer)
+        return rollouts
+
+    @torch.no_grad()
+    def _minibatch(self, estimates: Sequence[Estimate]) -> Minibatch:
+        # Rollouts without an advantage would cost half of the update, and add no gradient.
+        trained = [e for e in estimates if any(e.normalised)] or estimates[:1]
+        actions = [action for e in trained for action in e.rollout.all_actions]
+        tree, slots = trained[0].rollout.tree.subtree(action.slot for action in actions)
+        actions = [action._replace(slot=slots[action.slot]) for action in actions]
+        self.reference.run([tree])
+        reference_log_probs, _ = self._log_probs(tree.hidden.clone(), self.reference.head, actions)
+
+        device = self.actor.device
+        states = torch.cat([e.states for e in estimates])
+        values = torch.tensor([v for e in estimates for v in e.values], device=device)
+        returns = values + torch.tensor([a for e in estimates for a in e.advantages], device=device)
+        advantages = torch.tensor([a for e in trained for a in e.normalised], device=device)
+        return Minibatch(states, values, returns, tree, actions, reference_log_probs, advantages)
+
+    def _loss(self, batch: Minibatch) -> tuple[Tensor, dict[str, float]]:
+        hidden = self.actor(batch.tree)  # [slots, width]
+        log_probs, entropy = self._log_probs(hidden, self.actor.head, batch.actions)  # [A], [A]
+        old_log_probs = log_probs.new_tensor([action.log_prob for action in batch.actions])  # [A]
+        values = self.critic(batch.states)  # [N]
+
+        ratio = (log_probs - old_log_probs).exp()  # [A]
+        surrogate = policy_loss(ratio, batch.advantages)
+        value = value_loss(values, batch.old_values, batch.returns)
+        kl = divergence(log_probs, batch.reference_log_probs)
+        loss = surrogate + self.recipe.kl * kl - ENTROPY_WEIGHT * entropy.mean()
+        # A / N, since the actions that were left out count as zeros in those means.
+        loss = loss * len(log_probs) / len(values) + VALUE_WEIGHT * value
+
+        metrics = {"policy_loss": surrogate, "value_loss": value, "kl": kl, "ratio": ratio.mean()}
+        metrics["clip_fraction"] = ((ratio - 1).abs() > EPSILON).float().mean()
+        return loss, {name: metric.item() for name, metric in metrics.items()}
+
+    def _log_probs(
+        self, hidden: Tensor, head: nn.Module, actions: Sequence[Action]
+    ) -> tuple[Tensor, Tensor]:
+        """log pi(a | s) and the entropy of pi(. | s), under the sampler's mask and temperature."""
+        # Rollouts that agree so far share a state, and its logits are worked out once.
+        states = dict.fromkeys((action.slot, action.allowed) for action in actions)
+        row_of = {state: row for row, state in enumerate(states)}
+        logits = head(hidden[[slot for slot, _ in states]])  # [states, vocabulary]
+        allowed = [allowed for _, allowed in states]
+        every = self.grammar.log_probs(logits, allowed, self.recipe.temperature)
+        entropy = -(every.exp() * every).sum(1)  # [states]
+        rows = [row_of[action.slot, action.allowed] for action in actions]
+        return every[rows, [action.token for action in actions]], entropy[rows]
+
+
+def collect(
+    sampler: Sampler, answers: Answers, reward: Reward, scorer: Scorer | None
+) -> list[Rollout]:
+    """Rollouts on one image's questions, with a reward for each step."""
+    rollouts = reward.sample(sampler, list(answers))
+    # Learning needs the hidden states alone, and the cache is most of the memory.
+    sampler.tree.keys_values = sampler.tree.keys_values.new_empty(0)
+    for own in by_problem(rollouts):
+        reward.score(own, answers[own[0].problem] if reward.sees_answers else (), scorer)
+    return rollouts
+
+
+@torch.no_grad()
+def estimate(rollouts: Sequence[Rollout], critic: Critic, lam: float = LAMBDA) -> list[Estimate]:
+    # Sampling left the old policy's state at each slot.
+    states = [r.tree.hidden[[action.slot for action in r.all_actions]] for r in rollouts]
+    states = [own.to(critic.weight.device).clone() for own in states]
+    rewards = [token_rewards(rollout) for rollout in rollouts]
+    values = [critic(own).tolist() for own in states]
+    advantages = [gae(r, v, lam=lam) for r, v in zip(rewards, values, strict=True)]
+    normalised = normalise(rollouts, advantages)
+    return list(map(Estimate, rollouts, states, rewards, values, advantages, normalised))
+
+
+def token_rewards(rollout: Rollout) -> list[float]:
+    """Each step's reward falls on its last action, or on the one before if all of it was forced."""
+    rewards: list[float] = []
+    waiting = 0.0
+    for actions, reward in zip(rollout.actions, rollout.rewards, strict=True):
+        rewards += [0.0] * len(actions)
+        waiting += reward
+        if rewards:
+            rewards[-1], waiting = rewards[-1] + waiting, 0.0
+    return rewards
+
+
+def gae(
+    rewards: Sequence[float], values: Sequence[float], gamma: float = GAMMA, lam: float = LAMBDA
+) -> list[float]:
+    """The advantage of each action of one rollout. Its return is that plus its value."""
+    advantages, advantage, next_value = [], 0.0, 0.0
+    for reward, value in zip(reversed(rewards), reversed(values), strict=True):
+        delta = reward + gamma * next_value - value
+        advantage = delta + gamma * lam * advantage
+        advantages.append(advantage)
+        next_value = value
+    return advantages[::-1]
+
+
+def normalise(
+    rollouts: Sequence[Rollout], advantages: Sequence[Sequence[float]]
+) -> list[list[float]]:
+    """Centred on the same step of the group's rollouts, and scaled over the whole update.
+
+    A young critic knows neither how hard a question is nor how much reward is still to come at a
+    step, and centring does both for it. A group whose rollouts all earned the same gets zeros.
+    """
+    steps = [_by_step(rollout, own) for rollout, own in zip(rollouts, advantages, strict=True)]
+    keys = [(rollout.problem, rollout.role) for rollout in rollouts]
+    centred = []
+    for key, own in zip(keys, steps, strict=True):
+        group = [index for index, other in enumerate(keys) if other == key]
+        returns = [sum(rollouts[index].rewards) for index in group]
+        if len(group) == 1:
+            centred.append([a for step in own for a in step])
+        elif max(returns) - min(returns) <= _ALIKE:
+            centred.append([0.0 for step in own for _ in step])
+        else:
+            rivals = [steps[index] for index in group]
+            means = [fmean(fmean(r[min(k, len(r) - 1)]) for r in rivals) for k in range(len(own))]
+            centred.append([a - mean for step, mean in zip(own, means, strict=True) for a in step])
+    spread = fmean(a**2 for own in centred for a in own) ** 0.5
+    return [[a / max(spread, _LEAST_SPREAD) for a in own] for own in centred]
+
+
+def _by_step(rollout: Rollout, advantages: Sequence[float]) -> list[list[float]]:
+    rest = iter(advantages)
+    return [list(itertools.islice(rest, len(actions))) for actions in rollout.actions if actions]
+
+
+def policy_loss(ratio: Tensor, advantages: Tensor) -> Tensor:
+    """The clipped surrogate objective, negated."""
+    clipped = ratio.clamp(1 - EPSILON, 1 + EPSILON)
+    return -torch.minimum(ratio * advantages, clipped * advantages).mean()
+
+
+def value_loss(values: Tensor, old_values: Tensor, returns: Tensor) -> Tensor:
+    clipped = old_values + (values - old_values).clamp(-EPSILON, EPSILON)
+    return 0.5 * torch.maximum((values - returns) ** 2, (clipped - returns) ** 2).mean()
+
+
+def divergence(log_probs: Tensor, reference_log_probs: Tensor) -> Tensor:
+    """An estimate of KL(policy || reference) from sampled actions, which is never negative."""
+    log_ratio = (reference_log_probs - log_probs).clamp(-10, 10)
+    return (log_ratio.exp() - 1 - log_ratio).mean()
+
+
+def explained_variance(values: Tensor, returns: Tensor) -> float:
+    """1 if the values predict the returns, and 0 if they do no better than their mean."""
+    spread = float(returns.var(correction=0))
+    return 1 - float((returns - values).var(correction=0)) / spread if spread > 1e-8 else 0.0

@@ -1,0 +1,38 @@
+"""One question sampled with a run's last policy and value head, for a person to read."""
+
+import torch
+
+from stepcot.core.errors import StepcotError
+from stepcot.core.problem import Problem
+from stepcot.core.settings import WITNESSES, one_of
+from stepcot.engine.adapter import load_adapter
+from stepcot.engine.model import Model
+from stepcot.policies.local import LocalPolicy
+from stepcot.runs import Run
+from stepcot.scorers.prm.scorer import PrmScorer
+from stepcot.scorers.prm.weights import load_prm
+from stepcot.train.loop import read_checkpoint
+from stepcot.train.rl.ppo import Critic, Estimate, collect, estimate
+from stepcot.train.rl.rewards import REWARDS
+from stepcot.train.rl.rollout import PROPOSE, in_role
+from stepcot.train.rl.sampler import Sampler
+
+
+@torch.no_grad()
+def replay(run: Run, problem: Problem, answer: str, lam: float, seed: int) -> list[Estimate]:
+    """The chains are scored by the run's reward, with the shipped PRM."""
+    if run.header["kind"] != "ppo" or not run.checkpoint.exists():
+        raise StepcotError(f"{run.folder} is not a PPO run with a checkpoint.")
+    settings = run.header["settings"]
+    # A run folder must not name code to run.
+    one_of("built-in reward", settings["reward"], REWARDS)
+    weights = read_checkpoint(run)["weights"]
+    critic = Critic(weights["critic.weight"].shape[1], "cpu")
+    critic.load_state_dict({name: weights[f"critic.{name}"] for name in ("weight", "bias")})
+    model, reward = Model(settings["model"]), REWARDS[settings["reward"]]
+    policy = LocalPolicy(model, load_adapter(run.folder / "last"), 1, arithmetic=True)
+    prm = load_prm("auto", settings["model"]) if reward.needs_scorer else None
+    scorer = PrmScorer(prm, model, WITNESSES) if prm else None
+    sampler = Sampler(policy, settings["chains"], settings["temperature"], str(seed))
+    rollouts = collect(sampler, {problem: (answer,)}, reward, scorer)
+    return estimate(in_role(rollouts, PROPOSE), critic, lam)

@@ -1,0 +1,60 @@
+"""Sampling rollouts, with a record of each token that the policy drew."""
+
+import itertools
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+
+from stepcot.core.problem import Problem, question_text
+from stepcot.core.protocols import Request
+from stepcot.core.steps import ANSWER, Step
+from stepcot.engine.cache import TokenTree
+from stepcot.engine.grammar import Action
+from stepcot.policies.local import Context, LocalPolicy
+from stepcot.search.rollouts import rounds
+from stepcot.train.rl.rollout import Rollout
+
+
+class Sampler:
+    """Fills in rollouts about one image. They share a token tree, so the image is run once."""
+
+    def __init__(self, policy: LocalPolicy, chains: int, temperature: float, seed: str) -> None:
+        self.chains, self.random, self.tree = chains, random.Random(seed), TokenTree()
+        self._policy, self._temperature = policy, temperature
+        self._contexts: dict[str, Context] = {}
+
+    def finish(self, rollouts: Sequence[Rollout], steps: int | None = None) -> None:
+        """Go on from each rollout's steps to an answer, or for at most `steps` more."""
+        requests = [Request(self._context(r), r.steps, self._temperature, "") for r in rollouts]
+        for proposals in itertools.islice(rounds(self._policy, requests, self._seed), steps):
+            for index, proposal in proposals.items():
+                self._record(rollouts[index], proposal.step, proposal.actions)
+
+    def choose(self, rollouts: Sequence[Rollout], options: Sequence[Sequence[str]]) -> None:
+        """Force each rollout to answer at once, with one of its options."""
+        requests = [
+            Request(
+                replace(self._context(r), choices=tuple(o)), (), self._temperature, self._seed()
+            )
+            for r, o in zip(rollouts, options, strict=True)
+        ]
+        for rollout, draft in zip(rollouts, self._policy.draft(requests, [ANSWER]), strict=True):
+            self._record(rollout, draft.step, draft.actions)
+
+    def _record(self, rollout: Rollout, step: Step, actions: Sequence[Action]) -> None:
+        rollout.tree = self.tree
+        rollout.steps += (step,)
+        rollout.actions.append(list(actions))
+        rollout.rewards.append(0.0)
+
+    def _seed(self, *_: int) -> str:
+        return str(self.random.random())
+
+    def _context(self, rollout: Rollout) -> Context:
+        problem = rollout.problem
+        question = question_text(problem.question, problem.choices)
+        text = "\n".join(filter(None, [question, rollout.instruction]))
+        if text not in self._contexts:
+            context = self._policy.start(Problem(problem.image, text), self.tree)
+            self._contexts[text] = replace(context, choices=problem.choices)
+        return self._contexts[text]
