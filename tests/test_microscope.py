@@ -93,7 +93,7 @@ def test_a_search_is_drawn_as_a_tree_and_can_be_voted_on_again(opened):
     expect(page.locator(".stepcot-verdict")).to_contain_text("over 2 chains")
     expect(page.locator("#status .stepcot-message")).to_have_count(0)
     tab(page, "Tree")
-    expect(page.locator(".stepcot-pruned").first).to_have_css("opacity", "0.42")
+    expect(page.locator(".stepcot-pruned").first).to_have_css("border-top-style", "dashed")
     tab(page, "Vote")
     page.locator("#lens").get_by_label("majority vote").check()
     page.locator("#voters input[type=number]").fill("1")

@@ -126,6 +126,13 @@ def test_a_table_keeps_text_as_text(monkeypatch):
     assert "default | 29.5 (23.1 to 35.8)" in shown[1]["text/plain"]
 
 
+def test_a_command_runs_quietly_and_its_help_is_shown(tmp_path, capsys):
+    nb.run(f"data generate --out '{tmp_path / 'a b'}' --images 1")
+    assert (tmp_path / "a b" / "items.jsonl").exists() and capsys.readouterr().out == ""
+    nb.run("eval --help")
+    assert "usage: stepcot eval" in capsys.readouterr().out
+
+
 def test_a_bad_command_or_figure_is_an_error_that_names_it(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert [nb.workspace("a"), nb.workspace("a")] == ["runs/a-1", "runs/a-2"]

@@ -201,6 +201,15 @@ def test_hover_and_focus_draw_a_card_s_boxes_on_the_image(show, tmp_path):
     expect(cards.nth(4).locator("figure")).to_be_in_viewport(ratio=1)
 
 
+def test_the_boxes_come_into_view_for_a_card_far_below_the_image(show, tmp_path):
+    trace = trace_of(tmp_path, [*[step("It is there.")] * 25, *GROUNDED])
+    page = show(f'<div style="overflow:auto">{trace._repr_html_()}</div>', 1200)  # As in Jupyter.
+    page.locator(".stepcot-text", has_text="The red ones").hover()
+    expect(page.locator(".stepcot-problem img")).not_to_be_in_viewport()
+    shown = pixels(page)
+    assert ((shown - to_rgb(TOOL)) ** 2).sum(2)[:400, :400].min() < 1e-3
+
+
 def test_on_a_phone_a_tap_shows_the_boxes_and_a_look_shows_its_crop(show, tmp_path):
     page = show(page_of(trace_of(tmp_path, GROUNDED, OTHER)), 390, has_touch=True, is_mobile=True)
     crop = pixels(page.locator(".stepcot-crop"))

@@ -20,7 +20,7 @@ def figures(plot: Plot) -> list[Figure]:
 
 def laid_out(figure: Figure, height: int, title_lines: int, legend_lines: int) -> Figure:
     """For either theme, with rows of their own for the toolbar, the title and the legend."""
-    top, bottom = _TOOLBAR + _LINE * title_lines + 10, _AXIS + _LINE * legend_lines
+    top, bottom = _TOOLBAR + _LINE * title_lines + 18, _AXIS + _LINE * legend_lines
     return figure.update_layout(
         template="none",
         height=top + height + bottom,
