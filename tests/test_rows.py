@@ -2,12 +2,15 @@ import base64
 import csv
 import io
 import json
+import os
 import random
 
 import pytest
 from PIL import Image
 
 from stepcot import StepcotError
+from stepcot.data import pictures, records
+from stepcot.data.options import ReadOptions
 from stepcot.data.rows import read_rows
 
 ROWS = [
@@ -31,9 +34,9 @@ def read(tmp_path):
     for name in "ab":
         Image.new("RGB", (30, 30), "red").save(tmp_path / "images" / f"{name}.png")
 
-    def read(content):
+    def read(content, **options):
         (tmp_path / "data").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_rows(tmp_path / "data")
+        return read_rows(tmp_path / "data", ReadOptions(**options))
 
     return read
 
@@ -45,11 +48,13 @@ VARIANTS = {
     "numeric answers": LINES.replace('"3"', "3.0").replace('"19.4"', "19.4"),
     "json list": json.dumps(ROWS, indent=2),
     "json under a key": json.dumps({"version": 1, "data": ROWS}, indent=2),
+    "json in a code fence": f"// Rows\n```json\n{json.dumps(ROWS, indent=2)}\n```\n",
+    "json lines with a comment": f"# Rows\n{LINES}",
     "json by id": json.dumps({row["id"]: row for row in ROWS}),
     "objects over several lines": "\n".join(json.dumps(row, indent=2) for row in ROWS),
     "csv": table(),
     "tsv in utf-16": table("\t").encode("utf-16"),
-    "utf-16 without a mark": table().encode("utf-16-le"),
+    "csv in big-endian utf-16": ("\ufeff" + table()).encode("utf-16-be"),
     "european excel": ("sep=;\n" + table(";").replace("19.4", "19,4")).encode("cp1252"),
     "title, case and empty rows": "My set\n\n"
     + table().replace("question", " Question ")
@@ -76,13 +81,13 @@ def test_vlmevalkit_with_base64_letters_and_a_shared_image(read, tmp_path):
     first |= {"hint": "Look.", "A": "cat", "B": "dog", "C": "", "answer": "B"}
     second = first | {"index": 8, "image": 7, "hint": "", "A": "", "B": "", "answer": "['x', 'y']"}
     a, b = read(table("\t", [first, second]))[0]
-    assert (a.image, a.question, a.choices, a.answers) == (
+    assert (bytes(a.image), a.question, a.choices, a.answers) == (
         data,
         "Look.\nWhich?",
         ("cat", "dog"),
         ("dog",),
     )
-    assert (b.image, b.choices, b.answers) == (data, (), ("x", "y"))
+    assert (bytes(b.image), b.choices, b.answers) == (data, (), ("x", "y"))
 
 
 def test_an_image_folder(tmp_path):
@@ -122,6 +127,10 @@ def test_rows_with_one_id_are_both_kept(read):
         (b"PK\x03\x04", "Excel"),
         ('[{"image": ', "not valid JSON"),
         ("[]", "no usable row"),
+        ("bild,frage\na.png,Warum?", r"--column question=NAME.*\(bild, frage\)"),
+        ('{"image": "a.png", "frage": "Warum?"}', r"\(frage\), give --column question=NAME"),
+        (b"PAR1 and no more", "cut short or damaged"),
+        (table().encode("utf-16-le"), "--encoding"),
     ],
 )
 def test_an_unusable_file_names_its_cause(content, cause, read):
@@ -135,3 +144,50 @@ def test_any_text_survives_a_table(read):
         texts = ["".join(["a", *rng.choices(',;\t|"\n é{[\\', k=6), "z"]) for _ in range(3)]
         rows = [{"image": "images/a.png", "question": text} for text in texts]
         assert [item.question for item in read(table(rng.choice(",;\t|"), rows))[0]] == texts
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'image,question,answer\na.png,"Why?,3\nb.png,How?,4\na.png,Is it 5",6\n',
+        'image,question,answer\na.png,"Why, then?,3\nb.png,How?,4\na.png,",6\n',
+        'question\timage\n"Why?\ta.png\nHow?\tb.png\nIs it 5"\ta.png\n',
+    ],
+)
+def test_a_later_quote_does_not_merge_rows(read, content):
+    items, bad = read(content)
+    assert (bad[0].row, items[0].row, items[0].question) == (2, 3, "How?")
+    assert "never closed" in bad[0].reason
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "koi8-r", "utf-16-le", "shift_jis"])
+def test_another_encoding_is_named_by_the_user(read, encoding):
+    content = "image,question\na.png,Сколько?\n".encode(encoding)
+    assert read(content, encoding=encoding)[0][0].question == "Сколько?"
+    with pytest.raises(StepcotError, match="not text in utf-8: name its encoding with --encoding"):
+        read(content + b"\xff", encoding="utf-8")
+
+
+def test_a_file_that_is_not_unicode_says_how_it_was_read(read, capsys):
+    read("image,question\na.png,Сколько?\n".encode("cp1251"))
+    assert (
+        "read as cp1252. If it is in another encoding, give --encoding" in capsys.readouterr().err
+    )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_long_file_s_encoding_does_not_depend_on_where_its_start_ends(
+    read, monkeypatch, encoding
+):
+    for size in range(20, 60, 4):
+        monkeypatch.setattr(records, "_SAMPLE_BYTES", size)
+        (item,), _ = read(f"image,question\na.png,{'é€😀' * 9}\n".encode(encoding))
+        assert item.question == "é€😀" * 9
+
+
+def test_no_folder_is_listed_twice_for_missing_images(read, monkeypatch):
+    listed, real = [], os.listdir
+    monkeypatch.setattr(pictures.os, "listdir", lambda at: listed.append(at) or real(at))
+    missing = "".join(f"images/{number}.png,Why?\n" for number in range(50))
+    items, bad = read(f"image,question\n{missing}IMAGES/B.PNG,Why?\n")
+    assert (len(items), len(bad)) == (1, 50) and 0 < len(listed) == len(set(listed))

@@ -4,6 +4,7 @@ import io
 import os
 import warnings
 from pathlib import Path
+from typing import SupportsBytes
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -17,7 +18,7 @@ MAX_PIXELS = 64_000_000
 # Listed by name so that formats which run another program (EPS, through Ghostscript) stay shut.
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF", "ICO", "PPM", "JPEG2000")
 
-ImageSource = str | os.PathLike[str] | bytes | Image.Image
+ImageSource = str | os.PathLike[str] | bytes | SupportsBytes | Image.Image
 
 register_heif_opener()
 
@@ -49,6 +50,8 @@ def image_pixels(source: ImageSource) -> int:
 
 
 def _read(source: object) -> bytes:
+    if isinstance(source, SupportsBytes) and not isinstance(source, os.PathLike):
+        source = bytes(source)
     if isinstance(source, bytes | bytearray | memoryview):
         _check_bytes(len(source))
         return bytes(source)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from stepcot.core.images import MAX_BYTES
 
+PARTS = ("text", "image", "reply")
+
 
 def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
@@ -21,14 +23,12 @@ def file_digest(file: Path) -> str:
         return digest_of(bytes(file))
 
 
-def join_digests(texts: Iterable[object], images: Iterable[str]) -> str:
-    """A fingerprint: a digest of the rows' texts, a hyphen, and one of their images' digests."""
-    written = digest_of("".join(map(json.dumps, texts)).encode())
-    return f"{written}-{digest_of(''.join(images).encode())}"
+def join_digests(*parts: Iterable[object]) -> str:
+    """A fingerprint: one digest for each of the rows' `PARTS`, with hyphens between them."""
+    return "-".join(digest_of("".join(map(json.dumps, part)).encode()) for part in parts)
 
 
 def difference(stored: str, current: str | None) -> str | None:
     """In what two fingerprints differ, if they do. The earliest runs stored only the first part."""
-    if current is None or stored.partition("-")[0] != current.partition("-")[0]:
-        return "text"
-    return None if current.startswith(stored) else "image"
+    pairs = zip(PARTS, stored.split("-"), (current or "").split("-"), strict=False)
+    return next((part for part, before, now in pairs if before != now), None)

@@ -1,17 +1,15 @@
 """Steps marked right or wrong, as in VisualProcessBench and in TRL's stepwise format."""
 
-import ast
-import contextlib
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.steps import MAX_CHAIN_STEPS, MAX_STEP_CHARS, Step, parse_step
 from stepcot.core.tree import Tree
-from stepcot.data.records import Record
+from stepcot.data.cells import parsed
 
 FORMAT = "stepcot.labels"
 VERSION = 2
@@ -42,11 +40,11 @@ def read_marks(fields: dict[str, Any]) -> tuple[tuple[Step, ...], tuple[bool | N
             f"Its labels have format version {str(fields.get('version'))[:10]}, and this stepcot "
             f"reads up to version {VERSION}: upgrade stepcot."
         )
-    response = _parsed(fields.get("response"))
+    response = parsed(fields.get("response"))
     own = response if isinstance(response, dict) else fields
     if "process_correctness" in own:
         texts, marks, zero = own.get("steps"), own["process_correctness"], None
-    elif _parsed(fields.get("labels")) and (
+    elif parsed(fields.get("labels")) and (
         steps := fields.get("completions") or fields.get("steps")
     ):
         texts, marks, zero = steps, fields["labels"], False
@@ -54,7 +52,7 @@ def read_marks(fields: dict[str, Any]) -> tuple[tuple[Step, ...], tuple[bool | N
         raise StepcotError("It has completions but no labels.")
     else:
         return None
-    texts, marks = _parsed(texts), _parsed(marks)
+    texts, marks = parsed(texts), parsed(marks)
     if not isinstance(texts, list) or not isinstance(marks, list):
         raise StepcotError("Its steps and its labels must be two lists.")
     if len(texts) != len(marks):
@@ -81,7 +79,10 @@ def marks_of(tree: Tree) -> dict[Lines, bool]:
 
 
 def labels_text(questions: Iterable[Marked]) -> str:
-    """JSON Lines that `read_marks` reads. An image stands only in the first row that uses it."""
+    """JSON Lines that `read_marks` reads. An image stands only in the first row that uses it.
+
+    Its id is a digest of it, so files of labels may be joined and shuffled.
+    """
     lines, written = [], set()
     for question in questions:
         for steps, labels in _labelled_chains(question.marks):
@@ -95,43 +96,12 @@ def labels_text(questions: Iterable[Marked]) -> str:
     return "".join(lines)
 
 
-def with_images(records: Sequence[Record]) -> list[Record]:
-    """The records, in which each row of labels has the image that its `image_id` stands for.
-
-    The id is a digest of the image, so files of labels may be joined and shuffled.
-    """
-
-    def image_id(record: Record) -> str:
-        return str(record.fields.get("format") == FORMAT and record.fields.get("image_id") or "")
-
-    def completed(record: Record) -> Record:
-        if not (name := image_id(record)):
-            return record
-        if name not in images:
-            return replace(record, error=f"No row holds its image, {name[:20]}.")
-        return replace(record, fields=record.fields | {"image": images[name]})
-
-    images = {image_id(one): one.fields["image"] for one in records if one.fields.get("image")}
-    return list(map(completed, records))
-
-
 def _labelled_chains(marks: Mapping[Lines, bool | None]) -> Iterator[tuple[Lines, list[Any]]]:
     """A step that several chains share is labelled in the first."""
     left = {lines: mark for lines, mark in marks.items() if mark is not None}
     inner = {lines[:depth] for lines in left for depth in range(1, len(lines))}
     for lines in [lines for lines in left if lines not in inner]:
         yield lines, [left.pop(lines[:depth], None) for depth in range(1, len(lines) + 1)]
-
-
-def _parsed(value: Any) -> Any:
-    """A table's cell holds a list or an object as JSON or as Python."""
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        for parse in (json.loads, ast.literal_eval):
-            with contextlib.suppress(
-                ValueError, SyntaxError, TypeError, MemoryError, RecursionError
-            ):
-                return parse(value.strip())
-    return value
 
 
 def _step(text: object) -> Step | None:

@@ -1,213 +1,217 @@
-"""The rows of a data file, whichever way it was saved. `items.py` gives them meaning."""
+"""The records of a data file, one at a time, whichever way it was saved."""
 
-import codecs
-import csv
-import io
+import contextlib
+import itertools
 import json
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from stepcot.core.errors import StepcotError
+from stepcot.data.columns import Columns, column_name
 from stepcot.data.options import DEFAULTS, ReadOptions
+from stepcot.data.tables import read_header, read_table
 
-MAX_FILE_BYTES = 2_000_000_000
-NAMES = {
-    "id": ("id", "index", "question_id", "qid", "pid"),
-    "image": (
-        "image",
-        "images",
-        "file_name",
-        "image_path",
-        "filename",
-        "image_file",
-        "img",
-        "imgname",
-    ),
-    "question": ("question", "query", "prompt"),
-    "answer": ("answer", "answers", "label"),
-    "choices": ("choices", "options"),
-    "steps": ("steps",),
-    "reasoning": ("reasoning", "response", "reply", "prediction", "output", "completion"),
-    "model": ("model", "model_name"),
-    "type": (
-        "type",
-        "kind",
-        "question_type",
-        "category",
-        "ans_type",
-        "question_complexity",
-        "data_source",
-    ),
-}
-"""The columns that each field may come from, in order of preference."""
+MAX_TEXT_BYTES = 2_000_000_000
 
-_INDEXES = ("items.jsonl", "metadata.jsonl", "metadata.csv")
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_BINARY = {b"PK\x03\x04": "an Excel or ZIP", b"PAR1": "a Parquet", b"\x1f\x8b": "a gzip"}
-_TITLE_LINES = 30
+_INDEXES = ("items.jsonl", "metadata.jsonl", "metadata.csv", "metadata.parquet")
+_SHARD = re.compile(r"(?:[-_]?\d+(?:-of-\d+)?(?:-[0-9a-f]+)?)?\.(?:parquet|arrow)$")
+_COLUMNAR = (b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")
+_PACKED = {b"PK\x03\x04": "an Excel or ZIP", b"\xd0\xcf\x11": "an Excel", b"\x1f\x8b": "a gzip"}
+_ASIDE = re.compile(r"```|#|//")  # A line of a code fence or a comment, around JSON.
+_SAMPLE_BYTES = 2**22  # The start of a file, which settles its encoding.
+_BATCH = 16  # Rows of a Parquet file that are in memory at once, with their images.
 
 
 @dataclass(frozen=True)
 class Record:
-    row: int  # The line it starts on, or its place in a JSON list; from 1.
+    row: int  # The line it starts on, or its place in a JSON list or a Parquet file; from 1.
     fields: dict[str, Any]
     error: str = ""
+    semicolons: bool = False  # Spreadsheets that separate cells so write 1,5 for 1.5.
 
 
 def find_file(path: Path) -> Path:
-    """The file itself, or the index of an image folder."""
+    """The file itself, or in a folder its index of images or the first of its shards."""
     if path.is_file():
         return path
     if not path.is_dir():
         raise StepcotError(f"There is no data file or folder at {path}.")
-    for pattern in ("*", "*/*"):
-        found = sorted(file for file in path.glob(pattern) if file.name.lower() in _INDEXES)
-        if len({file.parent for file in found}) > 1:
-            splits = ", ".join(sorted({file.parent.name for file in found}))
-            raise StepcotError(f"{path} holds several splits ({splits}): name one of them.")
-        if found:
+    levels = [sorted(path.glob(pattern)) for pattern in ("*", "*/*")]
+    for files in levels:
+        if found := [file for file in files if file.name.lower() in _INDEXES]:
+            _check_one_split(path, {file.parent.name for file in found})
             return min(found, key=lambda file: _INDEXES.index(file.name.lower()))
-    raise StepcotError(f"The folder {path} has no {' or '.join(_INDEXES)}.")
-
-
-def read_records(file: Path, options: ReadOptions = DEFAULTS) -> list[Record]:
-    """Every row that is not empty. The content decides the format, not the extension."""
-    text = (
-        re.sub("\r+\n|\r", "\n", _decode(file, options.encoding))
-        .replace("\ufeff", "")
-        .rstrip("\x1a\x00")
+    for files in levels:
+        if found := [file for file in files if _SHARD.search(file.name)]:
+            _check_one_split(path, {_SHARD.sub("*", str(f.relative_to(path))) for f in found})
+            return found[0]
+    raise StepcotError(
+        f"The folder {path} has no {', '.join(_INDEXES[:3])} or Parquet file: name the data file."
     )
-    if not text.strip():
-        raise StepcotError(f"The data file {file} is empty.")
-    # Any early line may show that it is JSON Lines, since the first one may be broken.
-    is_json = re.search(r'\A\s*(\[\s*[{\]]|\{)|^ *\{ *"\w+" *:', text[:5000], re.MULTILINE)
-    return list(_json(text, file) if is_json else _table(text, file))
 
 
-def _decode(file: Path, encoding: str | None) -> str:
+def read_records(path: Path, options: ReadOptions = DEFAULTS) -> Iterator[Record]:
+    """Every row of a file or a folder that is not empty. The content decides the format."""
+    file, columns = find_file(path), Columns(options.columns)
     try:
-        if file.stat().st_size > MAX_FILE_BYTES:
-            raise StepcotError(f"{file} is larger than the limit of {MAX_FILE_BYTES // 10**9} GB.")
-        data = file.read_bytes()
+        with file.open("rb") as stream:
+            start = stream.read(8)
+        if start.startswith(_COLUMNAR):
+            split = _SHARD.sub("", file.name)
+            alike = (f for f in file.parent.iterdir() if _SHARD.sub("", f.name) == split)
+            shards = sorted(filter(Path.is_file, alike)) if path.is_dir() else [file]
+            rows = itertools.chain.from_iterable(map(_columnar, shards))
+            yield from itertools.starmap(_record, enumerate(rows, 1))
+            return
+        for magic, name in _PACKED.items():
+            if start.startswith(magic):
+                raise StepcotError(
+                    f"{file} is {name} file: save its rows as CSV, JSON Lines or Parquet."
+                )
+        with contextlib.closing(_lines(file, options.encoding)) as lines:
+            yield from _text(lines, file, columns)
     except OSError as error:
         raise StepcotError(f"{file} cannot be read: {error.strerror}.") from error
-    for magic, name in _BINARY.items():
-        if data.startswith(magic):
-            raise StepcotError(f"{file} is {name} file: save its rows as CSV or JSON Lines.")
-    return data.decode(encoding, "replace") if encoding else decode(data)
 
 
 def decode(data: bytes) -> str:
-    """Text in any of the encodings that editors and spreadsheets save."""
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding, "replace")
-    if data[:200].count(0) > len(data[:200]) // 4:
-        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", "replace")
-    return "".join(map(_decode_line, data.splitlines(keepends=True)))
+    """Text in the encodings that editors and spreadsheets save."""
+    return data.decode(_encoding_of(data), "replace").removeprefix("\ufeff")
 
 
-def _decode_line(line: bytes) -> str:
-    try:
-        return line.decode("utf-8")
-    except UnicodeDecodeError:
-        return line.decode("cp1252", "replace")
+def _encoding_of(data: bytes) -> str:
+    from bs4 import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).original_encoding or "utf-8"
 
 
-def _name(column: object) -> str:
-    return re.sub(r"[\s-]+", "_", str(column).strip().strip("\"'").casefold())
+def _check_one_split(folder: Path, splits: set[str]) -> None:
+    if len(splits) > 1:
+        names = ", ".join(sorted(splits))[:300]
+        raise StepcotError(f"{folder} holds several splits ({names}): name one of them.")
 
 
 def _record(row: int, value: object) -> Record:
     if not isinstance(value, dict):
         return Record(row, {}, "It is not a JSON object.")
-    return Record(row, {_name(key): field for key, field in value.items()})
+    return Record(row, {column_name(key): field for key, field in value.items()})
 
 
-def _json(text: str, file: Path) -> Iterator[Record]:
+def _columnar(file: Path) -> Iterator[dict[str, Any]]:
+    """The rows of a Parquet file, or of an Arrow file such as `datasets` saves."""
+    import pyarrow
+    from pyarrow import ipc, parquet
+
+    try:
+        with file.open("rb") as stream:
+            start = stream.peek(6)
+            if start.startswith(b"PAR1"):
+                table = parquet.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
+                batches = table.iter_batches(_BATCH, use_threads=False)
+            elif start.startswith(b"ARROW1"):
+                whole = ipc.open_file(stream)
+                batches = map(whole.get_batch, range(whole.num_record_batches))
+            else:
+                batches = ipc.open_stream(stream)
+            for batch in batches:
+                for first in range(0, len(batch), _BATCH):
+                    yield from batch.slice(first, _BATCH).to_pylist(maps_as_pydicts="lossy")
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+        raise StepcotError(f"{file} is cut short or damaged: copy or download it again.") from error
+
+
+def _lines(file: Path, chosen: str | None) -> Generator[str, None, None]:
+    """Each ends in one newline, whatever ended it."""
+    if file.stat().st_size > MAX_TEXT_BYTES:
+        raise StepcotError(f"{file} is larger than the limit of {MAX_TEXT_BYTES // 10**9} GB.")
+    with file.open("rb") as stream:
+        sample = bytearray(stream.read(_SAMPLE_BYTES))
+        while not sample[-1:].isascii() and (more := stream.read(4)):  # Cut no character.
+            sample += more
+    encoding = chosen or _encoding_of(bytes(sample))
+    del sample
+    if not chosen and not encoding.startswith("utf"):
+        print(
+            f"{file.name} is not UTF-8, and is read as {encoding}. If it is in another encoding, "
+            "give --encoding.",
+            file=sys.stderr,
+        )
+    unreadable = f"{file} is not text in {encoding}: name its encoding with --encoding."
+    try:
+        with file.open(encoding=encoding, newline="\n") as text:
+            for piece in text:
+                line = piece.replace("\ufeff", "").rstrip("\x1a\0").removesuffix("\n").rstrip("\r")
+                if line.count("\0") > max(1, len(line) // 4):
+                    raise StepcotError(f"{unreadable} It may be utf-16-le.")
+                yield from (f"{part}\n" for part in line.split("\r"))
+    except UnicodeError as error:
+        raise StepcotError(unreadable) from error
+
+
+def _text(rest: Iterator[str], file: Path, columns: Columns) -> Iterator[Record]:
+    head, size = [], 0
+    while size < 5000 and (line := next(rest, "")):
+        head.append(line)
+        size += len(line.strip())
+    if not size:
+        raise StepcotError(f"The data file {file} is empty.")
+    head += itertools.islice(rest, 1)
+    lines = itertools.chain(head, rest)
+    filled = [line for line in head if line.strip() and not _ASIDE.match(line)]
+    # Any early line may show that it is JSON Lines, since the first one may be broken.
+    if not re.search(r'(?m)\A\s*(\[\s*[{\]]|\{)|^ *\{ *"\w+" *:', "".join(filled)[:5000]):
+        header = read_header(lines, file, columns)
+        for row, cells in read_table(lines, header):
+            fields, error = ({}, cells) if isinstance(cells, str) else (cells, "")
+            yield Record(row, fields, error, header.separator == ";")
+        return
+    bare = ("\n" if _ASIDE.match(line) else line for line in lines)
+    if len(filled) > 1 and not any(record.error for record in _json_lines(filled[0], 1)):
+        for row, line in enumerate(bare, 1):
+            yield from _json_lines(line, row)
+    else:
+        yield from _json("".join(bare), file, columns)
+
+
+def _json(text: str, file: Path, columns: Columns) -> Iterator[Record]:
     try:
         whole = json.loads(text)
     except (ValueError, RecursionError) as error:
         if text.lstrip().startswith("["):
             raise StepcotError(f"{file} is not valid JSON: {error}.") from error
-        yield from _json_lines(text)
+        yield from _json_lines(text, 1)
         return
-    if isinstance(whole, dict) and not set(map(_name, whole)) & {*NAMES["question"], "image"}:
+    if isinstance(whole, dict) and columns.value(_record(1, whole).fields, "question") is None:
         lists = [v for v in whole.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
-        if len(lists) > 1:
+        asked = [v for v in lists if columns.value(_record(1, v[0]).fields, "question")]
+        if len(asked or lists) > 1:
             raise StepcotError(f"{file} holds several lists of rows: keep one in a file.")
         keyed = [{"id": k} | v for k, v in whole.items() if isinstance(v, dict)]
-        whole = lists[0] if lists else keyed or whole
+        if "image" not in whole:
+            whole = (asked or lists)[0] if lists else keyed or whole
     for row, value in enumerate(whole if isinstance(whole, list) else [whole], 1):
         yield _record(row, value)
 
 
-def _json_lines(text: str) -> Iterator[Record]:
+def _json_lines(text: str, row: int) -> Iterator[Record]:
     """One object after another, each on one line or spread over several."""
     decoder, gap = json.JSONDecoder(strict=False), re.compile(r"[^\s,]")
-    row, counted, position = 1, 0, 0
+    counted, position = 0, 0
     while found := gap.search(text, position):
         row += text.count("\n", counted, found.start())
         counted = found.start()
         end = text.find("\n", counted) % (len(text) + 1)
         spread = text[counted:end].strip() == "{"
         try:
-            value, length = decoder.raw_decode(text[counted : None if spread else end])
+            source, start = (text, counted) if spread else (text[counted:end], 0)
+            value, stop = decoder.raw_decode(source, start)
         except (ValueError, RecursionError):
             position = end
             yield Record(row, {}, "It is not valid JSON.")
         else:
-            position = counted + length
+            position = counted + stop - start
             yield _record(row, value)
-
-
-def _table(text: str, file: Path) -> Iterator[Record]:
-    csv.field_size_limit(MAX_FILE_BYTES)  # A cell may hold a whole image.
-    lines = io.StringIO(text).readlines()
-    start, separator, header = _header(lines, file)
-    start += 1
-    while start < len(lines):
-        # Row by row, so that an unclosed quote spoils one row and not all that follow.
-        rest = (lines[index] for index in range(start, len(lines)))
-        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
-        row = start + 1
-        try:
-            cells, start = next(reader), start + reader.line_num
-        except csv.Error:
-            cells = next(csv.reader([lines[start]], delimiter=separator, skipinitialspace=True))
-            start += 1
-            if lines[row - 1].count('"') % 2:
-                yield Record(row, {}, "It has a quotation mark that is never closed.")
-                continue
-        if any(cell.strip() for cell in cells[len(header) :]):
-            yield Record(
-                row, {}, "It has more cells than the header; is a text missing its quotes?"
-            )
-        elif any(cell.strip() for cell in cells) and list(map(_name, cells)) != header:
-            if separator == ";":  # Spreadsheets that separate with semicolons write 1,5 for 1.5.
-                cells = [re.sub(r"^(-?\d+),(\d\d?|\d{4,})$", r"\1.\2", cell) for cell in cells]
-            yield Record(row, dict(zip(header, cells, strict=False)))
-
-
-def _header(lines: list[str], file: Path) -> tuple[int, str, list[str]]:
-    lacking = "question"
-    for index, line in enumerate(lines[:_TITLE_LINES]):
-        for separator in ",\t;|":
-            cells = csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True)
-            names = [_name(cell) for cell in next(cells, [])]
-            if not set(names) & set(NAMES["question"]):
-                continue
-            lacking = "image"
-            if twice := [n for n in names if names.count(n) > 1 and n in sum(NAMES.values(), ())]:
-                raise StepcotError(f"{file} has two columns named {twice[0]!r}.")
-            if set(names) & {*NAMES["image"], "completions"}:
-                return index, separator, names
-    raise StepcotError(f"{file} has no column named {lacking!r}: it needs 'image' and 'question'.")

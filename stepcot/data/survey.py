@@ -1,0 +1,102 @@
+"""The first pass over a data file, which reads each record once and keeps no image in memory."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from stepcot.core.errors import StepcotError
+from stepcot.data.columns import Columns
+from stepcot.data.layouts import Entry, image_cells, label, read_entries
+from stepcot.data.marks import FORMAT
+from stepcot.data.options import ReadOptions
+from stepcot.data.pictures import Embedded, Spool, one_image
+from stepcot.data.records import Record, read_records
+from stepcot.data.truths import with_point
+
+_DECIMAL = (
+    "the answer may be written with a decimal comma, and is read as if it were not. "
+    "Give --decimal comma or --decimal point."
+)
+
+
+@dataclass(frozen=True)
+class BadRow:
+    row: int
+    reason: str
+
+    def __str__(self) -> str:
+        return f"Row {self.row} is skipped. {self.reason}"
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where an entry stands, and what its record says of its image."""
+
+    row: int
+    number: int  # Its place among the records.
+    image: str | Embedded  # A name, the image itself, or nothing.
+    by_id: bool  # It has an id and no column for an image, as in TabMWP.
+    saved_labels: bool
+
+
+class Survey:
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self.entries: list[tuple[Source, Entry]] = []
+        self.bad: list[BadRow] = []
+        self.doubts: dict[str, list[int]] = {}  # The rows that each is about.
+        self.lent: dict[str, str | Embedded] = {}  # By the ids with which other rows borrow them.
+        self._options, self._columns, self._spool = options, Columns(options.columns), Spool()
+        self._seen: dict[str, None] = {}  # The file's columns, in order.
+        unmet = dict(self._columns.chosen)
+        for number, record in enumerate(read_records(path, options), 1):
+            self._seen |= dict.fromkeys(record.fields)
+            unmet = {f: c for f, c in unmet.items() if not self._columns.find(record.fields, f)[0]}
+            try:
+                self._add(record, number)
+            except StepcotError as error:
+                self.bad.append(BadRow(record.row, str(error)))
+            except RecursionError:
+                self.bad.append(BadRow(record.row, "Its values are nested too deeply."))
+        for field, column in unmet.items():
+            raise StepcotError(
+                f"{path} has nothing in a column {column!r} to read the {field} from. Its columns "
+                f"are {', '.join(self._seen)[:300]}."
+            )
+
+    def hint(self, field: str) -> str:
+        """How to use the columns that no field is read from, if there are any."""
+        unused = ", ".join(name for name in self._seen if name not in self._columns.known)
+        return unused and f" To read another column ({unused[:200]}), give --column {field}=NAME."
+
+    def doubt(self, row: int, doubt: str) -> None:
+        self.doubts.setdefault(doubt, []).append(row)
+
+    def _add(self, record: Record, number: int) -> None:
+        if record.error:
+            raise StepcotError(record.error)
+        fields, columns = record.fields, self._columns
+        name, image = label(columns.value(fields, "id")), self._image(image_cells(fields, columns))
+        saved_labels = fields.get("format") == FORMAT
+        # VLMEvalKit names the row that holds an image, and saved labels name the image.
+        key = label(fields.get("image_id")) if saved_labels else name if name.isdigit() else ""
+        if key and image and image != key and not str(image).isdigit():
+            self.lent[key] = image
+        entries, shown = read_entries(fields, columns, self._options.replies)
+        by_id = bool(name) and fields.keys().isdisjoint(columns.names["image"])
+        source = Source(record.row, number, image or self._image(shown), by_id, saved_labels)
+        for turn, entry in enumerate(entries, 1):
+            own = (name or str(number)) + (f"/{turn}" if turn > 1 else "")
+            self.entries.append((source, self._with_points(replace(entry, id=own), record)))
+
+    def _image(self, cells: list[object]) -> str | Embedded:
+        image = one_image(cells)
+        return self._spool.keep(image) if isinstance(image, bytes) else image
+
+    def _with_points(self, entry: Entry, record: Record) -> Entry:
+        def settled(text: str) -> str:
+            amount, unsure = with_point(text, self._options.decimal, record.semicolons)
+            if unsure and not entry.choices:
+                self.doubt(record.row, _DECIMAL)
+            return amount
+
+        truths = (t if t.number else replace(t, text=settled(t.text)) for t in entry.truths)
+        return replace(entry, truths=tuple(truths), choices=tuple(map(settled, entry.choices)))
