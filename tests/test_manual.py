@@ -43,7 +43,9 @@ def run(bars, tmp_path, monkeypatch, loaded):
     (tmp_path / "chart.png").write_bytes(bars.read_bytes())
 
     def execute(page):
-        exec("\n".join(blocks(ROOT / page, "python")), names := {})
+        # TRL's example is run beside the reward function's tests.
+        own = [code for code in blocks(ROOT / page, "python") if "from trl" not in code]
+        exec("\n".join(own), names := {})
         return names
 
     return execute

@@ -1,7 +1,14 @@
+import itertools
+import shutil
+from pathlib import Path
+
 import pytest
 from PIL import Image
 
 from stepcot import StepcotError, reward_function
+from stepcot.core.settings import FAST_MODEL
+from stepcot.data.replies import read_reply
+from stepcot.evaluate import reward
 from stepcot.reasoner import pipeline_of
 
 RED, BLUE = (Image.new("RGB", (40, 30), colour) for colour in ("red", "blue"))
@@ -66,3 +73,22 @@ def test_a_data_set_that_does_not_fit_is_named(doubter):
         reward_function(doubter)(["?"] * 2, [SOUND] * 2, images=[RED])
     with pytest.warns(UserWarning, match="no image"):
         rewards(doubter, [SOUND], images=[])
+
+
+def test_the_manual_s_example_trains_for_two_steps(tiny, doubter, bars, tmp_path, monkeypatch):
+    """A random model states no answer, so each completion that it samples is given one."""
+    pytest.importorskip("trl", reason="TRL is no dependency: pip install trl")
+    manual = (Path(__file__).parent.parent / "docs" / "audit.md").read_text("utf-8")
+    (code,) = [block for block in manual.split("```") if "GRPOTrainer(" in block]
+    ends = itertools.cycle(["31", "21"])
+    monkeypatch.setattr(reward, "read_reply", lambda _: read_reply(f"Answer: {next(ends)}"))
+    monkeypatch.setattr(reward, "Reasoner", lambda: doubter)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(bars, "chart.png")
+    code = code.removeprefix("python").replace(FAST_MODEL, tiny)
+    exec(code.replace("length=64", "length=4, logging_steps=1"), names := {})
+    logs = names["trainer"].state.log_history[:2]
+    assert [log["rewards/stepcot/mean"] for log in logs] == pytest.approx([(0.95 + 0.025) / 2] * 2)
+    assert all(log["grad_norm"] > 0 for log in logs)
+    assert pipeline_of(doubter).scorer._scorer.problem.image.size == (500, 400)

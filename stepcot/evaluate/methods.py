@@ -38,10 +38,17 @@ class Methods:
         self.chains = sampling.n if set(names) & {*RULES, "default"} else 1
 
     def answer(self, problems: Sequence[Problem]) -> list[Answers]:
-        """A batch's seconds are shared out evenly. Encoding the images is not counted in them."""
+        """A batch's seconds are shared out evenly.
+
+        Encoding the images is a cost of its own, which all methods share but `native`: that one
+        has other tiles, and counts their encoding itself.
+        """
         results = [Answers() for _ in problems]
-        for problem in problems:
-            self._policy.prepare(problem)
+        if set(self._names) != {"native"}:
+            for problem, result in zip(problems, results, strict=True):
+                started = time.perf_counter()
+                self._policy.prepare(problem)
+                result.spend("encoding", 0, time.perf_counter() - started)
         for name in (name for name in BASELINES if name in self._names):
             ask, started = getattr(self._policy.untuned, name), time.perf_counter()
             replies = ask(problems)

@@ -6,19 +6,20 @@ from statistics import fmean
 import numpy as np
 
 from stepcot.core.intervals import estimate, percent
-from stepcot.core.settings import BASELINES
+from stepcot.core.settings import BASELINES, RULES
 from stepcot.runs import Row
 
 _BINS = 10
 
 
 def summarise(rows: Sequence[Row], methods: Sequence[str]) -> Row:
-    """The baseline is the better of `direct` and `free` on these rows."""
+    """The baseline is the best on these rows of `direct`, `free` and `native`, where run."""
     graded = [row for row in rows if "right" in row]
     summary: Row = {"questions": len(rows), "graded": len(graded)}
     summary["costs"] = {
         part: {key: round(fmean(row["costs"][part][key] for row in rows), 3) for key in cost}
         for part, cost in rows[0]["costs"].items()
+        if all(part in row["costs"] for row in rows)
     }
     if scored := [row["chain_scores"] for row in rows if row.get("chain_scores")]:
         summary["chain_scores"] = {
@@ -66,11 +67,23 @@ def summarise(rows: Sequence[Row], methods: Sequence[str]) -> Row:
 def accuracy_table(summary: Row) -> list[list[str]]:
     """A header, and a row for each method."""
     baseline = summary["baseline"]
-    table = [["method", "accuracy, % (95% interval)", f"against {baseline}" if baseline else ""]]
+    against = f"against {baseline}" if baseline else ""
+    table = [["method", "accuracy, % (95% interval)", against, "seconds a question"]]
     for method, found in summary["accuracy"].items():
         gain = summary["differences"].get(f"{method} - {baseline}")
-        table.append([method, percent(found), percent(gain, signed=True) if gain else ""])
+        gained = percent(gain, signed=True) if gain else ""
+        table.append([method, percent(found), gained, _seconds(summary, method)])
     return table
+
+
+def _seconds(summary: Row, method: str) -> str:
+    """With the image's encoding. Empty for a method that is read off another's chains."""
+    costs, voted = summary["costs"], {*RULES, "default"} & set(summary["accuracy"])
+    part = "steps" if method in (voted or {"greedy"}) else method
+    if part not in costs:
+        return ""
+    shared = costs["encoding"]["seconds"] if "encoding" in costs and method != "native" else 0
+    return f"{costs[part]['seconds'] + shared:.2f}"
 
 
 def step_table(summary: Row) -> list[list[str]]:

@@ -102,7 +102,9 @@ def _replies(row: Row) -> str:
 
 def _files(run: Run, row: Row, trace: Trace) -> str:
     """An evaluation also gives each mistake a page of its own."""
-    text = f"To edit, branch or label these steps, open {escape(row['trace'])} in the app."
+    text = (
+        "To edit, branch or label these steps, open this run with <code>stepcot app --runs</code>."
+    )
     if "reply" not in row and verdict(row) is False:
         name = f"mistakes/{PurePosixPath(row['trace']).stem}.html"
         write_text(run.folder / name, page_of(trace))
