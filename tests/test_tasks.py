@@ -6,11 +6,13 @@ import pytest
 
 from stepcot.core.steps import KINDS, Step, parse_step
 from stepcot.data.rows import read_rows
+from stepcot.language import claims
 from stepcot.policies.local import TRAINED
 from stepcot.tasks.catalogue import TWO_STEP, make_task
 from stepcot.tasks.checker import check_step
 from stepcot.tasks.export import export_tasks
 from stepcot.tasks.facts import Grid, Scene, Thing
+from stepcot.tasks.images.tables import price_list
 from stepcot.tasks.questions.voice import Voice, question
 
 SPLITS = ("train", "test", "drill")
@@ -52,6 +54,20 @@ def test_every_gold_step_is_true_and_every_slip_is_false(asked):
         assert not one.choices or one.answer in one.choices
     assert {step.kind for _, one in asked for step in one.chain} == set(KINDS)
     assert any(one.slips for _, one in asked)
+
+
+def test_every_gold_step_is_a_calculation_or_has_a_form_in_the_table(asked):
+    forms = [form for form in vars(claims).values() if isinstance(form, claims.Form)]
+    forms[forms.index(claims.READINGS)] = claims.READINGS.with_slots(readings=".+ is .+")
+    for text in {step.text for _, one in asked for step in one.chain[:-1] if not step.computed}:
+        for part in text.removesuffix(".").split("; "):
+            written = [form.write(**slots) for form in forms if (slots := form.parse(part))]
+            assert part.casefold() in map(str.casefold, written), text
+
+
+def test_a_generated_price_list_keeps_its_printed_header():
+    headers = {tuple(price_list(random.Random(seed))[1]) for seed in range(30)}
+    assert headers == {(), ("Item", "Price")}
 
 
 def test_a_changed_number_is_caught(asked):

@@ -1,18 +1,11 @@
 """Judging a step against the facts of a generated image."""
 
-import re
-from collections.abc import Callable, Sequence
-from typing import Any
-
 from stepcot.core.steps import ANSWER, Step
-from stepcot.language import arithmetic
+from stepcot.language import arithmetic, claims
 from stepcot.language.grading import is_right
 from stepcot.tasks.claims import grids, numbers, scenes
 from stepcot.tasks.facts import Facts, Scene
 from stepcot.tasks.questions.voice import Question
-
-Claims = Sequence[tuple[str, Callable[..., bool | None]]]
-"""Patterns of sentences, each with a judge that takes the facts and the pattern's groups."""
 
 
 def check_step(facts: Facts, question: Question, step: Step) -> bool | None:
@@ -23,20 +16,17 @@ def check_step(facts: Facts, question: Question, step: Step) -> bool | None:
     """
     if step.kind == ANSWER:
         return is_right(step.text, [question.answer], question.choices)
-    text = step.text.casefold().strip().removesuffix(".")
-    text = re.sub(
-        r"^(reading|looking|checking) again, |, not \S+$|^(that is \w+ zero, )?so,? ", "", text
-    )
-    claims = scenes.CLAIMS if isinstance(facts, Scene) else grids.CLAIMS
-    verdicts = [arithmetic.check(step.text), _judge([*numbers.CLAIMS, *claims], facts, text)]
+    text = claims.bare(step.text.casefold().strip())
+    verdicts = [arithmetic.check(step.text), _judge(facts, text)]
     return None if verdicts == [None, None] else False not in verdicts
 
 
-def _judge(claims: Claims, facts: Any, text: str) -> bool | None:
-    for pattern, judge in claims:
-        if found := re.fullmatch(pattern, text):
+def _judge(facts: Facts, text: str) -> bool | None:
+    judges = scenes.JUDGES if isinstance(facts, Scene) else grids.JUDGES
+    for form, judge in {**numbers.JUDGES, **judges}.items():
+        if (slots := form.parse(text)) is not None:
             try:
-                return judge(facts, *found.groups())
+                return judge(facts, **slots)
             except (ValueError, LookupError, ZeroDivisionError):
                 return False  # It names a row, a column or a number that the image does not have.
     return None

@@ -1,13 +1,15 @@
 """Claims about numbers and times, which hold or fail whatever the image."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
-from stepcot.language.arithmetic import CONDITION, NUMBER, meets
-from stepcot.language.times import TIME, elapsed
+from stepcot.language.arithmetic import meets
+from stepcot.language.claims import COMPARISON, ELAPSED, VALUE, Form
+from stepcot.language.times import elapsed
 from stepcot.tasks.facts import amount
 
-VALUE = rf"-?\$?(?:{NUMBER})%?"
+Judges = Mapping[Form, Callable[..., bool | None]]
+"""Forms in the order in which they are tried. Each judge takes the facts and the form's slots."""
 
 
 def test_of(condition: str) -> Callable[[str], bool]:
@@ -20,10 +22,7 @@ def same(stated: str, cell: str) -> bool:
     return stated.casefold().rstrip(".") == cell.casefold().rstrip(".")
 
 
-CLAIMS = (
-    (rf"({VALUE}) is ({CONDITION})", lambda _, value, condition: test_of(condition)(value)),
-    (
-        rf"from ({TIME}) to ({TIME}) is (.+)",
-        lambda _, start, stop, length: elapsed(start, stop) == length,
-    ),
-)
+JUDGES: Judges = {
+    COMPARISON: lambda _, sign, value, condition: test_of(condition)(value),
+    ELAPSED: lambda _, start, stop, length: elapsed(start, stop) == length,
+}

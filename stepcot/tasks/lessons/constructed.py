@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from stepcot.core.steps import ANSWER, Step, Steps
-from stepcot.language import arithmetic
+from stepcot.language import arithmetic, claims
 from stepcot.tasks.checker import check_step
 from stepcot.tasks.facts import Facts, Grid
 from stepcot.tasks.lessons.corruptions import CORRUPTIONS, Place
 from stepcot.tasks.lessons.lesson import GOOD, NEAR_MISS, Example
 from stepcot.tasks.lessons.plans import is_near_miss
 from stepcot.tasks.lessons.rewording import reword
-from stepcot.tasks.questions import readings
+from stepcot.tasks.questions.steps import read
 from stepcot.tasks.questions.voice import Question, Voice
 
 _CONCLUSION = (
@@ -78,18 +78,21 @@ def transplant(question: Question, facts: Facts | None, voice: Voice) -> Iterato
         yield Example(steps, labels, "other image")
 
 
+def _first_reading(step: Step) -> Step:
+    again = claims.SECOND_READING.parse(step.text)
+    return Step(step.kind, f"{claims.READING.write(**again)}." if again else step.text)
+
+
 def _vary(question: Question, facts: Facts | None, voice: Voice) -> Question:
     """The chain as a person might write it: with values read one by one, or no subtraction."""
     chain: Steps = tuple(s for i, s in enumerate(question.chain) if i not in question.slips)
     if question.slips:
-        chain = tuple(
-            Step(s.kind, re.sub(r"^Reading again, |, not \S+(?=\.$)", "", s.text)) for s in chain
-        )
+        chain = tuple(map(_first_reading, chain))
     if len(chain) > 3 and chain[-2].text.startswith("That is") and voice.chance(0.4):
-        chain = (*chain[:-3], Step("comparison", chain[-2].text.partition("so ")[2]), chain[-1])
+        chain = (*chain[:-3], Step("comparison", claims.bare(chain[-2].text)), chain[-1])
     few = isinstance(facts, Grid) and facts.single and len(facts.rows) <= 4 and facts.form != "stem"
     if few and isinstance(facts, Grid) and voice.chance(0.6):
-        each = tuple(readings.read(facts, row, 0) for row in range(len(facts.rows)))
+        each = tuple(read(facts, row) for row in range(len(facts.rows)))
         if chain[0].text.startswith("The values are"):
             chain = (*each, *chain[1:])
         elif len(chain) == 2 and re.match("The (highest|lowest)", chain[0].text):

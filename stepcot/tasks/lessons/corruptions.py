@@ -11,6 +11,7 @@ from stepcot.tasks.facts import Facts, Grid
 from stepcot.tasks.lessons.lesson import GOOD, Labels
 from stepcot.tasks.lessons.plans import fits_plan, is_survey
 from stepcot.tasks.lessons.rewording import reword
+from stepcot.tasks.questions.checks import change_digit
 from stepcot.tasks.questions.voice import Question, Voice
 
 _NUMBER = re.compile(rf"(?<![\w.])(?:{arithmetic.NUMBER})(?!\w)")
@@ -54,6 +55,11 @@ class Place:
     def before(self) -> Steps:
         return self.question.chain[: self.index]
 
+    @property
+    def known(self) -> set[str]:
+        """The numbers that the question and the earlier steps give."""
+        return set(_NUMBER.findall(" ".join([self.question.text, *(s.text for s in self.before)])))
+
     def false(self, step: Step) -> bool:
         return self.facts is not None and check_step(self.facts, self.question, step) is False
 
@@ -79,9 +85,7 @@ def _other_number(place: Place, old: str) -> str:
             return rng.choice(pool)
     if old.isdigit() and int(old) < 10:
         return str(abs(int(old) + rng.choice([-1, 1, 1, 2, 3])))
-    digit = rng.choice(list(re.finditer(r"\d", old)))
-    other = rng.choice([d for d in "123456789" if d != digit[0]])
-    return old[: digit.start()] + other + old[digit.end() :]
+    return change_digit(old, place.voice)
 
 
 def _swap(place: Place, step: Step, found: re.Match[str]) -> Step:
@@ -158,11 +162,10 @@ def _wrong_operation(place: Place) -> Step | None:
 
 def _unfounded(place: Place) -> Step | None:
     left = place.step.text.rpartition(" = ")[0]
-    known = _NUMBER.findall(" ".join([place.question.text, *(step.text for step in place.before)]))
     if not (numbers := list(_NUMBER.finditer(left))) or ":" in left:
         return None
     changed = _swap(place, Step(place.step.kind, left), place.voice.rng.choice(numbers))
-    fresh = set(_NUMBER.findall(changed.text)) - set(known) - set(_NUMBER.findall(left))
+    fresh = set(_NUMBER.findall(changed.text)) - place.known - set(_NUMBER.findall(left))
     return _worked(changed.kind, changed.text) if fresh else None
 
 
@@ -172,8 +175,7 @@ def _contradiction(place: Place) -> Step | None:
 
 def _wrong_order(place: Place) -> Step | None:
     """A later calculation, which needs the number that this step was to find."""
-    known = _NUMBER.findall(" ".join([place.question.text, *(step.text for step in place.before)]))
-    needed = set(_NUMBER.findall(place.step.text)) - set(known)
+    needed = set(_NUMBER.findall(place.step.text)) - place.known
     later = [s for s in place.question.chain[place.index + 1 :] if "=" in s.text]
     return next(
         (s for s in later if needed & set(_NUMBER.findall(s.text.rpartition("=")[0]))), None

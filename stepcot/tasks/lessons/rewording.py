@@ -3,8 +3,9 @@
 import re
 
 from stepcot.core.steps import ANSWER, Step
+from stepcot.language import claims
+from stepcot.language.claims import VALUE
 from stepcot.language.numbers import WORDS
-from stepcot.tasks.claims.numbers import VALUE
 from stepcot.tasks.questions.voice import Voice
 
 _V = rf"{VALUE}|\d\d?:\d\d [AP]\.M"
@@ -34,25 +35,28 @@ _WAYS = {
     rf"(That is \w+ zero, so )?(?P<a>{VALUE}) is (?P<w>more|less) than (?P<b>{VALUE})": (
         "{|So|Comparing them,|Clearly|~As one can tell,} <a> is <w> than <b>"
     ),
-    r"The number of (?P<d>[a-z ]+) is (?P<n>\d+)": (
-        "There are {<n>|<s>} <d>|I {count|see} {<n>|<s>} <d>|The image {has|shows|contains} <n> <d>"
-        "|Counting the <d> gives <n>|<d>: <n>|~The <d> number <n> in all|~One finds <s> <d> here"
+    claims.THING_COUNT.with_slots(count=r"\d+").pattern: (
+        "There are {<count>|<s>} <things>|I {count|see} {<count>|<s>} <things>"
+        "|The image {has|shows|contains} <count> <things>|Counting the <things> gives <count>"
+        "|<things>: <count>|~The <things> number <count> in all|~One finds <s> <things> here"
     ),
-    r"The (?P<w>(second )?(highest|lowest)) value(?P<f>( for .+?)?) is (?P<v>.+)": (
-        f"{_LEAD}the <x> {{value|number|bar|figure}}<f> {{is|reads|shows}} <v>"
-        "|<v> is the <x> value<f>|~At its <x><f>, it reaches <v>"
+    claims.RANKED_VALUE.pattern: (
+        f"{_LEAD}the <x> {{value|number|bar|figure}}<f> {{is|reads|shows}} <value>"
+        "|<value> is the <x> value<f>|~At its <x><f>, it reaches <value>"
     ),
-    r"The (?P<w>(second )?(highest|lowest)) one(?P<f>( for .+?)?) is (?P<a>.+)": (
-        "<a> {has|shows} the <x> value<f>|<a> is the <x><f>|The <x> bar<f> is <a>"
-        "|~It is <a> that ranks <x><f>"
+    claims.RANKED_LABEL.pattern: (
+        "<name> {has|shows} the <x> value<f>|<name> is the <x><f>|The <x> bar<f> is <name>"
+        "|~It is <name> that ranks <x><f>"
     ),
-    r"The values(?P<f>( for .+?)?) are (?P<l>.+)": (
-        f"{_LEAD}the {{values|numbers|figures}}<f> {{are|read|are listed as}} <l>"
-        "|Reading off the values<f>: <l>|~The entries<f> run <l>"
+    claims.VALUES.pattern: (
+        f"{_LEAD}the {{values|numbers|figures}}<f> {{are|read|are listed as}} <values>"
+        "|Reading off the values<f>: <values>|~The entries<f> run <values>"
     ),
-    r"The labels are (?P<l>.+)": f"{_SOURCE} {{lists|shows|covers}} <l>|~Named here are <l>",
+    claims.NAMES.with_slots(axis="labels").pattern: (
+        f"{_SOURCE} {{lists|shows|covers}} <names>|~Named here are <names>"
+    ),
     rf"(?P<v>{_V})\.? belongs to (?P<a>.+)": "<a> {has|is the one with} <v>|~<v> goes with <a>",
-    r"(?P<c>.+) stands for (?P<a>.+)": "<c> {represents|marks|means} <a>|~<a> wears <c>",
+    claims.STANDS_FOR.pattern: "<colour> {represents|marks|means} <name>|~<name> wears <colour>",
     rf"(?P<c>[^,:;]+) for (?P<a>[^,:;]+) is (?P<v>{_V})": (
         f"{_LEAD}<c> {{in|for|of}} <a> {{is|was|reads}} <v>|For <a>, <c> {{is|has|shows}} <v>"
         "|<a>'s value for <c> is <v>|<a> has <v> {for|in|under} <c>|<a>, <c>: <v>"
@@ -77,7 +81,7 @@ def reword(step: Step, voice: Voice) -> Step:
     for pattern, template in _WAYS.items():
         if found := re.fullmatch(pattern, step.text.removesuffix(".")):
             text = voice.say(template, **_slots(found.groupdict(), voice))
-            stop = "." * voice.chance(0.5 if "=" in text else 0.9)
+            stop = "." if voice.chance(0.5 if "=" in text else 0.9) else ""
             text = text if re.match(r"\w+\(", text) else text[0].upper() + text[1:]
             return Step(step.kind, text + stop)
     return step
@@ -87,8 +91,10 @@ def _slots(slots: dict[str, str], voice: Voice) -> dict[str, str]:
     if "r" in slots and "b" in slots:
         sizes = sorted((slots["a"], slots["b"]), key=lambda v: float(re.sub(r"[^-\d.]", "", v)))
         slots |= {"lo": sizes[0], "hi": sizes[1]}
-    if "n" in slots:
-        slots["s"] = _SPELLED.get(slots["n"], slots["n"])
-    if "f" in slots and "w" in slots:
-        slots["x"] = voice.say(re.sub(r"\w+est", lambda word: _RANKS[word[0]], slots["w"]))
+    if "count" in slots:
+        slots["s"] = _SPELLED.get(slots["count"], slots["count"])
+    if "scope" in slots:
+        slots["f"] = f" for {slots['scope']}" if slots["scope"] else ""
+    if "rank" in slots:
+        slots["x"] = voice.say(re.sub(r"\w+est", lambda word: _RANKS[word[0]], slots["rank"]))
     return slots

@@ -3,11 +3,11 @@
 import re
 from dataclasses import replace
 
-from stepcot.core.steps import Step
+from stepcot.language import claims
 from stepcot.language.arithmetic import NUMBER
 from stepcot.tasks.questions.voice import Question, Voice, calculate, step
 
-_READING = re.compile(rf"([^,;:]+) is (\$?(?:{NUMBER}))\.")
+_READING = claims.READING.with_slots(value=rf"\$?(?:{NUMBER})")
 _OPERATION = re.compile(rf"(\$?(?:{NUMBER})) ([-+]) (\$?(?:{NUMBER})) = (\S+)")
 
 
@@ -18,14 +18,12 @@ def verify(question: Question, voice: Voice) -> Question:
     """
     places = list(range(len(question.chain) - 1))
     for place in voice.rng.sample(places, len(places)):
-        checked, slipped = question.chain[place], False
-        if checked.kind == "perception" and (reading := _READING.fullmatch(checked.text)):
-            name, value = reading.groups()
-            text = f"Reading again, {name} is {value}"
-            if slipped := voice.chance(0.5):
-                wrong = _misread(value, voice)
-                checked, text = Step(checked.kind, f"{name} is {wrong}."), f"{text}, not {wrong}"
-            check = step("verification", text)
+        checked, slip = question.chain[place], ""
+        if checked.kind == "perception" and (reading := _READING.parse(checked.text)):
+            if voice.chance(0.5):
+                slip = change_digit(reading["value"], voice)
+                checked = step(checked.kind, _READING.write(name=reading["name"], value=slip))
+            check = step("verification", claims.SECOND_READING.write(**reading, slip=slip))
         elif operation := _OPERATION.fullmatch(checked.text):
             _, sign, operand, result = operation.groups()
             undone = f"{result} {'-' if sign == '+' else '+'} {operand}"
@@ -33,11 +31,11 @@ def verify(question: Question, voice: Voice) -> Question:
         else:
             continue
         chain = (*question.chain[:place], checked, check, *question.chain[place + 1 :])
-        return replace(question, chain=chain, slips=(place,) * slipped)
+        return replace(question, chain=chain, slips=(place,) if slip else ())
     return question
 
 
-def _misread(value: str, voice: Voice) -> str:
+def change_digit(value: str, voice: Voice) -> str:
     digit = voice.rng.choice(list(re.finditer(r"\d", value)))
     other = voice.rng.choice([d for d in "123456789" if d != digit[0]])
     return value[: digit.start()] + other + value[digit.end() :]

@@ -3,11 +3,21 @@
 from dataclasses import replace
 
 from stepcot.core.steps import Step
+from stepcot.language import claims
 from stepcot.tasks import words
 from stepcot.tasks.facts import Grid, amount
 from stepcot.tasks.questions import lookups, readings, schoolbook, sums
-from stepcot.tasks.questions.readings import HIGH, LOW
-from stepcot.tasks.questions.voice import Question, Voice, calculate, question, step
+from stepcot.tasks.questions.readings import HIGH, LOW, any_cell, rank_words
+from stepcot.tasks.questions.steps import (
+    belongs,
+    best,
+    call,
+    listing,
+    ranked,
+    read,
+    worked_out,
+)
+from stepcot.tasks.questions.voice import Question, Voice, question
 
 Pair = tuple[str, list[str], list[str], list[Step]]
 
@@ -15,7 +25,7 @@ Pair = tuple[str, list[str], list[str], list[Step]]
 def _two(grid: Grid, voice: Voice) -> Pair:
     """Two cells of one row or column: the name that they share, their own, values and readings."""
     rng = voice.rng
-    row, column = rng.randrange(len(grid.rows)), rng.randrange(len(grid.columns))
+    row, column = any_cell(grid, voice)
     if not grid.single and voice.chance(0.4):
         shared, places = grid.rows[row], [(row, c) for c in rng.sample(range(len(grid.columns)), 2)]
         names = [grid.columns[c] for _, c in places]
@@ -24,7 +34,7 @@ def _two(grid: Grid, voice: Voice) -> Pair:
         places = [(r, column) for r in rng.sample(range(len(grid.rows)), 2)]
         names = [grid.rows[r] for r, _ in places]
     values = [grid.cells[r][c] for r, c in places]
-    return shared, names, values, [readings.read(grid, r, c) for r, c in places]
+    return shared, names, values, [read(grid, r, c) for r, c in places]
 
 
 def gap_within(grid: Grid, voice: Voice) -> Question | None:
@@ -46,8 +56,9 @@ def gap_within(grid: Grid, voice: Voice) -> Question | None:
         f="more" if more else "fewer",
         h="higher" if more else "lower",
     )
-    gap, result = calculate(f"|{' - '.join(values)}|")
-    return None if len(set(values)) < 2 else question("difference", text, [*steps, gap], result)
+    if len(set(values)) < 2:
+        return None
+    return worked_out("difference", text, steps, f"|{' - '.join(values)}|")
 
 
 def pick_of_two(grid: Grid, voice: Voice) -> Question | None:
@@ -55,7 +66,7 @@ def pick_of_two(grid: Grid, voice: Voice) -> Question | None:
     more = voice.chance(0.6)
     text = voice.say(
         "Which {<n>|one|} {had <h> <m>|has <w> <m>|charges <w>|got <w>} <s>, <a> or <b>?",
-        n=grid.noun * (names[0] in grid.rows),
+        n=grid.noun if names[0] in grid.rows else "",
         m=grid.measure,
         s=shared and voice.say("{in|on|for} <s>", s=shared),
         a=names[0],
@@ -63,11 +74,11 @@ def pick_of_two(grid: Grid, voice: Voice) -> Question | None:
         h="higher" if more else "lower",
         w="more" if more else "less",
     ).replace(" ,", ",")
-    found, best = calculate(f"{'max' if more else 'min'}({', '.join(values)})", "comparison")
-    if len(set(values)) < 2 or best not in values:
+    found, value = best(values, more)
+    if len(set(values)) < 2 or value not in values:
         return None
-    name = names[values.index(best)]
-    steps += [found, step("inference", f"{best} belongs to {name}")]
+    name = names[values.index(value)]
+    steps += [found, belongs(value, name)]
     return question("comparison", text, steps, name, voice.options(name, names, 0.7))
 
 
@@ -80,10 +91,9 @@ def greater_change(grid: Grid, voice: Voice) -> Question:
         m=grid.measure,
         w=voice.say("more|the most" if more else "less|the least"),
     )
-    found, best = calculate(f"{'max' if more else 'min'}({', '.join(sizes)})", "comparison")
-    row = sizes.index(best)
-    steps = [readings.read(grid, 0, 0), readings.read(grid, 1, 0), found]
-    steps.append(step("inference", f"{grid.cells[row][0]} belongs to {grid.rows[row]}"))
+    found, size = best(sizes, more)
+    row = sizes.index(size)
+    steps = [read(grid, 0), read(grid, 1), found, belongs(grid.cells[row][0], grid.rows[row])]
     choices = voice.options(grid.rows[row], grid.rows, 0.9)
     return question("comparison", text, steps, grid.rows[row], choices)
 
@@ -118,9 +128,8 @@ def probability(grid: Grid, voice: Voice) -> Question:
 
 def loose_value(grid: Grid, voice: Voice) -> Question:
     """A look-up that names a long label by a few of its words."""
-    asked = voice.rng.choice([lookups.value, lookups.value, sums.total, sums.difference])(
-        grid, voice
-    ) or lookups.value(grid, voice)
+    ask = voice.rng.choice([lookups.value, lookups.value, sums.total, sums.difference])
+    asked = ask(grid, voice) or lookups.value(grid, voice)
     text = asked.text
     for label in grid.rows:
         short = " ".join(label.split()[-2:]).lower()
@@ -133,31 +142,23 @@ def wide_extreme(grid: Grid, voice: Voice) -> Question | None:
     """The highest or lowest value of a whole chart or of one row, or the two combined."""
     if grid.single:
         return None
-    values, asked, suffix = [cell for row in grid.cells for cell in row], "", ""
+    values, asked, scope = [cell for row in grid.cells for cell in row], "", ""
     if voice.chance(0.45):
         row = voice.rng.randrange(len(grid.rows))
-        values, asked, suffix = (
-            list(grid.cells[row]),
-            f"in {grid.rows[row]}",
-            f" for {grid.rows[row]}",
-        )
-    ends = {"highest": max(values, key=amount), "lowest": min(values, key=amount)}
-    steps = [step("comparison", f"The {end} value{suffix} is {v}") for end, v in ends.items()]
+        values, asked, scope = list(grid.cells[row]), f"in {grid.rows[row]}", grid.rows[row]
+    ends = {True: max(values, key=amount), False: min(values, key=amount)}
+    steps = {end: ranked(claims.RANKED_VALUE, end, scope=scope, value=ends[end]) for end in ends}
     slots = {"k": readings.mark(grid, voice), "m": grid.measure, "s": asked}
     if voice.chance(0.6):
-        low = voice.chance(0.35)
-        text = voice.say(
-            f"What {{is|was}} the {{value of the {LOW if low else HIGH} <k>"
-            f"|{LOW if low else HIGH} {{value|value|<m>}}}} <s>?",
-            **slots,
-        )
-        return question("extreme or place", text, [steps[low]], list(ends.values())[low])
+        word = rank_words(high := not voice.chance(0.35))
+        sought = f"{{value of the {word} <k>|{word} {{value|value|<m>}}}}"
+        text = voice.say(f"What {{is|was}} the {sought} <s>?", **slots)
+        return question("extreme or place", text, [steps[high]], ends[high])
     kind, expression = voice.rng.choice(
         [("difference between", "|{} - {}|")] * 2 + [("sum of", "{} + {}")]
     )
     text = voice.say(f"What is the {kind} the {HIGH} and {LOW} {{value|values|<k>}} <s>?", **slots)
-    worked, result = calculate(expression.format(*ends.values()))
-    return question(kind.split()[0], text, [*steps, worked], result)
+    return worked_out(kind.split()[0], text, [*steps.values()], expression.format(*ends.values()))
 
 
 def total_where(grid: Grid, voice: Voice) -> Question | None:
@@ -166,7 +167,7 @@ def total_where(grid: Grid, voice: Voice) -> Question | None:
     asked, stated, test = sums.condition(voice, sums.near(voice, amount(voice.rng.choice(values))))
     if len(values) > readings.MAX_LISTED or sum(test(amount(value)) for value in values) < 2:
         return None
-    narrowed, suffix = readings.scope(grid, voice, column)
+    narrowed, scope = readings.scope(grid, voice, column)
     name = voice.say("sum|sum|mean")
     text = voice.say(
         "{What is|Find} the <w> of {all|the|all the} {values|<k>s} <s> {|that are} <c>?",
@@ -175,19 +176,16 @@ def total_where(grid: Grid, voice: Voice) -> Question | None:
         s=narrowed,
         c=asked,
     )
-    worked, result = calculate(f"{name}({', '.join(values)}; {stated})")
-    steps = [readings.listing(grid, column, suffix), worked]
-    return question(f"{name} of a list", text, steps, result)
+    expression = f"{name}({', '.join(values)}; {stated})"
+    return worked_out(f"{name} of a list", text, [listing(values, scope)], expression)
 
 
 def span_total(grid: Grid, voice: Voice) -> Question | None:
     """The sum or the mean of some years that follow each other."""
     if grid.noun != "year":
         return None
-    column, count = (
-        voice.rng.randrange(len(grid.columns)),
-        min(voice.rng.randint(3, 4), len(grid.rows)),
-    )
+    column = voice.rng.randrange(len(grid.columns))
+    count = min(voice.rng.randint(3, 4), len(grid.rows))
     start = voice.rng.randrange(len(grid.rows) - count + 1)
     rows, name = range(start, start + count), voice.say("sum|mean|mean")
     text = voice.say(
@@ -198,6 +196,5 @@ def span_total(grid: Grid, voice: Voice) -> Question | None:
         a=grid.rows[rows[0]],
         b=grid.rows[rows[-1]],
     )
-    worked, result = calculate(f"{name}({', '.join(grid.cells[row][column] for row in rows)})")
-    steps = [*(readings.read(grid, row, column) for row in rows), worked]
-    return question(f"{name} of a list", text, steps, result)
+    steps, values = [read(grid, row, column) for row in rows], grid.column(column)[start:][:count]
+    return worked_out(f"{name} of a list", text, steps, call(name, values))

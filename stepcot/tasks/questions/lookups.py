@@ -1,16 +1,27 @@
 """Questions about a chart or a table that need no arithmetic."""
 
+from stepcot.core.steps import Step
+from stepcot.language import claims
 from stepcot.tasks import words
 from stepcot.tasks.facts import Grid, amount
 from stepcot.tasks.questions import readings
-from stepcot.tasks.questions.readings import HIGH, LOW
-from stepcot.tasks.questions.voice import Question, Voice, calculate, join, question, step, verdict
+from stepcot.tasks.questions.readings import any_cell, rank_words
+from stepcot.tasks.questions.steps import (
+    belongs,
+    best,
+    compare,
+    naming,
+    ranked,
+    read,
+    read_all,
+)
+from stepcot.tasks.questions.voice import Question, Voice, join, question, step, verdict
 
 _HERE = "{|||| in the {chart|graph}| shown| here}"
 
 
 def value(grid: Grid, voice: Voice) -> Question:
-    row, column = voice.rng.randrange(len(grid.rows)), voice.rng.randrange(len(grid.columns))
+    row, column = any_cell(grid, voice)
     cell = readings.cell(grid, voice, row, column)
     template = (
         f"What is the {{value|<m>|<m>|figure}} {{of|for|in}} <a>{_HERE}?"
@@ -65,16 +76,17 @@ def extreme_label(grid: Grid, voice: Voice) -> Question | None:
     column, row = rng.randrange(len(grid.columns)), rng.randrange(len(grid.rows))
     if not grid.single and voice.chance(0.3):
         names, values, noun = grid.columns, list(grid.cells[row]), "{category|group|one}"
-        asked, suffix = f"in {grid.rows[row]}", f" for {grid.rows[row]}"
+        asked, scope = f"in {grid.rows[row]}", grid.rows[row]
     else:
         names, values, noun = grid.rows, grid.column(column), "{<n>|<n>|<n>|category|one}"
-        asked, suffix = readings.scope(grid, voice, column)
-    rank = int(grid.chart and voice.chance(0.1))
-    best = sorted(values, key=amount, reverse=high)[rank]
-    if values.count(best) > 1:
+        asked, scope = readings.scope(grid, voice, column)
+    second = grid.chart and voice.chance(0.1)
+    value = sorted(values, key=amount, reverse=high)[second]
+    if values.count(value) > 1:
         return None
-    name, word = names[values.index(best)], "{second|2nd} " * rank + (HIGH if high else LOW)
-    most = "{second|2nd} " * rank + ("most" if high else "{least|fewest}")
+    name, word = names[values.index(value)], rank_words(high, second)
+    most = "most" if high else "{least|fewest}"
+    most = f"{readings.SECOND} {most}" if second else most
     template = (
         f"{{Which|What}} {noun} {{has|had|shows|recorded}} the {word} {{value|<m>|<m>}} <s>?"
         f"|{{Which|What}} {noun} {{has|had}} the {most} {{<m>|}} <s>?"
@@ -82,32 +94,25 @@ def extreme_label(grid: Grid, voice: Voice) -> Question | None:
         f"|{{Name|What is}} the {noun} with the {word} {{<k>|<m>}} <s>"
         f"|~Where do we find the {word} <m> <s>?"
     )
-    if high and not rank and grid.chart:
-        template += f"|Which {noun} has the {{longest|tallest}} bar <s>?" * (grid.form == "bar")
+    if high and not second and grid.chart:
+        if grid.form == "bar":
+            template += f"|Which {noun} has the {{longest|tallest}} bar <s>?"
         template += f"|What {{is|was}} the {{leading|most popular|largest}} {noun} <s>?"
-        template += "|When did the <m> <s> peak?" * (
-            names is grid.rows and grid.noun in words.ORDERED
-        )
+        if names is grid.rows and grid.noun in words.ORDERED:
+            template += "|When did the <m> <s> peak?"
     if grid.noun == "person" and names is grid.rows:
         template += f"|Who {{has|had|got}} the {most} <m> <s>?" * 3
     text = voice.say(template, n=grid.noun, m=grid.measure, s=asked, k=readings.mark(grid, voice))
-    level = "second " * rank + ("highest" if high else "lowest")
-    steps = [step("comparison", f"The {level} one{suffix} is {name}")]
+    steps = [ranked(claims.RANKED_LABEL, high, second, scope=scope, name=name)]
     if not grid.chart:
-        pairs = ", ".join(f"{n} is {v}" for n, v in zip(names, values, strict=True))
-        lead = f"F{suffix[2:]}: " if suffix else ""
-        found, best = calculate(f"{'max' if high else 'min'}({', '.join(values)})", "comparison")
-        steps = [
-            step("perception", lead + pairs),
-            found,
-            step("inference", f"{best} belongs to {name}"),
-        ]
+        found, value = best(values, high)
+        steps = [read_all(names, values, scope), found, belongs(value, name)]
     choices = voice.options(name, names, 0.08 if grid.chart else 0.7)
     return question("extreme's label", text, steps, name, choices)
 
 
 def label_of_value(grid: Grid, voice: Voice) -> Question | None:
-    row, column = voice.rng.randrange(len(grid.rows)), voice.rng.randrange(len(grid.columns))
+    row, column = any_cell(grid, voice)
     cell = grid.cells[row][column]
     if not grid.labelled or grid.column(column).count(cell) > 1:
         return None
@@ -118,11 +123,10 @@ def label_of_value(grid: Grid, voice: Voice) -> Question | None:
         "|~<v> <s> is the figure of which <n>?",
         n=grid.noun,
         m=grid.measure,
-        v=cell + grid.unit * voice.chance(0.5),
+        v=cell + grid.unit if voice.chance(0.5) else cell,
         s="" if grid.single else f"for {grid.columns[column]}",
     )
-    found = step("localization", f"{cell} belongs to {grid.rows[row]}")
-    return question("label", text, [found], grid.rows[row])
+    return question("label", text, [belongs(cell, grid.rows[row], "localization")], grid.rows[row])
 
 
 def label_of_place(grid: Grid, voice: Voice) -> Question | None:
@@ -144,14 +148,9 @@ def colour(grid: Grid, voice: Voice) -> Question:
     if name in grid.rows and voice.chance(0.3):
         values, high = grid.column(0), voice.chance(0.6)
         name = grid.rows[values.index((max if high else min)(values, key=amount))]
-        word = HIGH if high else LOW
-        text = voice.say(
-            f"{{Which|What}} color {{has|represents|shows}} the {word} {{value|<k>}}?", k=drawn
-        )
-        steps = [
-            step("comparison", f"The {'highest' if high else 'lowest'} one is {name}"),
-            step("perception", f"{name} is drawn in {grid.colours[name]}"),
-        ]
+        template = f"{{Which|What}} color {{has|represents|shows}} the {rank_words(high)}"
+        text = voice.say(template + " {value|<k>}?", k=drawn)
+        steps = [ranked(claims.RANKED_LABEL, high, name=name), _drawn_in(name, grid.colours[name])]
         return question("colour", text, steps, grid.colours[name].capitalize())
     if not name or voice.chance(0.4):
         text = voice.say(
@@ -159,8 +158,7 @@ def colour(grid: Grid, voice: Voice) -> Question:
             "|Which color {shows|indicates} <a>?|~<a> is drawn in what shade?",
             a=name or f"the {drawn}",
         )
-        found = step("perception", f"{name or 'The data'} is drawn in {shown}")
-        return question("colour", text, [found], shown.capitalize())
+        return question("colour", text, [_drawn_in(name or "The data", shown)], shown.capitalize())
     text = voice.say(
         "What does {the <c> <k>|the <c> color|<c>} {represent|indicate|show|stand for|refer to}?"
         "|Which {<n>|category} {is represented by|is shown in|is indicated by} {<c>|the <c> <k>}?"
@@ -169,20 +167,20 @@ def colour(grid: Grid, voice: Voice) -> Question:
         k=drawn,
         n=grid.noun if grid.single else "group",
     )
-    return question("colour", text, [step("localization", f"{shown} stands for {name}")], name)
+    found = step("localization", claims.STANDS_FOR.write(colour=shown, name=name))
+    return question("colour", text, [found], name)
+
+
+def _drawn_in(name: str, colour: str) -> Step:
+    return step("perception", claims.DRAWN_IN.write(name=name, colour=colour))
 
 
 def how_many_parts(grid: Grid, voice: Voice) -> Question:
-    names, things, lead = grid.rows, f"{{{words.plural(grid.noun)}|categories}}", "The labels are"
+    names, things, axis = grid.rows, f"{{{words.plural(grid.noun)}|categories}}", "labels"
     if not grid.single and voice.chance(0.5):
-        names, lead = grid.columns, "The series are"
-        things = (
-            "{lines|colors}"
-            if grid.form == "line"
-            else "{colors|series}"
-            if grid.chart
-            else "series"
-        )
+        names, axis = grid.columns, "series"
+        things = "{colors|series}" if grid.chart else "series"
+        things = "{lines|colors}" if grid.form == "line" else things
         things = f"{{{things}|countries}}" if names[0] in words.COUNTRIES else things
     elif grid.single and grid.chart:
         things = f"{{{things}|{readings.mark(grid, voice)}s}}"
@@ -191,20 +189,20 @@ def how_many_parts(grid: Grid, voice: Voice) -> Question:
         f"How many {things} {{are there|are shown|are compared|are included|are used}}{_HERE}?"
         f"|What is the number of {things}{_HERE}?|~Count the {things}."
     )
-    steps = [step("counting", f"There are {len(names)} {lead.split()[1]}")]
+    steps = [step("counting", claims.NAME_COUNT.write(count=len(names), axis=axis))]
     if len(names) <= 6:
-        steps.insert(0, step("perception", f"{lead} {', '.join(names)}"))
+        steps.insert(0, naming(names, axis))
     return question("count", text, steps, len(names))
 
 
 def is_extreme(grid: Grid, voice: Voice) -> Question | None:
     column, high = voice.rng.randrange(len(grid.columns)), voice.chance(0.6)
     values = grid.column(column)
-    best = (max if high else min)(values, key=amount)
-    name = grid.rows[values.index(best)]
+    value = (max if high else min)(values, key=amount)
+    name = grid.rows[values.index(value)]
     guess = name if voice.chance(0.4) else voice.rng.choice(grid.rows)
-    asked, suffix = readings.scope(grid, voice, column)
-    word = HIGH if high else LOW
+    asked, scope = readings.scope(grid, voice, column)
+    word = rank_words(high)
     text = voice.say(
         f"{{Does|Did}} <a> have the {word} {{value|<m>}} <s>?|Is <a> the {word} <s>?"
         f"|~Would it be right to call <a> the {word} <s>?",
@@ -212,12 +210,10 @@ def is_extreme(grid: Grid, voice: Voice) -> Question | None:
         m=grid.measure,
         s=asked,
     )
-    found = step("comparison", f"The {'highest' if high else 'lowest'} one{suffix} is {name}")
-    return (
-        None
-        if values.count(best) > 1
-        else question("yes or no", text, [found], verdict(guess == name))
-    )
+    if values.count(value) > 1:
+        return None
+    found = ranked(claims.RANKED_LABEL, high, scope=scope, name=name)
+    return question("yes or no", text, [found], verdict(guess == name))
 
 
 def trend(grid: Grid, voice: Voice) -> Question | None:
@@ -227,11 +223,7 @@ def trend(grid: Grid, voice: Voice) -> Question | None:
         return None
     rose = amount(last) > amount(first)
     slots = {"m": grid.measure, "s": "" if grid.single else f"of {grid.columns[column]}"}
-    steps = [
-        readings.read(grid, -1, column),
-        readings.read(grid, 0, column),
-        *readings.compare(last, first),
-    ]
+    steps = [read(grid, -1, column), read(grid, 0, column), *compare(last, first)]
     if voice.chance(0.4):
         text = voice.say("Is the <m> <s> increasing or decreasing{| overall| over time}?", **slots)
         return question("trend", text, steps, "Increasing" if rose else "Decreasing")
@@ -249,10 +241,8 @@ def absent(grid: Grid, voice: Voice) -> Question | None:
     if not missing or len(grid.rows) > 6:
         return None
     name = voice.rng.choice(grid.rows) if voice.chance(0.3) else missing[0]
-    steps = [
-        step("perception", f"The labels are {', '.join(grid.rows)}"),
-        step("inference", f"{name} is {'not ' * (name not in grid.rows)}among them"),
-    ]
+    form = claims.PRESENT if name in grid.rows else claims.ABSENT
+    steps = [naming(grid.rows), step("inference", form.write(name=name))]
     if name not in grid.rows and voice.chance(0.4):
         text = voice.say("What is the value of <a>, if it is {shown|listed|~given}?", a=name)
         return question("absent", text, steps, "Not shown")
@@ -262,9 +252,9 @@ def absent(grid: Grid, voice: Voice) -> Question | None:
 
 def describe(grid: Grid, voice: Voice) -> Question:
     name = grid.sort
-    steps = [step("perception", f"This is a {name}" + f' titled "{grid.title}"' * bool(grid.title))]
+    steps = [step("perception", claims.SORT.write(sort=name, title=grid.title))]
     if grid.form != "stem" and len(grid.rows) <= 6:
-        steps.append(step("perception", f"The labels are {', '.join(grid.rows)}"))
+        steps.append(naming(grid.rows))
     about = f" of {grid.title[0].lower()}{grid.title[1:]}" if grid.title and grid.chart else ""
     return question("open", voice.say(OPEN), steps, f"A {name}{about}")
 

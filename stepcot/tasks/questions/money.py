@@ -2,8 +2,15 @@
 
 from stepcot.tasks import words
 from stepcot.tasks.facts import Grid, amount
-from stepcot.tasks.questions import readings
-from stepcot.tasks.questions.voice import Question, Voice, calculate, join, question, step, verdict
+from stepcot.tasks.questions.steps import (
+    belongs,
+    best,
+    compare,
+    read,
+    read_all,
+    worked_out,
+)
+from stepcot.tasks.questions.voice import Question, Voice, calculate, join, question, verdict
 
 _COST = (
     "How much {money|} {does|will} <p> need {to buy|for} <a>?"
@@ -20,8 +27,12 @@ def _buyer(voice: Voice) -> dict[str, str]:
     return {"p": voice.rng.choice(words.PEOPLE), "he": voice.say("he|she")}
 
 
+def _goods(grid: Grid) -> tuple[str, ...]:
+    return grid.rows[:-1] if grid.form == "receipt" else grid.rows  # Its last row is the total.
+
+
 def _pick(grid: Grid, voice: Voice, count: int) -> list[int]:
-    return voice.rng.sample(range(len(grid.rows) - (grid.form == "receipt")), count)
+    return voice.rng.sample(range(len(_goods(grid))), count)
 
 
 def _one(grid: Grid, row: int) -> str:
@@ -38,18 +49,16 @@ def price(grid: Grid, voice: Voice) -> Question:
         a=_one(grid, row),
     )
     if grid.form == "receipt" and voice.chance(0.4):
-        row, text = (
-            -1,
-            voice.say("What is the total{| amount| on the receipt}?|How much was {paid|~due}?"),
-        )
-    return question("look-up", text, [readings.read(grid, row, 0)], grid.cells[row][0])
+        row = -1
+        text = voice.say("What is the total{| amount| on the receipt}?|How much was {paid|~due}?")
+    return question("look-up", text, [read(grid, row)], grid.cells[row][0])
 
 
 def basket(grid: Grid, voice: Voice) -> Question:
     rows = _pick(grid, voice, voice.rng.choice([2] * 6 + [3]))
-    added, result = calculate(" + ".join(grid.cells[row][0] for row in rows))
+    added = " + ".join(grid.cells[row][0] for row in rows)
     text = voice.say(_COST, a=join([_one(grid, row) for row in rows]), **_buyer(voice))
-    return question("sum", text, [*(readings.read(grid, row, 0) for row in rows), added], result)
+    return worked_out("sum", text, [read(grid, row) for row in rows], added)
 
 
 def quantities(grid: Grid, voice: Voice) -> Question:
@@ -75,10 +84,9 @@ def quantities(grid: Grid, voice: Voice) -> Question:
             phrase, factor = _one(grid, row), "1"
         phrases.append(phrase)
         terms.append(f"{factor} × {grid.cells[row][0]}")
-    worked, result = calculate(" + ".join(terms))
     text = voice.say(_COST, a=join(phrases), **_buyer(voice))
-    steps = [*(readings.read(grid, row, 0) for row in rows), worked]
-    return question("price times quantity", text, steps, result)
+    steps = [read(grid, row) for row in rows]
+    return worked_out("price times quantity", text, steps, " + ".join(terms))
 
 
 def dearer(grid: Grid, voice: Voice) -> Question | None:
@@ -95,16 +103,16 @@ def dearer(grid: Grid, voice: Voice) -> Question | None:
         a=_one(grid, a),
         b=_one(grid, b),
     )
-    gap, result = calculate(f"|{first} - {second}|")
-    steps = [readings.read(grid, a, 0), readings.read(grid, b, 0), gap]
-    return None if first == second else question("difference", text, steps, result)
+    if first == second:
+        return None
+    return worked_out("difference", text, [read(grid, a), read(grid, b)], f"|{first} - {second}|")
 
 
 def purse(grid: Grid, voice: Voice) -> Question:
     """What is left after buying, or whether the money is enough."""
     rows, enough = _pick(grid, voice, voice.rng.choice([1, 2, 2, 2, 2])), voice.chance(0.5)
     prices = [grid.cells[row][0] for row in rows]
-    steps, cost = [readings.read(grid, row, 0) for row in rows], prices[0]
+    steps, cost = [read(grid, row) for row in rows], prices[0]
     if len(rows) > 1:
         added, cost = calculate(" + ".join(prices))
         steps.append(added)
@@ -118,8 +126,8 @@ def purse(grid: Grid, voice: Voice) -> Question:
             "|~Will it cover} <a>?",
             **slots,
         )
-        choices = ("Yes", "No") * voice.chance(0.5)
-        steps += readings.compare(cash, cost)
+        choices = ("Yes", "No") if voice.chance(0.5) else ()
+        steps += compare(cash, cost)
         return question("enough money", text, steps, verdict(amount(cash) >= amount(cost)), choices)
     text = voice.say(
         "<p> has <c>. How much {money|} {will <p> have left|is left|remains} {if <he> buys|after "
@@ -127,27 +135,23 @@ def purse(grid: Grid, voice: Voice) -> Question:
         "|<p> pays for <a> with <c>. {How much change does <he> get|~What comes back}?",
         **slots,
     )
-    left, result = calculate(f"{cash} - {cost}")
-    return question("money left", text, [*steps, left], result)
+    return worked_out("money left", text, steps, f"{cash} - {cost}")
 
 
 def dearest(grid: Grid, voice: Voice) -> Question | None:
-    count, high = len(grid.rows) - (grid.form == "receipt"), voice.chance(0.5)
-    prices = grid.column(0)[:count]
-    best = (max if high else min)(prices, key=amount)
-    name = grid.rows[prices.index(best)]
+    goods, high = _goods(grid), voice.chance(0.5)
+    prices = grid.column(0)[: len(goods)]
+    price = (max if high else min)(prices, key=amount)
+    name = goods[prices.index(price)]
     word = "{the most expensive|dearest}" if high else "{the cheapest|least expensive}"
-    text = voice.say(
-        f"{{Which|What}} {{item|one|~article}} {{is {word}|costs the "
-        f"{'most' if high else 'least'}}}?"
-    )
-    found, result = calculate(f"{'max' if high else 'min'}({', '.join(prices)})", "comparison")
-    pairs = ", ".join(f"{row} is {cell}" for row, cell in zip(grid.rows, prices, strict=False))
-    steps = [step("perception", pairs), found, step("inference", f"{result} belongs to {name}")]
-    choices = voice.options(name, grid.rows[:count], 0.3)
-    return (
-        None if prices.count(best) > 1 else question("extreme's label", text, steps, name, choices)
-    )
+    most = "most" if high else "least"
+    text = voice.say(f"{{Which|What}} {{item|one|~article}} {{is {word}|costs the {most}}}?")
+    found, result = best(prices, high)
+    steps = [read_all(goods, prices), found, belongs(result, name)]
+    choices = voice.options(name, goods, 0.3)
+    if prices.count(price) > 1:
+        return None
+    return question("extreme's label", text, steps, name, choices)
 
 
 def discount(grid: Grid, voice: Voice) -> Question:
@@ -155,5 +159,4 @@ def discount(grid: Grid, voice: Voice) -> Question:
     text = voice.say(
         "{What is|How much is|~Work out} <d>% of the price of <a>?", d=percent, a=_one(grid, row)
     )
-    worked, result = calculate(f"{percent}% of {grid.cells[row][0]}")
-    return question("per cent", text, [readings.read(grid, row, 0), worked], result)
+    return worked_out("per cent", text, [read(grid, row)], f"{percent}% of {grid.cells[row][0]}")

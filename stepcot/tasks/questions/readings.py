@@ -3,14 +3,24 @@
 from dataclasses import dataclass
 
 from stepcot.core.steps import Step
+from stepcot.language import claims
 from stepcot.tasks import words
 from stepcot.tasks.facts import Grid, amount
-from stepcot.tasks.questions.voice import Voice, calculate, step
+from stepcot.tasks.questions.steps import (
+    best,
+    listing,
+    ranked,
+    read,
+)
+from stepcot.tasks.questions.voice import Voice, step
 
 HIGH = "{highest|highest|largest|maximum|biggest|greatest|top|peak}"
 LOW = "{lowest|lowest|smallest|minimum|least}"
+SECOND = "{second|2nd}"
 NUMERALS = {2: "two", 3: "three", 4: "four"}
 MAX_LISTED = 8
+
+_RANKS = ("highest", "lowest")
 
 
 @dataclass(frozen=True)
@@ -31,19 +41,25 @@ def mark(grid: Grid, voice: Voice) -> str:
     return voice.say({"line": "point|data point", "pie": "segment|slice"}.get(grid.form, "bar"))
 
 
+def rank_words(high: bool, second: bool = False) -> str:
+    """A template for how a question says a rank."""
+    words = HIGH if high else LOW
+    return f"{SECOND} {words}" if second else words
+
+
 def scope(grid: Grid, voice: Voice, column: int) -> tuple[str, str]:
-    """How a question, and then a step, narrows a claim to one column."""
+    """How a question narrows a claim to one column, and what a step calls that column."""
     if grid.single:
         return "", ""
     name = grid.columns[column]
     if name in grid.colours and voice.chance(0.35):
         colour, drawn = grid.colours[name], "line" if grid.form == "line" else "bar"
-        return voice.say("{of|in|for} the <c> {<d>|graph}", c=colour, d=drawn), f" for {colour}"
-    return voice.say("{of|in|for|among} <n>", n=name), f" for {name}"
+        return voice.say("{of|in|for} the <c> {<d>|graph}", c=colour, d=drawn), colour
+    return voice.say("{of|in|for|among} <n>", n=name), name
 
 
-def read(grid: Grid, row: int, column: int) -> Step:
-    return step("perception", f"{grid.name(row, column)} is {grid.cells[row][column]}")
+def any_cell(grid: Grid, voice: Voice) -> tuple[int, int]:
+    return voice.rng.randrange(len(grid.rows)), voice.rng.randrange(len(grid.columns))
 
 
 def cell(grid: Grid, voice: Voice, row: int, column: int) -> Reading:
@@ -54,45 +70,37 @@ def cell(grid: Grid, voice: Voice, row: int, column: int) -> Reading:
 
 def cells(grid: Grid, voice: Voice, count: int) -> list[Reading]:
     """Named cells of one row or one column. Only the last phrase names what they share."""
-    rng = voice.rng
     across = count <= len(grid.columns) and voice.chance(0.5)
-    row, column = rng.randrange(len(grid.rows)), rng.randrange(len(grid.columns))
-    picks = rng.sample(
-        range(len(grid.columns if across else grid.rows)), min(count, len(grid.rows))
-    )
+    row, column = any_cell(grid, voice)
+    names, shared = (grid.columns, grid.rows[row]) if across else (grid.rows, grid.columns[column])
+    picks = voice.rng.sample(range(len(names)), min(count, len(grid.rows)))
     places = [(row, pick) if across else (pick, column) for pick in picks]
-    phrases = [(grid.columns if across else grid.rows)[pick] for pick in picks]
+    phrases = [names[pick] for pick in picks]
     if not grid.single:
-        phrases[-1] += (
-            f" {voice.say('in|for')} {grid.rows[row] if across else grid.columns[column]}"
-        )
+        phrases[-1] += f" {voice.say('in|for')} {shared}"
     return [
         Reading(phrase, (read(grid, r, c),), (grid.cells[r][c],))
         for phrase, (r, c) in zip(phrases, places, strict=True)
     ]
 
 
-def listing(grid: Grid, column: int, suffix: str) -> Step:
-    return step("perception", f"The values{suffix} are {', '.join(grid.column(column))}")
-
-
-def extreme(grid: Grid, voice: Voice, column: int, high: bool, rank: int = 0) -> Reading:
-    asked, suffix = scope(grid, voice, column)
-    value = sorted(grid.column(column), key=amount, reverse=high)[rank]
+def extreme(grid: Grid, voice: Voice, column: int, high: bool, second: bool = False) -> Reading:
+    asked, within = scope(grid, voice, column)
+    values = grid.column(column)
     phrase = voice.say(
-        f"the {'{second|2nd} ' * rank}{HIGH if high else LOW} {{value|value|<k>|<m>}} <s>",
+        f"the {rank_words(high, second)} {{value|value|<k>|<m>}} <s>",
         k=mark(grid, voice),
         m=grid.measure if grid.chart else "number",
         s=asked,
     )
-    if mark(grid, voice) == "bar" and not rank and voice.chance(0.2):
+    if mark(grid, voice) == "bar" and not second and voice.chance(0.2):
         phrase = voice.say(f"the {'{longest|tallest}' if high else 'shortest'} bar <s>", s=asked)
-    if grid.chart or rank:
-        claim = f"The {'second ' * rank}{'highest' if high else 'lowest'} value{suffix} is {value}"
-        return Reading(phrase, (step("comparison", claim),), (value,))
-    expression = f"{'max' if high else 'min'}({', '.join(grid.column(column))})"
-    found, value = calculate(expression, "comparison")
-    return Reading(phrase, (listing(grid, column, suffix), found), (value,))
+    if grid.chart or second:
+        value = sorted(values, key=amount, reverse=high)[second]
+        found = ranked(claims.RANKED_VALUE, high, second, scope=within, value=value)
+        return Reading(phrase, (found,), (value,))
+    found, value = best(values, high)
+    return Reading(phrase, (listing(values, within), found), (value,))
 
 
 def position(grid: Grid, voice: Voice) -> tuple[int, str, Step]:
@@ -104,11 +112,8 @@ def position(grid: Grid, voice: Voice) -> tuple[int, str, Step]:
     place = voice.rng.choice(list(places))
     other = {"first": ("top", "leftmost"), "last": ("bottom", "rightmost")}.get(place)
     word = voice.rng.choice([place, other[sideways]]) if other else place
-    return (
-        places[place],
-        word,
-        step("localization", f"The {place} one is {grid.rows[places[place]]}"),
-    )
+    found = claims.PLACED_LABEL.write(place=place, name=grid.rows[places[place]])
+    return places[place], word, step("localization", found)
 
 
 def single(grid: Grid, voice: Voice) -> Reading:
@@ -117,14 +122,16 @@ def single(grid: Grid, voice: Voice) -> Reading:
     if luck < 0.2 and grid.rows[0] in grid.colours:
         row = voice.rng.randrange(len(grid.rows))
         colour = grid.colours[grid.rows[row]]
-        found = step("localization", f"{colour} stands for {grid.rows[row]}")
+        found = step("localization", claims.STANDS_FOR.write(colour=colour, name=grid.rows[row]))
         phrase = f"the {colour} {mark(grid, voice)}"
     elif luck < 0.4 and grid.form != "pie":
         row, word, found = position(grid, voice)
         thing = voice.rng.choice([mark(grid, voice), grid.noun])
-        phrase = f"the {word} {thing}" + f" for {grid.columns[column]}" * (not grid.single)
+        phrase = f"the {word} {thing}"
+        if not grid.single:
+            phrase += f" for {grid.columns[column]}"
     else:
-        return extreme(grid, voice, column, voice.chance(0.55), int(voice.chance(0.12)))
+        return extreme(grid, voice, column, voice.chance(0.55), voice.chance(0.12))
     return Reading(phrase, (found, read(grid, row, column)), (grid.cells[row][column],))
 
 
@@ -150,22 +157,19 @@ def group(grid: Grid, voice: Voice) -> Reading:
         phrase = voice.say(
             "{all|the|all the} {values|<k>s} {in|for|of} <r>", k=mark(grid, voice), r=grid.rows[row]
         )
-        claim = f"The values for {grid.rows[row]} are {', '.join(grid.cells[row])}"
-        return Reading(phrase, (step("perception", claim),), grid.cells[row])
-    asked, suffix = scope(grid, voice, column)
+        return Reading(phrase, (listing(grid.cells[row], grid.rows[row]),), grid.cells[row])
+    asked, within = scope(grid, voice, column)
     values = grid.column(column)
     things = voice.say("values|<k>s|<n>|numbers", k=mark(grid, voice), n=words.plural(grid.noun))
     if len(values) <= MAX_LISTED and voice.chance(0.6 if grid.chart else 0.92):
         phrase = voice.say("{all|all the|the|the} <t> <s>", t=things, s=asked)
         if not grid.single and voice.chance(0.4):
-            phrase, suffix = (
-                voice.say("<c> {|data}", c=grid.columns[column]),
-                f" for {grid.columns[column]}",
-            )
-        return Reading(phrase, (listing(grid, column, suffix),), tuple(values))
+            within = grid.columns[column]
+            phrase = voice.say("<c> {|data}", c=within)
+        return Reading(phrase, (listing(values, within),), tuple(values))
     count = rng.randint(2, min(4, len(values) - 1))
-    which = rng.choice(["highest", "lowest"] + ["first", "last"] * (grid.form != "pie"))
-    if which in ("highest", "lowest"):
+    which = rng.choice(_RANKS if grid.form == "pie" else (*_RANKS, "first", "last"))
+    if which in _RANKS:
         values.sort(key=amount, reverse=which == "highest")
     values = values[-count:] if which == "last" else values[:count]
     word = voice.say(
@@ -179,14 +183,6 @@ def group(grid: Grid, voice: Voice) -> Reading:
         t=things,
         s=asked,
     )
-    claim = f"The {which} {NUMERALS[count]} values{suffix} are {', '.join(values)}"
-    kind = "perception" if which in ("first", "last") else "comparison"
+    claim = claims.FEW_VALUES.write(which=which, count=NUMERALS[count], scope=within, values=values)
+    kind = "comparison" if which in _RANKS else "perception"
     return Reading(phrase, (step(kind, claim),), tuple(values))
-
-
-def compare(left: str, right: str) -> list[Step]:
-    """Steps that settle which of two numbers is greater, by the sign of their difference."""
-    gap = amount(left) - amount(right)
-    sign, relation = ("above", "more than") if gap > 0 else ("below", "less than")
-    claim = f"That is {sign} zero, so {left} is {relation}" if gap else f"{left} is equal to"
-    return [calculate(f"{left} - {right}")[0], step("comparison", f"{claim} {right}")]

@@ -1,17 +1,30 @@
 """Questions about the special tables of school mathematics, and about schedules."""
 
 from stepcot.core.steps import Step
+from stepcot.language import claims
 from stepcot.language.times import duration, minutes
 from stepcot.tasks import words
 from stepcot.tasks.facts import Grid, amount
 from stepcot.tasks.questions import readings, sums
+from stepcot.tasks.questions.steps import (
+    belongs,
+    best,
+    call,
+    compare,
+    counted,
+    listing,
+    naming,
+    read,
+    read_all,
+    worked_out,
+)
 from stepcot.tasks.questions.voice import Question, Voice, calculate, question, step, verdict
 
 
 def _stems(grid: Grid, first: int, last: int) -> Step:
     """Each leaf is joined to its stem as it is read: a small model garbles them if it waits."""
     stems = range(max(first, int(grid.rows[0])), min(last, int(grid.rows[-1])) + 1)
-    parts = [f"stem {s} has {', '.join(_joined(grid, s, s)) or 'none'}" for s in stems]
+    parts = [claims.STEM.write(stem=s, values=_joined(grid, s, s) or "none") for s in stems]
     return step("perception", "; ".join(parts))
 
 
@@ -22,17 +35,13 @@ def _joined(grid: Grid, first: int, last: int) -> list[str]:
 
 def stem_extreme(grid: Grid, voice: Voice) -> Question:
     high = voice.chance(0.5)
-    stem, (value,) = grid.rows[-high], grid.cells[-high]
-    text = voice.say(
-        f"What is the {readings.HIGH if high else readings.LOW} {{number of <m>|value}}?",
-        m=grid.measure,
-    )
-    values = ", ".join(_joined(grid, int(stem), int(stem)))
-    steps = [
-        step("localization", f"The {'last' if high else 'first'} one is stem {stem}"),
-        _stems(grid, int(stem), int(stem)),
-        calculate(f"{'max' if high else 'min'}({values})", "comparison")[0],
-    ]
+    row = -1 if high else 0
+    stem, (value,) = int(grid.rows[row]), grid.cells[row]
+    template = f"What is the {readings.rank_words(high)} {{number of <m>|value}}?"
+    text = voice.say(template, m=grid.measure)
+    placed = claims.PLACED_LABEL.write(place="last" if high else "first", name=f"stem {stem}")
+    found, _ = best(_joined(grid, stem, stem), high)
+    steps = [step("localization", placed), _stems(grid, stem, stem), found]
     return question("stem and leaf", text, steps, value)
 
 
@@ -60,7 +69,7 @@ def stem_count(grid: Grid, voice: Voice) -> Question:
         m=grid.measure,
     )
     stems = span[0] // 10, max(span[-1] // 10, int(grid.rows[0]))
-    steps = [_stems(grid, *stems), sums.count_step(stated, _joined(grid, *stems))]
+    steps = [_stems(grid, *stems), counted(_joined(grid, *stems), stated)]
     return question("stem and leaf", text, steps, sum(value in span for value in values))
 
 
@@ -72,29 +81,23 @@ def frequency(grid: Grid, voice: Voice) -> Question | None:
         text = voice.say(
             f"How many {who} {{are there|took part|were counted}} {{in all|in total|~altogether}}?"
         )
-        added, result = calculate(f"sum({', '.join(grid.column(0))})")
-        return question("frequency", text, [readings.listing(grid, 0, ""), added], result)
+        return worked_out("frequency", text, [listing(grid.column(0))], call("sum", grid.column(0)))
     rows = [row for row, label in enumerate(grid.rows) if test(amount(label))]
     if not rows:
         return None
     text = voice.say(f"How many {who} {done} {asked} {grid.measure}?")
     values = [grid.cells[row][0] for row in rows]
-    steps = [
-        step("localization", f"The rows {stated} are {', '.join(grid.rows[row] for row in rows)}"),
-        step(
-            "perception", ", ".join(f"{grid.name(row, 0)} is {grid.cells[row][0]}" for row in rows)
-        ),
-    ]
+    found = claims.ROWS_WHERE.write(condition=stated, names=[grid.rows[row] for row in rows])
+    steps = [step("localization", found), read_all([grid.name(row, 0) for row in rows], values)]
     if len(rows) == 1:
         return question("frequency", text, steps, values[0])
-    added, result = calculate(f"sum({', '.join(values)})")
-    return question("frequency", text, [*steps, added], result)
+    return worked_out("frequency", text, steps, call("sum", values))
 
 
 def time_of(grid: Grid, voice: Voice) -> Question | None:
     if len(grid.columns) > 2:
         return None
-    row, column = voice.rng.randrange(len(grid.rows)), voice.rng.randrange(len(grid.columns))
+    row, column = readings.any_cell(grid, voice)
     time, name = grid.cells[row][column], grid.rows[row]
     verb = voice.say(
         "{arrive|stop} at|{depart from|leave}"
@@ -105,7 +108,7 @@ def time_of(grid: Grid, voice: Voice) -> Question | None:
         subject = f"the {grid.measure} {verb} {name}" if grid.single else f"the {name} {verb}"
         text = voice.say("{When|What time|At what time|~At which hour} does <s>?", s=subject)
         choices = voice.options(time, [cell for cells in grid.cells for cell in cells], 0.8)
-        return question("schedule", text, [readings.read(grid, row, column)], time, choices)
+        return question("schedule", text, [read(grid, row, column)], time, choices)
     template = (
         "{At which stop|Where} {is|~do we find} the <v> at <t>?"
         if grid.single
@@ -114,7 +117,7 @@ def time_of(grid: Grid, voice: Voice) -> Question | None:
     text = voice.say(
         template, v=grid.measure, w=verb.replace("sh", "she"), t=time.replace(":", voice.say(":|."))
     )
-    found = step("localization", f"{time} belongs to {name}")
+    found = belongs(time, name, "localization")
     return question("schedule", text, [found], name, voice.options(name, grid.rows, 0.8))
 
 
@@ -124,10 +127,8 @@ def time_between(grid: Grid, voice: Voice) -> Question:
     slots = {"a": grid.rows[row], "v": grid.measure, "p": rng.choice(words.PEOPLE)}
     if grid.noun == "event":
         text = voice.say("How long {is the <a>|does the <a> {last|take|~go on}}?", **slots)
-        steps, (start, stop) = (
-            [readings.read(grid, row, 0), readings.read(grid, row, 1)],
-            grid.cells[row],
-        )
+        steps = [read(grid, row, 0), read(grid, row, 1)]
+        start, stop = grid.cells[row]
     elif grid.single or voice.chance(0.4):
         other = min(row + rng.randint(1, 2), len(grid.rows) - 1)
         text = voice.say(
@@ -135,7 +136,7 @@ def time_between(grid: Grid, voice: Voice) -> Question:
             b=grid.rows[other],
             **slots,
         )
-        steps = [readings.read(grid, row, 0), readings.read(grid, other, 0)]
+        steps = [read(grid, row, 0), read(grid, other, 0)]
         start, stop = grid.cells[row][0], grid.cells[other][0]
     else:
         run = rng.randrange(len(grid.columns) - 1)
@@ -146,9 +147,7 @@ def time_between(grid: Grid, voice: Voice) -> Question:
             t=start.replace(":", voice.say(":|.")),
             **slots,
         )
-        steps = [
-            step("perception", f"The values for {grid.rows[row]} are {', '.join(grid.cells[row])}")
-        ]
+        steps = [listing(grid.cells[row], grid.rows[row])]
     length = minutes(stop) - minutes(start)
     pool = [duration(length + shift) for shift in (-30, -15, 15, 30, 45) if length + shift > 0]
     steps.append(calculate(f"{stop} - {start}")[0])
@@ -158,39 +157,36 @@ def time_between(grid: Grid, voice: Voice) -> Question:
 
 
 def is_function(grid: Grid, voice: Voice) -> Question:
-    labels, repeated = ", ".join(grid.rows), len(set(grid.rows)) < len(grid.rows)
-    found, commonest = calculate(f"mode({labels})")
-    counted = sums.count_step(f"equal to {commonest}", grid.rows)
-    steps = [step("perception", f"The labels are {labels}"), found, counted]
+    found, commonest = calculate(call("mode", grid.rows))
+    steps = [naming(grid.rows), found, counted(grid.rows, f"equal to {commonest}")]
     text = voice.say(
         "Is {this|the} relation a function?|{Does the table show|~Do these pairs form} a function?"
     )
-    return question("function", text, steps, verdict(not repeated))
+    return question("function", text, steps, verdict(len(set(grid.rows)) == len(grid.rows)))
 
 
 def is_linear(grid: Grid, voice: Voice) -> Question | None:
     if len(set(grid.rows)) < len(grid.rows):
         return None
     xs, ys = grid.rows, grid.column(0)
-    steps = [step("perception", f"The labels are {', '.join(xs)}"), readings.listing(grid, 0, "")]
+    steps = [naming(xs), listing(ys)]
     slopes = []
     for i in range(1, len(xs)):
         worked, slope = calculate(f"({ys[i]} - {ys[i - 1]}) / ({xs[i]} - {xs[i - 1]})")
         steps.append(worked)
         slopes.append(slope)
-    steps.append(calculate(f"range({', '.join(slopes)})", "comparison")[0])
+    steps.append(calculate(call("range", slopes), "comparison")[0])
     answer = "linear" if len(set(slopes)) == 1 else "nonlinear"
     text = voice.say(
         "{The table shows a function.|} Is {the function|it|~this rule} linear or nonlinear?"
     )
-    return question("function", text, steps, answer, ("linear", "nonlinear") * voice.chance(0.8))
+    choices = ("linear", "nonlinear") if voice.chance(0.8) else ()
+    return question("function", text, steps, answer, choices)
 
 
 def pattern(grid: Grid, voice: Voice) -> Question:
-    each, count = (
-        grid.cells[0][0],
-        voice.rng.choice([len(grid.rows)] * 2 + [voice.rng.randint(2, 12)]),
-    )
+    each = grid.cells[0][0]
+    count = voice.rng.choice([len(grid.rows)] * 2 + [voice.rng.randint(2, 12)])
     text = voice.say(
         "{Each|Every|One} <n> {has|holds} <e> <m>. How many <m> {are in|are there in|~fill} <c> "
         "<ns>?",
@@ -200,8 +196,7 @@ def pattern(grid: Grid, voice: Voice) -> Question:
         m=grid.measure,
         c=count,
     )
-    worked, result = calculate(f"{each} × {count}")
-    return question("pattern", text, [worked], result)
+    return worked_out("pattern", text, [], f"{each} × {count}")
 
 
 def market(grid: Grid, voice: Voice) -> Question | None:
@@ -211,13 +206,9 @@ def market(grid: Grid, voice: Voice) -> Question | None:
         "{At a price of|If the price is|~Priced at} <p>, is there a shortage or a surplus?",
         p=grid.rows[row],
     )
-    steps = [
-        readings.read(grid, row, 0),
-        readings.read(grid, row, 1),
-        *readings.compare(demand, supply),
-    ]
+    steps = [read(grid, row, 0), read(grid, row, 1), *compare(demand, supply)]
     answer = "shortage" if amount(demand) > amount(supply) else "surplus"
-    choices = ("shortage", "surplus") * voice.chance(0.8)
+    choices = ("shortage", "surplus") if voice.chance(0.8) else ()
     return None if demand == supply else question("market", text, steps, answer, choices)
 
 
@@ -231,14 +222,9 @@ def probability(grid: Grid, voice: Voice) -> Question:
         a=names[0],
         b=names[1],
     )
-    values = ", ".join(cell for cells in grid.cells for cell in cells)
-    added, whole = calculate(f"sum({values})")
+    values = [cell for cells in grid.cells for cell in cells]
+    added, whole = calculate(call("sum", values))
     fraction = f"{grid.cells[row][column]}/{whole}"
     divided, result = calculate(fraction)
-    steps = [
-        step("perception", f"The values are {values}"),
-        added,
-        readings.read(grid, row, column),
-        divided,
-    ]
+    steps = [listing(values), added, read(grid, row, column), divided]
     return question("probability", text, steps, result if "/" in result else fraction)

@@ -1,10 +1,15 @@
 """Questions about scenes of coloured shapes."""
 
 from stepcot.core.steps import Step
+from stepcot.language import claims
 from stepcot.tasks.facts import OUTERMOST, SIDES, Scene, Thing
 from stepcot.tasks.images.scenes import PAINTS, SHAPES
 from stepcot.tasks.questions.lookups import OPEN
-from stepcot.tasks.questions.voice import Question, Voice, calculate, join, question, step, verdict
+from stepcot.tasks.questions.steps import (
+    comparison,
+    worked_out,
+)
+from stepcot.tasks.questions.voice import Question, Voice, join, question, step, verdict
 
 _HERE = "{are there|are in the {image|picture}|do you see|are there in the image|~can be found}"
 _CLEAR = 0.1  # Positions closer than this are not asked about.
@@ -30,7 +35,7 @@ def _asked(voice: Voice, description: str) -> str:
 
 def _count(scene: Scene, description: str) -> tuple[Step, int]:
     count = len(scene.matching(description))
-    return step("counting", f"The number of {description} is {count}"), count
+    return step("counting", claims.THING_COUNT.write(things=description, count=count)), count
 
 
 def _two(scene: Scene, voice: Voice) -> tuple[str, str] | None:
@@ -46,7 +51,7 @@ def _unique(scene: Scene, voice: Voice) -> list[Thing]:
 
 
 def _locate(thing: Thing) -> Step:
-    return step("localization", f"The {thing.name} is at the {thing.place}")
+    return step("localization", claims.THING_PLACE.write(things=thing.name, place=thing.place))
 
 
 def count(scene: Scene, voice: Voice) -> Question:
@@ -73,8 +78,7 @@ def two_counts(scene: Scene, voice: Voice) -> Question | None:
             "|~Put the <a> with the <b>: how many is that?",
             **slots,
         )
-        worked, result = calculate(f"{a} + {b}")
-        return question("sum", text, [first, second, worked], result)
+        return worked_out("sum", text, [first, second], f"{a} + {b}")
     if luck < 0.75:
         template = (
             "What is the difference between the {number|count} of <a> and {the number of|} <b>?"
@@ -83,21 +87,16 @@ def two_counts(scene: Scene, voice: Voice) -> Question | None:
             word = "more" if a > b else "fewer"
             template += f"|How many {word} <a> {{than <b> are there|are there than <b>}}?" * 2
         template += "|~By how many do the <a> and the <b> differ?"
-        worked, result = calculate(f"|{a} - {b}|")
-        return question("difference", voice.say(template, **slots), [first, second, worked], result)
-    relation, asked = (
-        "more than" if a > b else "less than" if a < b else "equal to",
-        voice.rng.randrange(3),
-    )
+        text = voice.say(template, **slots)
+        return worked_out("difference", text, [first, second], f"|{a} - {b}|")
+    asked = voice.rng.randrange(3)
     text = voice.say(
         "{Are there|Do you see|~Does the picture hold} "
         + ("more <a> than <b>?", "fewer <a> than <b>?", "as many <a> as <b>?")[asked],
         **slots,
     )
-    compared = step("comparison", f"{a} is {relation} {b}")
-    return question(
-        "comparison", text, [first, second, compared], verdict((a > b, a < b, a == b)[asked])
-    )
+    steps = [first, second, comparison(str(a), str(b))]
+    return question("comparison", text, steps, verdict((a > b, a < b, a == b)[asked]))
 
 
 def census(scene: Scene, voice: Voice) -> Question:
@@ -137,20 +136,15 @@ def statement(scene: Scene, voice: Voice) -> Question:
 
 def attribute(scene: Scene, voice: Voice) -> Question | None:
     thing = voice.rng.choice(scene.things)
-    found = step("perception", f"There is a {thing.size} {thing.name}")
+    found = step("perception", claims.THING.write(things=f"{thing.size} {thing.name}"))
     if len(scene.matching(thing.shape)) == 1:
         text = voice.say(
             "What {color|colour} is the <s>?|What is the color of the <s>?|~Name the <s>'s colour.",
             s=thing.shape,
         )
         answer = thing.colour.capitalize()
-        return question(
-            "look-up",
-            text,
-            [found],
-            answer,
-            voice.options(answer, [c.capitalize() for c in PAINTS], 0.15),
-        )
+        choices = voice.options(answer, [c.capitalize() for c in PAINTS], 0.15)
+        return question("look-up", text, [found], answer, choices)
     if len(scene.matching(thing.colour)) == 1:
         text = voice.say("What {shape|~form} is the <c> {object|one}?", c=thing.colour)
         return question("look-up", text, [found], thing.shape.capitalize())
@@ -174,7 +168,7 @@ def outermost(scene: Scene, voice: Voice) -> Question | None:
         a=asked,
         w=word,
     )
-    found = step("localization", f"The {word} object is a {best.name}")
+    found = step("localization", claims.OUTERMOST.write(end=word, things=best.name))
     return question(
         "spatial", text, [found], (best.colour if asked == "color" else best.shape).capitalize()
     )
@@ -191,16 +185,16 @@ def relation(scene: Scene, voice: Voice) -> Question | None:
         "{Is|~Does the image put} the <a> <s> the <b>?",
         a=a.name,
         b=b.name,
-        s=voice.say("{to the|} " * (axis == "x") + side),
+        s=voice.say(f"{{to the|}} {side}" if axis == "x" else side),
     )
-    steps = [_locate(a), _locate(b), step("inference", f"The {a.name} is {actual} the {b.name}")]
-    return question("spatial", text, steps, verdict(gap * sign > 0))
+    found = step("inference", claims.RELATION.write(things=a.name, side=actual, others=b.name))
+    return question("spatial", text, [_locate(a), _locate(b), found], verdict(gap * sign > 0))
 
 
 def describe(scene: Scene, voice: Voice) -> Question:
     shapes = [f"{shape}s" for shape in SHAPES if scene.matching(shape)]
     steps = [
-        step("perception", "This is a scene of coloured shapes"),
+        step("perception", claims.SORT.write(sort="scene of coloured shapes")),
         *(_count(scene, s)[0] for s in shapes),
     ]
     counts = [(len(scene.matching(shape)), shape) for shape in shapes]

@@ -9,7 +9,15 @@ from stepcot.tasks import words
 from stepcot.tasks.facts import Grid, amount
 from stepcot.tasks.questions import readings
 from stepcot.tasks.questions.readings import Reading
-from stepcot.tasks.questions.voice import Question, Voice, calculate, join, question, step, verdict
+from stepcot.tasks.questions.steps import (
+    call,
+    compare,
+    counted,
+    listing,
+    read,
+    worked_out,
+)
+from stepcot.tasks.questions.voice import Question, Voice, calculate, join, question, verdict
 
 _WHAT = "{What is|What is|What is|What was|Find|Calculate|~Work out|~Tell me}"
 _MORE = "{greater|more|larger|higher|bigger}"
@@ -40,8 +48,7 @@ def total(grid: Grid, voice: Voice) -> Question:
             "How many <m> {in total|in all|~between them} {did <a> <do>|were there {in|for} <a>}?"
         )
     text = voice.say(template, a=join([part.phrase for part in parts]), **_activity(grid))
-    added, result = calculate(" + ".join(part.value for part in parts))
-    return question("sum", text, [*_steps(parts), added], result)
+    return worked_out("sum", text, _steps(parts), " + ".join(part.value for part in parts))
 
 
 def difference(grid: Grid, voice: Voice) -> Question | None:
@@ -60,16 +67,15 @@ def difference(grid: Grid, voice: Voice) -> Question | None:
             f"|How many {many} {{<m>|}} {{are|were}} there {{in|for|on}} <a> than {{in|}} <b>?"
             f"|~<a> is {'above' if more else 'below'} <b> by what amount?"
         )
-        template += (
-            "|What is <a> minus <b>?|Subtract <b> from <a>.|By how much does <a> exceed <b>?" * more
-        )
+        if more:
+            template += "|What is <a> minus <b>?|Subtract <b> from <a>."
+            template += "|By how much does <a> exceed <b>?"
     text = voice.say(template, a=a.phrase, b=b.phrase, **_activity(grid))
     if text.find(b.phrase) < text.find(a.phrase):
         a, b = b, a
-    gap, result = calculate(f"|{a.value} - {b.value}|")
-    return (
-        None if a.value == b.value else question("difference", text, [*_steps([a, b]), gap], result)
-    )
+    if a.value == b.value:
+        return None
+    return worked_out("difference", text, _steps([a, b]), f"|{a.value} - {b.value}|")
 
 
 def ratio(grid: Grid, voice: Voice) -> Question:
@@ -98,8 +104,8 @@ def mean_of_named(grid: Grid, voice: Voice) -> Question:
         a=join([part.phrase for part in parts]),
         m=grid.measure,
     )
-    worked, result = calculate(f"mean({', '.join(part.value for part in parts)})")
-    return question("mean of two or three", text, [*_steps(parts), worked], result)
+    mean = call("mean", [part.value for part in parts])
+    return worked_out("mean of two or three", text, _steps(parts), mean)
 
 
 def change(grid: Grid, voice: Voice) -> Question | None:
@@ -112,17 +118,13 @@ def change(grid: Grid, voice: Voice) -> Question | None:
     stop = start + 1 if rate else voice.rng.randrange(start + 1, len(grid.rows))
     before, after = grid.cells[start][column], grid.cells[stop][column]
     span, expression = "<s> {between <a> and <b>|from <a> to <b>}", f"{after} - {before}"
-    template = (
-        f"{{According to the {{table|data}}, what was|{_WHAT}}} the {'rate of ' * rate}change "
-        f"{span}?"
-    )
+    measured = "rate of change" if rate else "change"
+    template = f"{{According to the {{table|data}}, what was|{_WHAT}}} the {measured} {span}?"
     if not rate and voice.chance(0.6):
         rose = amount(after) > amount(before)
         verb = "{increase|rise|grow|~climb}" if rose else "{decrease|fall|drop|~sink}"
-        template, expression = (
-            f"{{By how|How}} much did the <m> {verb} {span}?",
-            f"|{before} - {after}|",
-        )
+        template = f"{{By how|How}} much did the <m> {verb} {span}?"
+        expression = f"|{before} - {after}|"
     text = voice.say(
         template,
         a=grid.rows[start],
@@ -130,10 +132,8 @@ def change(grid: Grid, voice: Voice) -> Question | None:
         m=grid.measure,
         s="" if grid.single else f"for {grid.columns[column]}",
     )
-    worked, result = calculate(expression)
     order = (start, stop) if expression.startswith("|") else (stop, start)
-    steps = [*(readings.read(grid, row, column) for row in order), worked]
-    return question("change", text, steps, result)
+    return worked_out("change", text, [read(grid, row, column) for row in order], expression)
 
 
 def _statistic(grid: Grid, voice: Voice, names: Sequence[str]) -> tuple[str, Reading] | None:
@@ -141,15 +141,18 @@ def _statistic(grid: Grid, voice: Voice, names: Sequence[str]) -> tuple[str, Rea
     counts = sorted(found.values.count(value) for value in set(found.values))
     if name == "mode" and (counts[-1] == 1 or counts[-2:-1] == counts[-1:]):
         return None
-    word = {"mean": "average|mean" + "|average" * grid.chart, "sum": "sum|total"}.get(name, name)
-    worked, result = calculate(f"{name}({', '.join(found.values)})")
+    mean = "average|mean|average" if grid.chart else "average|mean"
+    word = {"mean": mean, "sum": "sum|total"}.get(name, name)
+    worked, result = calculate(call(name, found.values))
     return name, Reading(
         f"the {voice.say(word)} of {found.phrase}", (*found.steps, worked), (result,)
     )
 
 
 def statistic(grid: Grid, voice: Voice) -> Question | None:
-    names = ["mean", "median", "mode", "mode", "range", "sum"] + ["mean", "sum"] * 2 * grid.chart
+    names = ["mean", "median", "mode", "mode", "range", "sum"]
+    if grid.chart:
+        names += ["mean", "sum"] * 2
     if (picked := _statistic(grid, voice, names)) is None:
         return None
     name, found = picked
@@ -169,10 +172,8 @@ def line_total(grid: Grid, voice: Voice) -> Question | None:
         r=grid.rows[row],
         **_activity(grid),
     )
-    values = ", ".join(grid.cells[row])
-    added, result = calculate(f"sum({values})")
-    found = step("perception", f"The values for {grid.rows[row]} are {values}")
-    return question("sum of a list", text, [found, added], result)
+    values = grid.cells[row]
+    return worked_out("sum of a list", text, [listing(values, grid.rows[row])], call("sum", values))
 
 
 def line_gap(grid: Grid, voice: Voice) -> Question | None:
@@ -186,9 +187,8 @@ def line_gap(grid: Grid, voice: Voice) -> Question | None:
         r=grid.rows[row],
         k=readings.mark(grid, voice),
     )
-    gap, result = calculate(f"|{' - '.join(grid.cells[row])}|")
-    steps = [readings.read(grid, row, 0), readings.read(grid, row, 1), gap]
-    return question("difference", text, steps, result)
+    steps = [read(grid, row, 0), read(grid, row, 1)]
+    return worked_out("difference", text, steps, f"|{' - '.join(grid.cells[row])}|")
 
 
 def which_of_two(grid: Grid, voice: Voice) -> Question | None:
@@ -205,7 +205,7 @@ def which_of_two(grid: Grid, voice: Voice) -> Question | None:
         m=grid.measure,
     )
     winner = a if (amount(a.value) > amount(b.value)) == more else b
-    steps = [*_steps([a, b]), *readings.compare(a.value, b.value)]
+    steps = [*_steps([a, b]), *compare(a.value, b.value)]
     return question("comparison", text, steps, winner.phrase)
 
 
@@ -216,7 +216,7 @@ def is_greater(grid: Grid, voice: Voice) -> Question | None:
         *parts, b = readings.cells(grid, voice, voice.rng.choice([3, 3, 4]))
         values, word = [part.value for part in parts], voice.say("sum|sum|sum value|average")
         worked, result = calculate(
-            f"mean({', '.join(values)})" if word == "average" else " + ".join(values)
+            call("mean", values) if word == "average" else " + ".join(values)
         )
         phrase = f"the {word} of {join([part.phrase for part in parts])}"
         a = Reading(phrase, (*_steps(parts), worked), (result,))
@@ -238,7 +238,7 @@ def is_greater(grid: Grid, voice: Voice) -> Question | None:
         b=b.phrase,
     )
     gap = amount(a.value) - amount(b.value)
-    steps = [*_steps([a, b]), *readings.compare(a.value, b.value)]
+    steps = [*_steps([a, b]), *compare(a.value, b.value)]
     return question(kind, text, steps, verdict((gap > 0) == more)) if gap else None
 
 
@@ -262,13 +262,6 @@ def condition(voice: Voice, limit: str) -> tuple[str, str, Callable[[Fraction], 
     return f"{voice.say(asked)} {limit}", f"{stated} {limit}", test
 
 
-def count_step(stated: str, values: Sequence[str]) -> Step:
-    """The engine picks the values that meet the condition: a small model lets too many through."""
-    if not values:
-        return step("counting", f"No value is {stated}")
-    return calculate(f"count({', '.join(values)}; {stated})", "counting")[0]
-
-
 def count_where(grid: Grid, voice: Voice) -> Question:
     column = voice.rng.randrange(len(grid.columns))
     values = grid.column(column)
@@ -276,7 +269,7 @@ def count_where(grid: Grid, voice: Voice) -> Question:
     asked, stated, test = condition(
         voice, pivot if voice.chance(0.3) else near(voice, amount(pivot))
     )
-    narrowed, suffix = readings.scope(grid, voice, column)
+    narrowed, scope = readings.scope(grid, voice, column)
     text = voice.say(
         "How many {<n>|<n>|<k>s} {have|had|show} {a value|<m>|} <c> <s>?"
         "|How many {values|<k>s} <s> are <c>?"
@@ -288,5 +281,5 @@ def count_where(grid: Grid, voice: Voice) -> Question:
         s=narrowed,
     )
     kept = [value for value in values if test(amount(value))]
-    steps = [readings.listing(grid, column, suffix), count_step(stated, values)]
+    steps = [listing(values, scope), counted(values, stated)]
     return question("count with a condition", text, steps, len(kept))

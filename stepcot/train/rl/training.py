@@ -46,16 +46,15 @@ _SHOWN = 6  # Chains kept from each check.
 def train_ppo(
     recipe: Recipe,
     updates: int,
-    out: str | Path,
-    data: Sequence[str | Path] = (),
+    out: Path,
+    data: Sequence[Path] = (),
     resume: bool = False,
     device: str | None = None,
     options: ReadOptions = DEFAULTS,
 ) -> Row:
     """Train up to `updates`, which a resume may raise, and return the run's summary."""
-    out = Path(out)
     check_folder(out, resume)
-    ppo, settings = _prepare(recipe, [Path(file) for file in data], device, options)
+    ppo, settings = _prepare(recipe, data, device, options)
     model = ppo.model
     run = open_run(out, "ppo", settings, model.checkpoint.revision, str(model.device), resume)
     if not run.rows(CHECKS):
