@@ -109,11 +109,10 @@ def paint_chart(rng: random.Random, grid: Grid, style: ChartStyle) -> Image.Imag
         (_lines if grid.form == "line" else _bars)(rng, axes, grid, style, fills, text)
         _frame(rng, axes, grid, style, text, crowded=width / len(grid.rows) / size)
     if not grid.single and (style.legend, grid.form) != ("end", "line"):
-        side = "lower" if style.legend == "lower" else "upper"
-        anchor = (0.5, 1.0) if side == "upper" else (0.5, -0.13)
+        below = style.legend == "lower"
         axes.legend(
-            loc="lower center" if side == "upper" else "upper center",
-            bbox_to_anchor=anchor,
+            loc="upper center" if below else "lower center",
+            bbox_to_anchor=(0.5, -0.13) if below else (0.5, 1.0),
             ncols=4 if width > 500 else 2,
             frameon=False,
             prop=font,
@@ -206,7 +205,9 @@ def _pie(
         textprops=text,
         wedgeprops={"edgecolor": style.paper, "width": 1 if rng.random() < 0.8 else 0.6},
     )[0]
-    for wedge, value, fill in zip(wedges, printed * inside, fills.values(), strict=False):
+    if not inside:
+        return
+    for wedge, value, fill in zip(wedges, printed, fills.values(), strict=True):
         angle = np.radians((wedge.theta1 + wedge.theta2) / 2)
         axes.text(
             0.7 * np.cos(angle),
@@ -227,7 +228,7 @@ def _frame(
     names.set_ticks(range(len(grid.rows)), grid.rows, **text, **slant)
     if grid.horizontal:
         axes.invert_yaxis()
-    axes.tick_params(colors=style.ink, length=3 * style.boxed)
+    axes.tick_params(colors=style.ink, length=3 if style.boxed else 0)
     for label in scale.get_ticklabels():
         label.set_fontproperties(text["fontproperties"])
     scale.set_visible(style.axis or not grid.labelled)

@@ -55,7 +55,8 @@ def draw_cells(
     scales = [(90, 0), (90, 0), (60, 0), (30, 0), (70, 1), (12, 1), (40, 2)]
     if not share:
         scales += [(900, 0), (400, 0), (300, 1), (9, 2), (6000, 0)]
-        scales += [(60000, 0)] * (rows * columns < 8)
+        if rows * columns < 8:
+            scales.append((60000, 0))
     top, places = rng.choice(scales[:6] if rows * columns > 14 else scales)
     floor = 0.3 if form in ("stacked", "pie") else 0.08
     values = [[rng.uniform(floor, 1) for _ in range(columns)] for _ in range(rows)]

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Callable
-from dataclasses import replace
 
 from PIL import Image
 
@@ -12,7 +11,7 @@ from stepcot.tasks.facts import Grid
 from stepcot.tasks.images import charts, tables
 from stepcot.tasks.images.chart_painter import PRESS_STYLES, paint_chart
 from stepcot.tasks.images.table_painter import paint_table
-from stepcot.tasks.images.tables import Layout, plain
+from stepcot.tasks.images.tables import Table, plain
 
 _FORMS = {"bar": 24, "grouped": 24, "stacked": 22, "line": 20, "pie": 10}
 _MOST_ROWS = {"bar": 16, "grouped": 7, "stacked": 8, "line": 14, "pie": 7}
@@ -49,7 +48,7 @@ def make_hard_chart(rng: random.Random, held_out: bool) -> tuple[Image.Image, Gr
         title=f"{measure.capitalize()}, by {noun}" if rng.random() < style.titled else "",
         noun="category" if noun == "answer" else noun,
         measure=measure,
-        unit="%" * (share and (style.axis or rng.random() < 0.3)),
+        unit="%" if share and (style.axis or rng.random() < 0.3) else "",
         horizontal=lying and form != "pie",
         labelled=labelled,
         colours=charts.draw_colours(rng, style.palette, form, rows, columns, style.varied),
@@ -62,23 +61,23 @@ def make_hard_table(rng: random.Random, held_out: bool) -> tuple[Image.Image, Gr
     return paint_table(rng, grid, header, body, held_out, tight=True), grid
 
 
-def _stem_and_leaf(rng: random.Random) -> Layout:
+def _stem_and_leaf(rng: random.Random) -> Table:
     """With empty stems, long rows and runs of one leaf, which are what gets misread."""
     first = rng.randint(1, 4)
     stems = range(first, min(10, first + rng.randint(4, 9)))
     most = rng.randint(3, 44 // len(stems))
     counts = [rng.randint(stem in (first, stems[-1]), most) for stem in stems]
-    leaves = {s: sorted(rng.choices(range(10), k=k)) for s, k in zip(stems, counts, strict=True)}
+    leaves = tables.draw_leaves(rng, stems, counts)
     if rng.random() < 0.3:
         leaves[stems[-1]] = [0] * rng.randint(1, 3)
     return tables.stem_plot(leaves, rng.choice(words.ACTIVITIES)[0], rng.choice(_HOLDERS))
 
 
-def _wide(rng: random.Random) -> Layout:
+def _wide(rng: random.Random) -> Table:
     """Small numbers in several columns, where a neighbouring cell is easily taken."""
     noun = rng.choice(["person", "shop", "company", "country", "city", "school"])
     rows = words.labels(rng, noun, rng.randint(3, 6))
-    things, sign = rng.choice(words.ACTIVITIES)[0], "$" * (rng.random() < 0.5)
+    things, sign = rng.choice(words.ACTIVITIES)[0], "$" if rng.random() < 0.5 else ""
     columns = words.series(rng, noun, rng.choice([2, 2, 2, 3]))
     if rng.random() < 0.4:
         columns = words.labels(rng, rng.choice(["day", "month", "food", "sport"]), 2)
@@ -88,13 +87,13 @@ def _wide(rng: random.Random) -> Layout:
     return plain(grid, [noun.capitalize(), *columns])
 
 
-def _two_way(rng: random.Random) -> Layout:
+def _two_way(rng: random.Random) -> Table:
     rows, columns = (tuple(rng.sample(names, 2)) for names in rng.sample(words.TRAITS, 2))
     cells = tuple(tuple(str(rng.randint(1, 7)) for _ in columns) for _ in rows)
     return plain(Grid("two-way", rows, cells, columns), ["", *columns])
 
 
-def _timetable(rng: random.Random) -> Layout:
+def _timetable(rng: random.Random) -> Table:
     runs, count = rng.randint(3, 5), rng.randint(4, 8)
     starts, stops = (sorted(rng.sample(range(0, 300, 15), k)) for k in (runs, count))
     first, vehicle = rng.randrange(420, 660, 15), rng.choice(["bus", "train", "boat", "tram"])
@@ -104,16 +103,16 @@ def _timetable(rng: random.Random) -> Layout:
     return plain(Grid("schedule", rows, cells, columns, "", "stop", vehicle), [])
 
 
-def _changes(rng: random.Random) -> Layout:
+def _changes(rng: random.Random) -> Table:
     noun = rng.choice(["person", "company", "city", "animal", "team"])
     measure = rng.choice(["weight", "price", "score", "level", "balance", "temperature"])
     sizes = rng.sample(range(1, rng.choice([10, 20, 90])), 2)
     cells = tuple((str(size * rng.choice([-1, -1, 1])),) for size in sizes)
-    grid = Grid("changes", tuple(words.labels(rng, noun, 2)), cells, noun=noun)
-    return plain(replace(grid, measure=measure), [noun.capitalize(), f"Change in {measure}"])
+    grid = Grid("changes", tuple(words.labels(rng, noun, 2)), cells, noun=noun, measure=measure)
+    return plain(grid, [noun.capitalize(), f"Change in {measure}"])
 
 
-_MAKERS: dict[Callable[[random.Random], Layout], int] = {
+_MAKERS: dict[Callable[[random.Random], Table], int] = {
     _stem_and_leaf: 25,
     tables.rates: 5,
     _wide: 10,

@@ -19,6 +19,13 @@ PAINTS = {
 }
 _RADII = {"small": 0.055, "large": 0.1}
 _SMOOTHING = 2
+_OUTLINES = {  # The number of corners, their reach, and the share of it that every second has.
+    "circle": (48, 1.0, 1.0),
+    "square": (4, 1.25, 1.0),
+    "triangle": (3, 1.2, 1.0),
+    "star": (10, 1.2, 0.45),
+    "diamond": (4, 1.2, 0.7),
+}
 
 
 def make_scene(rng: random.Random, held_out: bool) -> tuple[Image.Image, Scene]:
@@ -65,11 +72,8 @@ def make_scene(rng: random.Random, held_out: bool) -> tuple[Image.Image, Scene]:
 
 def _outline(shape: str) -> list[tuple[float, float]]:
     """Corners as a distance from the centre and an angle from straight up."""
-    corners, reach = {"circle": (48, 1.0), "square": (4, 1.25), "star": (10, 1.2)}.get(
-        shape, (3 if shape == "triangle" else 4, 1.2)
-    )
-    notch = {"star": 0.45, "diamond": 0.7}.get(shape, 1.0)
-    turn = math.pi / 4 * (shape == "square")
+    corners, reach, notch = _OUTLINES[shape]
+    turn = math.pi / 4 if shape == "square" else 0
     return [
         (reach * (notch if i % 2 else 1), turn + math.tau * i / corners) for i in range(corners)
     ]

@@ -34,18 +34,19 @@ def paint_table(
     if tight:
         family, size = rng.choice(["sans"] * 5 + ["wide"]), rng.choice([14, 16, 16, 17])
     regular, bold = (ImageFont.truetype(font_file(family, b), size) for b in (False, True))
-    lines = [header] * bool(header) + body
+    lines = [header, *body] if header else body
     pad, height = rng.randint(5, 16), int(size * rng.uniform(1.5, 2.2))
     plot = tight and grid.form == "stem"
     if tight:
         pad, height = rng.randint(3, 12), int(size * (rng.uniform(1.3, 1.6) if plot else 1.9))
     widths = [int(max(map(bold.getlength, cells))) + 2 * pad for cells in zip(*lines, strict=True)]
     spare = max(0, int(bold.getlength(grid.title)) + 2 * pad - sum(widths))
-    widths[0] += spare - spare // 2 * tight
-    widths[-1] += spare // 2 * tight
+    last = spare // 2 if tight else 0
+    widths[0] += spare - last
+    widths[-1] += last
     margin = 0 if tight else rng.choice([1, 1, 2, 8, 24])
     edges = list(accumulate(widths, initial=margin))
-    top = margin + height * bool(grid.title)
+    top = margin + height if grid.title else margin
     bottom = top + height * len(lines)
     paper = rng.choice(["#fbf6ea", "#f1f3f6"]) if held_out else "#ffffff"
     image = Image.new("RGB", (edges[-1] + margin + 1, bottom + margin + 1), paper)

@@ -11,7 +11,10 @@ from stepcot.tasks import words
 from stepcot.tasks.facts import Grid, amount
 from stepcot.tasks.images.table_painter import paint_table
 
-Layout = tuple[Grid, list[str], list[list[str]]]  # The facts, the header and the printed rows.
+Table = tuple[Grid, list[str], list[list[str]]]  # The facts, the header and the printed rows.
+
+_NOUNS = ["person"] * 4 + ["day"] * 2 + ["year"] * 2
+_NOUNS += ["month", "shop", "school", "company", "country", "city", "team"]
 
 
 def make_table(rng: random.Random, held_out: bool) -> tuple[Image.Image, Grid]:
@@ -19,7 +22,7 @@ def make_table(rng: random.Random, held_out: bool) -> tuple[Image.Image, Grid]:
     return paint_table(rng, grid, header, body, held_out), grid
 
 
-def plain(grid: Grid, header: list[str]) -> Layout:
+def plain(grid: Grid, header: list[str]) -> Table:
     rows = zip(grid.rows, grid.cells, strict=True)
     return grid, header, [[row, *(cell + grid.unit for cell in cells)] for row, cells in rows]
 
@@ -35,15 +38,15 @@ def _prices(rng: random.Random, count: int, top: int) -> tuple[tuple[str], ...]:
 
 def _goods(rng: random.Random, count: int) -> tuple[str, ...]:
     fancy = rng.choice([0, 0.5, 1])
-    return tuple(
-        " ".join(
-            [*rng.sample(words.QUALITIES, rng.choice([1, 1, 2]) * (rng.random() < fancy)), good]
-        )
-        for good in rng.sample(words.GOODS, count)
-    )
+    names = []
+    for good in rng.sample(words.GOODS, count):
+        most = rng.choice([1, 1, 2])
+        qualities = rng.sample(words.QUALITIES, most) if rng.random() < fancy else []
+        names.append(" ".join([*qualities, good]))
+    return tuple(names)
 
 
-def price_list(rng: random.Random) -> Layout:
+def price_list(rng: random.Random) -> Table:
     count = rng.randint(4, 7)
     cells = _prices(rng, count, rng.choice([1, 5, 10, 20, 100, 100, 1000, 10000]))
     grid = Grid("prices", _goods(rng, count), cells, measure="price")
@@ -52,7 +55,7 @@ def price_list(rng: random.Random) -> Layout:
     return plain(grid, [])
 
 
-def rates(rng: random.Random) -> Layout:
+def rates(rng: random.Random) -> Table:
     count = rng.randint(4, 7)
     unit = rng.choice(["/kg", "/lb", " per kg", " per pound", " per kilogram", "/pound", " per lb"])
     rows = tuple(rng.sample(words.BULK, count))
@@ -60,7 +63,7 @@ def rates(rng: random.Random) -> Layout:
     return plain(Grid("rates", rows, cells, measure="price", unit=unit), [])
 
 
-def _receipt(rng: random.Random) -> Layout:
+def _receipt(rng: random.Random) -> Table:
     count = rng.randint(3, 6)
     cells = _prices(rng, count, rng.choice([9, 30]))
     rows = tuple(good.capitalize() for good in _goods(rng, count))
@@ -69,23 +72,8 @@ def _receipt(rng: random.Random) -> Layout:
     return plain(Grid("receipt", (*rows, "Total"), (*cells, (total,)), title=title), [])
 
 
-def records(rng: random.Random) -> Layout:
-    noun = rng.choice(
-        ["person"] * 4
-        + [
-            "day",
-            "day",
-            "year",
-            "year",
-            "month",
-            "shop",
-            "school",
-            "company",
-            "country",
-            "city",
-            "team",
-        ]
-    )
+def records(rng: random.Random) -> Table:
+    noun = rng.choice(_NOUNS)
     wide = rng.random() < 0.35
     rows = words.labels(rng, noun, rng.randint(4, 5 if wide else 8))
     columns = words.series(rng, noun, rng.choice([2, 2, 3])) if wide else [""]
@@ -96,7 +84,7 @@ def records(rng: random.Random) -> Layout:
     if not wide and high < 100 and rng.random() < 0.3:
         low = rng.randint(20, 90)
         high = low + 8
-    sign = "$" * (wide and rng.random() < 0.3)
+    sign = "$" if wide and rng.random() < 0.3 else ""
     cells = tuple(tuple(f"{sign}{rng.randint(low, high):,}" for _ in columns) for _ in rows)
     measure = rng.choice(["spending", "price", "sales"]) if sign else things
     title = measure.capitalize() if rng.random() < 0.85 else ""
@@ -105,7 +93,7 @@ def records(rng: random.Random) -> Layout:
     return plain(grid, ["Name" if noun == "person" else noun.capitalize(), *head])
 
 
-def frequencies(rng: random.Random) -> Layout:
+def frequencies(rng: random.Random) -> Table:
     things, done, _ = rng.choice(words.ACTIVITIES)
     start, count = rng.randint(0, 1), rng.randint(4, 7)
     rows = tuple(str(start + i) for i in range(count))
@@ -114,22 +102,26 @@ def frequencies(rng: random.Random) -> Layout:
     return plain(grid, [f"{things.capitalize()} {done}", "Frequency"])
 
 
-def _stem_and_leaf(rng: random.Random) -> Layout:
+def _stem_and_leaf(rng: random.Random) -> Table:
     things, first = rng.choice(words.ACTIVITIES)[0], rng.randint(0, 4)
     stems = range(first, min(10, first + rng.randint(4, 7)))
     counts = [rng.randint(stem in (first, stems[-1]), rng.choice([2, 4, 6])) for stem in stems]
-    leaves = {s: sorted(rng.choices(range(10), k=k)) for s, k in zip(stems, counts, strict=True)}
+    leaves = draw_leaves(rng, stems, counts)
     return stem_plot(leaves, things, rng.choice(["day", "class", "team", "shop", "week", "person"]))
 
 
-def stem_plot(leaves: dict[int, list[int]], things: str, noun: str) -> Layout:
+def draw_leaves(rng: random.Random, stems: range, counts: list[int]) -> dict[int, list[int]]:
+    return {s: sorted(rng.choices(range(10), k=k)) for s, k in zip(stems, counts, strict=True)}
+
+
+def stem_plot(leaves: dict[int, list[int]], things: str, noun: str) -> Table:
     values = [10 * stem + leaf for stem in leaves for leaf in leaves[stem]]
     rows, cells = tuple(str(v // 10) for v in values), tuple((str(v),) for v in values)
     grid = Grid("stem", rows, cells, ("",), f"{things.capitalize()} per {noun}", noun, things)
     return grid, ["Stem", "Leaf"], [[str(s), " ".join(map(str, leaves[s]))] for s in leaves]
 
 
-def schedule(rng: random.Random) -> Layout:
+def schedule(rng: random.Random) -> Table:
     shape, count = rng.choice(["events", "events", "stops", "runs"]), rng.randint(4, 8)
     now, cells = rng.randrange(360, 720, 15), []
     gaps = sorted(rng.sample(range(15, 210, 15), 2))
@@ -137,7 +129,8 @@ def schedule(rng: random.Random) -> Layout:
         length = rng.randrange(15, 100, 15 if shape == "runs" else 5)
         offsets = {"events": [0, length], "stops": [0], "runs": [0, *gaps]}[shape]
         cells.append(tuple(clock(now + offset) for offset in offsets))
-        now += length + rng.choice([5, 10, 15]) * (shape == "events")
+        pause = rng.choice([5, 10, 15])
+        now += length + pause if shape == "events" else length
     if shape == "events":
         rows, title = rng.sample(words.EVENTS, count), rng.choice(["Festival", "Camp", "Open day"])
         grid = Grid(
@@ -151,7 +144,7 @@ def schedule(rng: random.Random) -> Layout:
     return plain(grid, ["Stop", "Time"] if grid.single else [])
 
 
-def function(rng: random.Random) -> Layout:
+def function(rng: random.Random) -> Table:
     count, stride, slope = rng.choice([3, 3, 3, 4]), rng.randint(1, 5), rng.randint(-5, 6)
     x, y = rng.randint(-5, 14), rng.randint(0, 18)
     xs, ys = [x + stride * i for i in range(count)], [y + slope * i for i in range(count)]
@@ -165,8 +158,8 @@ def function(rng: random.Random) -> Layout:
     return plain(Grid("function", tuple(map(str, xs)), tuple((str(y),) for y in ys)), ["x", "y"])
 
 
-def pattern(rng: random.Random) -> Layout:
-    noun, things = rng.choice(["box", "bag", "crate", "shelf"][:3]), rng.choice(words.ACTIVITIES)[0]
+def pattern(rng: random.Random) -> Table:
+    noun, things = rng.choice(["box", "bag", "crate"]), rng.choice(words.ACTIVITIES)[0]
     each, count = rng.randint(2, 10), rng.randint(4, 7)
     cells = (*((str(each * i),) for i in range(1, count)), ("?",))
     grid = Grid(
@@ -175,7 +168,7 @@ def pattern(rng: random.Random) -> Layout:
     return plain(grid, [f"Number of {words.plural(noun)}", f"Number of {things}"])
 
 
-def market(rng: random.Random) -> Layout:
+def market(rng: random.Random) -> Table:
     start, stride = rng.randrange(100, 900, 5), rng.randrange(20, 200, 5)
     demand, supply = (sorted(rng.sample(range(1000, 24000, 100), 5)) for _ in range(2))
     cells = tuple((f"{d:,}", f"{s:,}") for d, s in zip(demand[::-1], supply, strict=True))
@@ -184,7 +177,7 @@ def market(rng: random.Random) -> Layout:
     return plain(grid, ["Price", *grid.columns])
 
 
-def _two_way(rng: random.Random) -> Layout:
+def _two_way(rng: random.Random) -> Table:
     rows, columns = (
         tuple(names[:2]) for names in rng.sample(words.SERIES[:8] + words.SERIES[-1:], 2)
     )
@@ -192,7 +185,7 @@ def _two_way(rng: random.Random) -> Layout:
     return plain(Grid("two-way", rows, cells, columns), ["", *columns])
 
 
-_MAKERS: dict[Callable[[random.Random], Layout], int] = {
+_MAKERS: dict[Callable[[random.Random], Table], int] = {
     records: 33,
     price_list: 19,
     rates: 7,

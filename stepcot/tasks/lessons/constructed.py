@@ -50,11 +50,8 @@ def construct(
             (index, bad), made = found, made + 1
             steps = (*chain[:index], word(bad))
             near = name == "changed value" and is_near_miss(bad, question.chain)
-            yield Example(
-                steps,
-                {**GOOD, "correctness": NEAR_MISS} if near else CORRUPTIONS[name].labels,
-                name,
-            )
+            labels = {**GOOD, "correctness": NEAR_MISS} if near else CORRUPTIONS[name].labels
+            yield Example(steps, labels, name)
             if CORRUPTIONS[name].harmless and voice.chance(0.25):
                 yield Example((*steps, chain[index]), GOOD, "gold")
     if len(chain) > 1 and "=" in question.chain[-2].text and voice.chance(0.25):

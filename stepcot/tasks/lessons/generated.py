@@ -29,11 +29,8 @@ def task_lessons(
     seed: int,
 ) -> list[Lesson]:
     """`stranger` is a question about another image, whose chain should score low on this one."""
-    voice, others = (
-        Voice(random.Random(f"{task.id}/lessons/{seed}"), task.held_out),
-        true_steps(task),
-    )
-    lessons = []
+    voice = Voice(random.Random(f"{task.id}/lessons/{seed}"), task.held_out)
+    others, lessons = true_steps(task), []
     for question, own in zip(questions, rollouts, strict=True):
         word = wording(voice, float(voice.chance(_REWORDED_SAMPLES)))
         truth = task.facts, question
