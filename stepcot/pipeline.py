@@ -16,6 +16,7 @@ from stepcot.core.protocols import Cached, Policy, Scorer, score_every_step
 from stepcot.core.settings import MAX_CHAINS, PRUNING, Sampling, whole
 from stepcot.core.steps import Steps, check_length, parse_step
 from stepcot.core.tree import Chain, Tree
+from stepcot.language.prose import settle_conclusion
 from stepcot.search.growth import Search
 from stepcot.search.strategies import grow
 from stepcot.trace import Trace, chain_of, node_of, picture_of, tree_of
@@ -43,6 +44,7 @@ class Pipeline:
 
     def audit(self, problem: Problem, steps: Steps, picture: Picture | None = None) -> Trace:
         """Score a chain that someone else wrote. Chains on one image may share its `picture`."""
+        steps = settle_conclusion(steps, problem.choices)
         started = time.perf_counter()
         if self.scorer.needs_probabilities:
             steps = self.policy.read(self.policy.start(problem), steps)

@@ -47,14 +47,6 @@ def test_every_method_answers_and_a_bad_row_does_not_end_the_run(run, reasoner, 
     assert Trace.load(done.folder / "mistakes" / "00001.html").answer == solved.answer
 
 
-@pytest.mark.parametrize(
-    ("reply", "answer"),
-    [("You counted 2 leaves. 2 teams have exactly 59 swimmers.", "2"), ("So.\nAnswer: 7", "7")],
-)
-def test_a_baseline_is_credited_with_its_conclusion(reply, answer):
-    assert untuned.stated_answer(reply) == answer
-
-
 def test_a_killed_run_resumes_to_the_same_answers(run):
     whole, cut = run("whole", ["greedy"]), run("cut", ["greedy"], limit=2)
     assert len(cut.rows(PREDICTIONS)) == 2

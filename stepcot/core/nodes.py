@@ -22,6 +22,7 @@ def node_dict(node: Node) -> dict[str, Any]:
         "numbers": call and list(call.numbers),
         "probabilities": [float(f"{chance:.4g}") for chance in node.step.probabilities],
         "evidence": {name: list(map(list, boxes)) for name, boxes in evidence.items()},
+        "conclusion": node.step.conclusion,
         "pruned": node.pruned,
     }
     row: dict[str, Any] = {
@@ -101,7 +102,8 @@ def _node(row: Mapping[str, Any]) -> Node:
         call = Call(tool, evidence.pop(tool, ()), tuple(typed(row, "numbers", list, [])))
         if call.numbers and [type(number) for number in call.numbers] != [int] * len(call.boxes):
             raise KeyError("numbers")
-    step = Step(kind, typed(row, "text", str), tuple(map(tuple, spans)), chances, call)
+    text, conclusion = typed(row, "text", str), typed(row, "conclusion", str, "") or None
+    step = Step(kind, text, tuple(map(tuple, spans)), chances, call, conclusion)
     scores = typed(row, "scores", dict, {})
     dimensions = {well_formed(name): _share(scores, name) for name in scores}
     score = Score(_share(row, "reward"), _share(row, "confidence"), dimensions, evidence)

@@ -64,6 +64,13 @@ class Step:
     probabilities: tuple[float, ...] = ()
     """The policy's probability for each token of `text` that was not forced on it."""
     call: Call | None = None
+    conclusion: str | None = None
+    """The answer of pasted reasoning that ends on this step, and has no answer step."""
+
+    @property
+    def answer(self) -> str | None:
+        """What a chain that ends on this step answers."""
+        return self.text if self.kind == ANSWER else self.conclusion
 
     @property
     def line(self) -> str:

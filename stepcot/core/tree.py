@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from stepcot.core.steps import ANSWER, Region, Step, Steps
+from stepcot.core.steps import Region, Step, Steps
 
 QUALITIES = ("correctness", "relevance", "coherence", "informativeness")
 DIMENSIONS = (*QUALITIES, "confidence")
@@ -56,8 +56,7 @@ class Chain:
 
     @property
     def answer(self) -> str | None:
-        last = self.nodes[-1].step
-        return last.text if last.kind == ANSWER else None
+        return self.nodes[-1].step.answer
 
     @property
     def first_doubtful(self) -> Node | None:

@@ -4,7 +4,10 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 
-from stepcot.language.answers import answer_key, key_value
+from stepcot.language.answers import answer_key, short_answer
+from stepcot.language.choices import letter_index
+from stepcot.language.expressions import formula_value, same_formula
+from stepcot.language.keys import key_value, words
 from stepcot.language.numbers import SCALES
 
 _SCALE = re.compile(rf"(?<=\d) ?({'|'.join(SCALES)})\b", re.IGNORECASE)
@@ -18,25 +21,52 @@ def is_right(
     Two numbers also match if one is the other rounded to two or more places, or if they are
     within the relative `tolerance`, which never applies to a year. "3 million" matches "3",
     because a chart's answer is usually given in the chart's own unit.
+    Formulas match if they are equal, and a letter matches an answer that picks it.
     """
     if not answer:
         return False
-    keys = {answer_key(text, choices) for text in (answer, _SCALE.sub("", answer))} - {None}
+    unexplained = re.sub(r"(?<=[a-z]) \(\d[^()]*\)\.?$", "", answer[-200:])  # "Japan (43 medals)"
+    spellings = {answer, _SCALE.sub("", answer), answer[:-200] + unexplained}
+    keys = {answer_key(text, choices) for text in spellings}
     for truth in truths:
         wanted = answer_key(truth, choices)
-        if wanted in keys or answer.strip() == truth.strip():
+        if wanted is not None and wanted in keys or answer.strip() == truth.strip():
             return True
-        target = key_value(wanted)
-        if choices or target is None or re.fullmatch(r"(1[89]|20)\d\d", truth.strip()):
+        if choices or wanted is None:
             continue
-        for value in (key_value(key) for key in keys):
-            if value is not None and (
-                abs(value - target) <= Fraction(str(tolerance)) * abs(target)
-                or _rounds_to(value, target)
-                or _rounds_to(target, value)
-            ):
-                return True
+        if re.fullmatch("[a-j]", wanted) and letter_index(short_answer(answer)) == letter_index(
+            wanted
+        ):
+            return True
+        exact = _is_year(truth, wanted)
+        if not exact and any(_close(key, wanted, tolerance) for key in keys if key):
+            return True
     return False
+
+
+def _is_year(truth: str, key: str) -> bool:
+    """ "2008.0" and "Year = 1995" are years; "1,995", "$1995" and "1995 kg" are amounts."""
+    year = re.fullmatch(r"(1[5-9]|20)\d\d|2100", key)
+    return bool(year and re.search(rf"(?<![$€£¥]){key}(?:\.0*)?(?: (?:AD|CE))?[^\w%]*$", truth))
+
+
+def _close(key: str, wanted: str, tolerance: float) -> bool:
+    if "," in key + wanted:  # A list may come with its brackets or without.
+        listed = [[word for word in words(one).split() if word != "and"] for one in (key, wanted)]
+        return ("," in key) != ("," in wanted) and listed[0] == listed[1]
+    value, target = _value(key), _value(wanted)
+    if value is None or target is None:
+        return same_formula(key, wanted)
+    return (
+        abs(value - target) <= Fraction(str(tolerance)) * abs(target)
+        or _rounds_to(value, target)
+        or _rounds_to(target, value)
+    )
+
+
+def _value(key: str) -> Fraction | None:
+    value = key_value(key)
+    return formula_value(key) if value is None else value
 
 
 def _rounds_to(value: Fraction, rounded: Fraction) -> bool:

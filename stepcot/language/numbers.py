@@ -17,15 +17,17 @@ SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9,
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5}
 _WORD = "|".join(sorted(WORDS, key=len, reverse=True))
 _SCALE = "|".join(SCALES)
-_SIGN = r"(?P<sign>[-+]|minus |negative )?[$€£¥₹]? ?(?P<inner>-)?"
+_CURRENCY = r"(?:(?:us)?\$|[€£¥₹]|usd|eur|gbp|rm|rs\.?)"
+_SIGN = rf"(?P<sign>[-+]|minus |negative )?{_CURRENCY}? ?(?P<inner>-)?"
 _FRACTION = re.compile(rf"{_SIGN}(?:(?P<whole>\d+) )?(?P<top>\d+) ?/ ?(?P<bottom>[1-9]\d*)")
 _DIGITS = re.compile(
     rf"{_SIGN}(?P<digits>\d{{1,3}}(?: \d{{3}})+(?:\.\d+)?(?!\d)|{NUMBER})"
-    rf"(?:e(?P<power>[-+]?\d\d?)\b)?(?: (?P<scale>{_SCALE})\b)?"
+    r"(?:(?:e| ?[x×*·] ?10 ?(?:\^|\*\*) ?(?P<open>\()?)(?P<power>[-+]?\d\d?)\b(?(open)\)))?"
+    rf"(?: (?P<scale>{_SCALE})\b)?"
 )
 _PART = re.compile(rf"(?:(?P<top>{_WORD}|a)[ -])(?P<part>{'|'.join(_PARTS)})s?\b|half\b")
 _SPELLED = re.compile(
-    rf"{_SIGN}(?P<words>(?:{_WORD}|a(?= (?:{_SCALE})))\b"
+    rf"{_SIGN}(?P<words>(?:{_WORD}|a(?= (?:{_SCALE}|dozen)))\b"
     rf"(?:(?:[ -]|(?<=[dn]) and )(?:{_WORD}|{_SCALE})\b)*)"
 )
 
@@ -44,8 +46,11 @@ def leading_number(text: str) -> tuple[Fraction, str] | None:
         value = Fraction(spelled)
     else:
         return None
+    rest = text[found.end() :]
+    if dozens := re.match(r" dozens?\b", rest):
+        value, rest = 12 * value, rest[dozens.end() :]
     negative = found["inner"] or found["sign"] not in (None, "+")
-    return -value if negative else value, text[found.end() :]
+    return -value if negative else value, rest
 
 
 def _spell(words: str) -> int | None:

@@ -4,49 +4,34 @@ import itertools
 import re
 import textwrap
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.steps import (
     ANSWER,
-    KINDS,
     MAX_CHAIN_STEPS,
     MAX_STEP_CHARS,
     Step,
     Steps,
+    guess_kind,
     parse_step,
 )
+from stepcot.language.clauses import is_number
+from stepcot.language.conclusions import concludes, is_definite
+from stepcot.language.expressions import formula_key
+from stepcot.language.markup import LABEL, is_labelled, read_lines
+from stepcot.language.remarks import is_remark
+from stepcot.language.sentences import Sentence
+from stepcot.language.statements import Statement, find_statement, reply_sentences
+from stepcot.language.turns import split_thinking, without_thinking
 
-_MARKER = re.compile(
-    r"(?:(?:step ?\d{1,3}(?: ?[:)–—-]|\.(?!\d)|$| (?=[A-Z]))|\(\d{1,3}\)|\d{1,3}\)|"
-    r"\d{1,3}\.(?= \D| \d.*[=a-z]|[A-Z][a-z])|\(?[a-h]\)(?= )|[-*+–](?= )|[•◦▪●‣·]) ?)+",
-    re.IGNORECASE,
-)
-_INLINE = re.compile(r"(?:^|(?<=[^-+*/×÷=(,] ))(?:[Ss]tep (\d{1,3})[:.]|\(?(\d{1,3})[.)]) (?=\S)")
-_SENTENCE = re.compile(r"(?:(?<=[.!?])|(?<=[.!?][\"'”)])) (?=[\"'“(]?[A-Z\d$€£])|(?<=[。！？])")
-_SHORTENED = re.compile(
-    r"(?:\b(?:e\.g|i\.e|vs|approx|Mr|Mrs|Ms|Dr|St|No|Fig|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)|"
-    r"\b[A-Z]\.[A-Z])\.$"
-)
-_LABEL = re.compile(rf"(final )?({'|'.join(KINDS)}) ?:", re.IGNORECASE)
-_PLAIN: tuple[tuple[str, Any], ...] = (
-    (r"</?(?:think|thinking|reasoning)>", "\n"),
-    (r"<answer>([^<]*)</answer>", r"\nAnswer: \1\n"),
-    (r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]*)\}", r"\1"),
-    (r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}", lambda m: f"{_term(m[1])} / {_term(m[2])}"),
-    (r"\\(?:times|cdot)\b", "×"),
-    (r"\\div\b", "÷"),
-    (r"\\approx\b", "≈"),
-    (r"(?m)^[ \t]*(?:```\w*|[-=_*]{3,})[ \t]*$|^[ \t]*(?:#{1,6}|>) ", ""),
-    (r"\*\*|__|`|\$\$|\\[()\[\],]|\\(?=[$%])|\\(?:left|right)\b|[\ufeff\u200b]", ""),
-)
-_BOXED = re.compile(r"\\boxed\{([^{}]*)\}")
+__all__ = ["read_chain", "settle_conclusion", "split_steps", "without_thinking"]
 
-
-def without_thinking(text: str) -> str:
-    """What a reply says outside its thinking: nothing, if it was cut off while it thought."""
-    after = re.split(r"</think(?:ing)?>", text)[-1]
-    return re.split(r"<think(?:ing)?>", after)[0].strip()
+_READ_CHARS = MAX_CHAIN_STEPS * MAX_STEP_CHARS
+_ANSWER_CHARS = MAX_STEP_CHARS // 2
+_UNFINISHED = re.compile(r"(?:[?,=(]| [-+×]| (?:the|an?|of|to|and|is|are|at|in|for|by|we|I))$")
+# "Japan is 43." reads a value off the image: a chain that stops there has not answered.
+_READING = re.compile(r"(?!The |There |It |That |This |So )[A-Z][\w']+(?: \w+)? is \W?\d[\d.,%]*")
 
 
 def read_chain(
@@ -54,6 +39,7 @@ def read_chain(
 ) -> Steps:
     """The steps of a text, or of a list with one step in each place. Only the last may answer.
 
+    Where reasoning ends on no step that only answers, its last step carries its `conclusion`.
     Reasoning past the limits is refused, or with `shorten` cut to its first steps and its last.
     """
     if not isinstance(reasoning, Sequence):
@@ -62,80 +48,110 @@ def read_chain(
         raise StepcotError(
             f"The reasoning is longer than the limit of {most * MAX_STEP_CHARS} characters."
         )
-    lines = split_steps(reasoning) if isinstance(reasoning, str) else reasoning
+    lines, found = _read_text(reasoning) if isinstance(reasoning, str) else (reasoning, None)
     if shorten:
         lines = [line[:MAX_STEP_CHARS] for line in (*lines[:-1][: most - 1], *lines[-1:])]
     if len(lines) > most:
         raise StepcotError(f"There are {len(lines)} steps, which is more than the limit of {most}.")
     if not lines:
         raise StepcotError("The reasoning is empty: paste at least one step.")
+    if not isinstance(reasoning, str):
+        lines, found = _read_list(lines)
     *body, last = map(parse_step, lines)
-    return (*(Step("inference", s.text) if s.kind == ANSWER else s for s in body), last)
+    if found is None:
+        last = _unanswering(last)
+    elif last.kind != ANSWER:
+        answer = found.answer[:_ANSWER_CHARS]
+        last = replace(last, conclusion=f"Answer: {answer}" if found.marked else answer)
+    return (*map(_unanswering, body), last)
+
+
+def settle_conclusion(steps: Steps, choices: Sequence[str]) -> Steps:
+    """The steps, without a conclusion from which neither a choice nor a value can be read."""
+    text = steps[-1].conclusion
+    if text is None or choices or LABEL.match(text):
+        return steps
+    if is_definite(text) or concludes(text) or formula_key(text.lower()):
+        return steps
+    return (*steps[:-1], replace(steps[-1], conclusion=None))
 
 
 def split_steps(text: str) -> list[str]:
-    """A list's item is one step, with the lines that go on from it. So is a sentence of prose."""
-    for pattern, plain in _PLAIN:
-        text = re.sub(pattern, plain, text)
-    boxed = _BOXED.findall(text)
-    lines = [" ".join(line.split()) for line in _BOXED.sub(r"\1", text).splitlines()]
-    if sum(map(bool, lines)) == 1:
-        lines = _unfold("".join(lines))
-    blocks: list[tuple[str, bool]] = []  # Each text, and whether it is an item of a list.
-    after_gap = True
-    for line in lines:
-        marker = _MARKER.match(line)
-        last, listed = blocks[-1] if blocks else ("", False)
-        if not line:
-            pass
-        elif marker:
-            blocks.append((line[marker.end() :], True))
-        elif blocks and not _LABEL.match(line) and _goes_on(last, line, after_gap):
-            blocks[-1] = f"{last} {line}".strip(), listed
-        else:
-            blocks.append((line, bool(_LABEL.match(line))))
-        after_gap = not line
-    steps = [step for block in blocks for step in _cut(*block)]
-    # A lead-in such as "Let us work it out:" claims nothing.
-    steps = [step for step in steps if re.search(r"\w", step) and not step.endswith(":")] or [
-        step for step in steps if re.search(r"\w", step) and not _LABEL.fullmatch(step)
+    """A list's item is one step, with the lines that go on from it. So is a sentence of prose.
+
+    Thinking gives steps too. An answer that the reply marks is the last step, wherever it stood.
+    """
+    return _read_text(text)[0]
+
+
+def _read_text(text: str) -> tuple[list[str], Statement | None]:
+    thinking, reply = split_thinking(text)
+    sentences = reply_sentences(reply, _READ_CHARS)
+    found, ending = _answer(sentences), []
+    if found and found.alone:
+        sentence = sentences.pop(found.place).text[:_ANSWER_CHARS]
+        ending = [_as_answer(sentence, found)]
+    elif found and found.marked and not is_labelled(sentences[found.place].text):
+        ending = [f"Answer: {found.answer[:_ANSWER_CHARS]}"]
+    thoughts = reply_sentences(thinking, _READ_CHARS)
+    return [*_steps(thoughts), *_steps(sentences), *ending], found
+
+
+def _read_list(lines: Sequence[str]) -> tuple[list[str], Statement | None]:
+    """Every place stays a step, since a label or a score may belong to it."""
+    typed = [parse_step(line) for line in lines]
+    plain = [" ".join(one.text for one in read_lines(line)) for line in lines]
+    plain = [
+        new if _past_label(new) and len(new) <= MAX_STEP_CHARS else old
+        for new, old in zip(plain, lines, strict=True)
     ]
-    if boxed and boxed[-1].strip() and steps and parse_step(steps[-1]).kind != ANSWER:
-        steps.append(f"Answer: {boxed[-1][: MAX_STEP_CHARS // 2]}")
-    return steps
+    if typed[-1].kind == ANSWER and LABEL.match(plain[-1]):
+        return plain, Statement(len(lines) - 1, typed[-1].text)
+    sentences = reply_sentences(without_thinking("\n\n".join(lines)), _READ_CHARS)
+    found = _answer(sentences)
+    if found and found.alone and sentences[found.place].text.endswith(plain[-1]):
+        plain[-1] = _as_answer(plain[-1][:_ANSWER_CHARS], found)
+    return plain, found
 
 
-def _term(text: str) -> str:
-    return text if re.fullmatch(r"[\w.,]+", text) else f"({text})"
+def _answer(sentences: Sequence[Sentence]) -> Statement | None:
+    found = find_statement(sentences)
+    if found is None or not _past_label(found.answer):
+        return None
+    if found.marked:
+        return found
+    sentence, text = sentences[found.place], sentences[found.place].text
+    if LABEL.match(text) or _UNFINISHED.search(text[-9:]) or is_remark(text):
+        return None
+    if sentence.bold or concludes(text) or "=" in text:
+        return found
+    previous = sentences[found.place - 1].text if found.place else ""
+    alike = is_number(previous) and previous.split()[:2] == text.split()[:2]
+    return None if alike or _READING.fullmatch(text) else found
 
 
-def _goes_on(last: str, line: str, after_gap: bool) -> bool:
-    """Whether `line` is the rest of the text before it, as when a paragraph is wrapped."""
-    if not last or last.endswith((":", "=")):
-        return True
-    ended = after_gap or last[-1] in ".!?"
-    wrapped = len(last) > 50 and (last[-1].isalpha() or last[-1] in ",+-")
-    return not ended and (line[0].islower() and len(last) > 30 or line[0] == "=" or wrapped)
+def _as_answer(sentence: str, found: Statement) -> str:
+    """The sentence in its own words, unless those would be read as another answer or kind."""
+    again = find_statement([Sentence(sentence)])
+    if not again or is_labelled(sentence) or again.answer.rstrip(".") != found.answer.rstrip("."):
+        return f"Answer: {found.answer[:_ANSWER_CHARS]}"
+    labelled = LABEL.match(sentence) or guess_kind(sentence) == ANSWER
+    return sentence if labelled else f"Answer: {sentence}"
 
 
-def _unfold(line: str) -> list[str]:
-    """The items of a numbered list that stands in one line."""
-    starts: list[int] = []
-    for found in _INLINE.finditer(line):
-        if int(found[1] or found[2]) == len(starts) + 1:
-            starts.append(found.start())
-    if len(starts) < 2 or not (starts[0] == 0 or line[: starts[0]].rstrip().endswith(":")):
-        return [line]
-    return [line[a:b].strip() for a, b in itertools.pairwise([0, *starts, len(line)])]
+def _past_label(text: str) -> str:
+    return LABEL.sub("", re.sub(r"[*_]", "", text)).strip()
 
 
-def _cut(block: str, listed: bool) -> list[str]:
-    if listed and len(block) <= MAX_STEP_CHARS:
-        return [block]
-    sentences: list[str] = []
-    for piece in filter(None, _SENTENCE.split(block)):
-        if sentences and _SHORTENED.search(sentences[-1][-10:]):
-            sentences[-1] += f" {piece}"
-        else:
-            sentences.append(piece)
-    return [part for sentence in sentences for part in textwrap.wrap(sentence, MAX_STEP_CHARS)]
+def _unanswering(step: Step) -> Step:
+    return Step("inference", step.text) if step.kind == ANSWER else step
+
+
+def _steps(sentences: Sequence[Sentence]) -> list[str]:
+    steps: list[str] = []
+    for item, group in itertools.groupby(sentences, lambda sentence: sentence.item):
+        texts = [sentence.text for sentence in group]
+        whole = " ".join(texts)
+        steps += [whole] if item is not None and len(whole) <= MAX_STEP_CHARS else texts
+    parts = [part for step in steps for part in textwrap.wrap(step, MAX_STEP_CHARS)]
+    return [part for part in parts if _past_label(part)]

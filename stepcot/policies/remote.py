@@ -12,8 +12,9 @@ from stepcot.core.protocols import Proposal, Reply, Request
 from stepcot.core.steps import ANSWER, KINDS, MAX_STEP_CHARS, Step, Steps, parse_step
 from stepcot.engine.chat import Ask, Completion
 from stepcot.engine.server import Server
+from stepcot.language.answers import short_answer
 from stepcot.language.prose import split_steps
-from stepcot.policies.untuned import brief_prompt, free_prompt, stated_answer
+from stepcot.policies.untuned import brief_prompt, free_prompt
 
 MAX_STEPS = 12  # Before the answer.
 
@@ -112,7 +113,7 @@ class ServerPolicy:
                 "the PRM or the judge."
             )
         if forced:
-            steps = [Step(ANSWER, stated_answer(reply.text)[:MAX_STEP_CHARS] or "?")]
+            steps = [Step(ANSWER, short_answer(reply.text)[:MAX_STEP_CHARS] or "?")]
         else:
             steps = list(map(parse_step, split_steps(f"{label} {reply.text}")))
             if [step.text for step in steps[: len(prefix)]] == [step.text for step in prefix]:
@@ -145,7 +146,7 @@ class Served:
             for problem, text in zip(problems, texts, strict=True)
         ]
         found = self._server.each([functools.partial(self._server.complete, ask) for ask in asks])
-        return [Reply(one.text, stated_answer(one.text), one.tokens) for (one,) in found]
+        return [Reply(one.text, short_answer(one.text), one.tokens) for (one,) in found]
 
 
 def _key(request: Request) -> _Key:

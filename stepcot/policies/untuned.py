@@ -62,7 +62,7 @@ class Untuned:
         places = [(prompt.tree, prompt.end) for prompt in prompts]
         bodies = self._greedy(places, _REPLY_TOKENS)
         replies = [vocabulary.decode(body).strip() for body in bodies]
-        answers = [stated_answer(reply) for reply in replies]
+        answers = [short_answer(reply) for reply in replies]
         long = [i for i, answer in enumerate(answers) if _rambles(answer, problems[i].choices)]
         cue = vocabulary.encode("\nThe answer is")
         cued = [(places[i][0], places[i][0].extend(places[i][1], bodies[i] + cue)) for i in long]
@@ -96,13 +96,6 @@ class Untuned:
                     if len(bodies[index]) < limit and not _loops(bodies[index]):
                         active[index] = tree, tree.extend(slot, [token])
         return bodies
-
-
-def stated_answer(reply: str) -> str:
-    """The short answer; or the count that a worked solution ends on, as in "… 2 teams have 59."."""
-    answer = short_answer(reply)
-    conclusion = re.search(r"[a-z]\. (\d+) [a-z]+ [^.]*$", answer)
-    return conclusion[1] if conclusion else answer
 
 
 def brief_prompt(problem: Problem) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from stepcot.core.settings import CHAIN_SCORES
 from stepcot.core.tree import Chain
-from stepcot.language.answers import answer_key, choice_index, short_answer
+from stepcot.language.answers import answer_key, brief_answer, choice_index
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def score_chain(chain: Chain, chain_score: str) -> float:
 def readable(text: str, choices: Sequence[str]) -> str:
     """The short answer as a user would read it: the choice's own text, for a choice."""
     index = choice_index(text, choices) if choices else None
-    return short_answer(text) if index is None else choices[index]
+    return brief_answer(text) if index is None else choices[index]
 
 
 def tally(

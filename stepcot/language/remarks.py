@@ -1,0 +1,48 @@
+"""Words that claim nothing: greetings, announcements and sign-offs."""
+
+import re
+
+_NOD = (
+    r"sure(?: thing)?|certainly|of course|absolutely|ok(?:ay)?|alright|all right|got it|well|so|"
+    r"hm+|wait(?: a (?:minute|second|moment))?|hello|hi(?: there)?|great|perfect|good luck|now|"
+    r"first|next|then|finally|but|no problem|cheers|you're welcome|好的|当然"
+)
+_GREETING = re.compile(rf"(?:(?:{_NOD})\b\W*)+", re.IGNORECASE)
+_COURTESY = re.compile(
+    r"(?:i )?(?:really )?hope\b|hopefully,? th|(?:please )?(?:let me know|feel free|don't hesitate)"
+    r"|(?:i'm |i am |i'd be |i would be |always )?(?:happy|glad) (?:to|i could)\b|thanks\b|"
+    r"thank you|(?:if|should) you (?:have|need|want|would like|'d like)\b"
+    r".*\b(?:ask|know|help|i can)"
+    r"|if you'd like|(?:would|do) you (?:like|want|need|have any)\b|is there anything|want me to|"
+    r"anything else|does (?:this|that) (?:help|make sense|answer)|need (?:any|more|further) .*\?|"
+    r"(?:that's |what )?(?:an? )?(?:great|good|interesting|excellent) question|i can help|"
+    r"if you (?:need|have any|want|ever)\b\D*$|any (?:other|more|further) questions|enjoy\b|"
+    r"have fun|i trust th|(?:that's|that is) (?:it|all)\W*$|good luck|keep (?:up|practi)|"
+    r"just (?:ask|say)|you can (?:always )?ask|i'm here |you've got this|see you|"
+    r"have a (?:great|good|nice)|happy \w+ing\b|(?:best|kind) regards|希望|如果[你您]|如有",
+    re.IGNORECASE,
+)
+_PLAN = re.compile(
+    r"let(?:'s| us| me)\b|here(?:'s| is| are) (?:how|why|what|(?:the|a|my) (?:[\w-]+ ){0,3}?"
+    r"(?:solution|breakdown|steps|reasoning|analysis|explanation|calculation|work))|"
+    r"(?:i|we)(?:'ll| will| need to| must| can| should| have to) (?:\w+ )?(?:solve|analy[sz]e|help|"
+    r"follow|examine|determine|find|figure|work|break|walk|go through|look at|start|proceed)\b|"
+    r"follow these steps|step[ -]by[ -]step\b",
+    re.IGNORECASE,
+)
+_PURPOSE = re.compile(r"(?:in order )?to [a-z]+ [^:]{0,200}?, (?=let|we|i\b|follow)", re.IGNORECASE)
+_CLAIM = re.compile(r"\d|[=<>]|[:,;—] ?\S.*\b(?:is|are|was|were|has|have|shows?)\b|: \S")
+
+
+def is_remark(sentence: str) -> bool:
+    """Whether a sentence says nothing of the image or the answer, as "Let me look." does."""
+    text = sentence[:400].replace("’", "'").lstrip("(")
+    if nods := _GREETING.match(text):
+        text = text[nods.end() :]
+        if not text:  # Unless it is exclaimed, "Well" or "First" may be an answer.
+            return bool(re.search(r"[!.,…！，。:]", nods[0]))
+    if _COURTESY.match(text):
+        return not re.search(r"answer(?: is|:) \S*\d", text)
+    if purpose := _PURPOSE.match(text):
+        text = text[purpose.end() :]
+    return bool(_PLAN.match(text)) and not _CLAIM.search(text)
