@@ -150,6 +150,15 @@ def test_a_tool_s_words_are_marked_with_its_name(tmp_path):
     assert [image.get_array().shape[:2] for image in drawn.images] == [(400, 600), (120, 120)]
 
 
+def test_a_chain_is_listed_with_its_route(tmp_path):
+    trace = trace_of(tmp_path, GROUNDED, OTHER, [answer("5", 0.1)])
+    for chain, route in zip(outcome_of(trace).chains, ("tools", "sight", "plain"), strict=True):
+        object.__setattr__(chain.steps[0], "route", route)
+    assert "with tools" in texts(trace)[2]
+    for text in (*texts(trace)[:2], ballots(outcome_of(trace))):
+        assert re.search("with tools.*by sight.*plain reply", text, re.DOTALL)
+
+
 def test_a_user_s_tool_is_named_as_text(tmp_path):
     trace = trace_of(tmp_path, [called("<u>\x1b[2J", "perception", "It is ", "<u>", [1])])
     assert "<u>" not in cards_of(trace) and "\x1b" not in texts(trace)[1]
