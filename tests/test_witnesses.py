@@ -98,6 +98,13 @@ def verdict(findings):
         ("bars", "Peru is higher than Chile.", False),
         ("bars", "Values above 20: count(43, 27) = 2", True),
         ("bars", "Values above 20: count(43) = 1", False),
+        ("bars", "count(43, 12, 27; above 20) = 2", True),
+        ("bars", "count(43, 12, 17; above 20) = 1", False),  # The sum is right, of a misread list.
+        ("bars", "count(43, 12; above 20) = 1", False),
+        ("bars", "count(2019, 2020, 2021; above 2019) = 2", True),  # Only its sum can be judged.
+        ("grouped", "count(64, 22, 39; below 40) = 2", True),
+        ("grouped", "count(64, 22, 49; below 40) = 1", False),
+        ("unlabelled", "count(35, 80, 55; above 55) = 1", True),
         ("bars", "So Japan has 31 more than Peru.", True),
         ("bars", "Let me think.", None),
         ("grouped", "Women for 2020 is 22.", True),

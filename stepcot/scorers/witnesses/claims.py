@@ -11,6 +11,7 @@ from stepcot.evidence.colours import fits
 from stepcot.evidence.layout import Layout
 from stepcot.evidence.mentions import Mention
 from stepcot.evidence.pieces import Piece
+from stepcot.language import claims
 from stepcot.language.words import HIGH, LESS, LOW, MORE, bounds, values, without_sums
 
 _RANK = re.compile(
@@ -18,6 +19,14 @@ _RANK = re.compile(
     r"|(?P<last>last|rightmost)|(?P<middle>middle))\b"
 )
 _SCOPING = re.compile(r"\b(for|in|among|of|within) (the )?$", re.IGNORECASE)
+
+# A condition may be in anyone's words.
+_COUNT_WHERE = claims.COUNT_WHERE.with_slots(condition=".+")
+_COUNTS = (
+    _COUNT_WHERE,
+    claims.Form("{condition}: count({values}) = {count}", {"condition": ".+", "values": ".*"}),
+    claims.NO_VALUE.with_slots(condition=".+"),
+)
 
 
 @dataclass(frozen=True)
@@ -32,9 +41,14 @@ class Verdict:
 
 def judge(sentence: str, find: Callable[[str], list[Mention]], layout: Layout) -> list[Verdict]:
     """A verdict on each claim that the sentence makes about the image."""
-    counted = re.fullmatch(r"(.+): count\(.*\) = (\d+)\.?|(No value is .+)", sentence)
-    if counted and (test := bounds(counted[1] or counted[3])):
-        return [_filtered(test, int(counted[2] or 0), layout)]
+    for form in _COUNTS:
+        if (slots := form.parse(sentence)) and (test := bounds(slots["condition"])):
+            series = _series(layout)
+            if form is _COUNT_WHERE:
+                listed = values(", ".join(slots["values"]))
+                series = [one for one in series if _is_copied(listed, one)]
+            count = slots.get("count", "0")
+            return [_filtered(test, int(count), series, layout)] if count and series else []
     text = without_sums(sentence)
     if text != sentence and not values(text):
         return []
@@ -126,7 +140,7 @@ def _values(group: list[Mention], rank: re.Match[str] | None, rest: str, layout:
         "printed": sum(any(n.says(v) for n in layout.data) for v in stated) / len(stated),
         "on the scale": float(all(any(t.value == v for t in layout.ticks) for v in stated)),
         "whole line": float(len(digits) > 1 and digits in lines),
-        "named": min((m.likeness * bool(m.labels or m.colour) for m in names), default=0.0),
+        "named": min((m.likeness if m.labels or m.colour else 0 for m in names), default=0.0),
     }
     whole = len(stated) > 1 or rank or re.search(r"\bvalues\b", rest)
     form = "extreme" if rank else "list" if whole else "reading"
@@ -220,11 +234,26 @@ def _numbered(stated: list[Mention], layout: Layout) -> Verdict:
     return Verdict("labels", min(1.0, len(found) / len(stated)) if heads else None, found, details)
 
 
-def _filtered(test: Callable[[float], bool], count: int, layout: Layout) -> Verdict:
-    """How many values pass a test. The step does not say in which series, so any may do."""
+def _series(layout: Layout) -> list[Sequence[Piece]]:
     names = [name for name in layout.names if name.value is None]
-    groups = [layout.series, *(g for name in names if len(g := layout.numbers_of(name)) > 2)]
-    passing = [[n for n in group if test(n.value or 0)] for group in groups]
+    return [layout.series, *(g for name in names if len(g := layout.numbers_of(name)) > 2)]
+
+
+def _is_copied(listed: Sequence[float], series: Sequence[Piece]) -> bool:
+    """Whether a list is that printed series, but for some slips and a value more or fewer.
+
+    Other lists are of labels, of joined stems and leaves, or of a part of the data. A value that is
+    measured against the scale is too rough to hold against a limit.
+    """
+    printed = sum(any(n.says(value) and not n.slack for n in series) for value in listed)
+    return abs(len(listed) - len(series)) <= 1 and printed > len(listed) / 2
+
+
+def _filtered(
+    test: Callable[[float], bool], count: int, series: list[Sequence[Piece]], layout: Layout
+) -> Verdict:
+    """How many values pass a test. The step does not say in which series, so any may do."""
+    passing = [[n for n in group if test(n.value or 0)] for group in series]
     kept = min(passing, key=lambda group: abs(len(group) - count))
     details = {"complete": float(len(passing[0]) == count)}
     return Verdict("count", float(len(kept) == count) if layout.data else None, kept, details)
