@@ -69,6 +69,7 @@ def measure(file: Path, model: str, auditing: bool) -> Row:
     started, reasoner = time.perf_counter(), Reasoner(model)
     reasoner.audit(Image.new("RGB", (64, 64), "white"), "What is this?", "It is 1. Answer: 1")
     policy, loaded = pipeline_of(reasoner).policy, time.perf_counter()
+    busy = time.process_time()
     if auditing:
         found = {"chains": audit({"": file}, file.with_name("run"), lambda: reasoner)["chains"]}
     else:
@@ -80,6 +81,7 @@ def measure(file: Path, model: str, auditing: bool) -> Row:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return found | {
         "seconds": round(time.perf_counter() - loaded, 1),
+        "processor seconds": round(time.process_time() - busy, 1),
         "seconds to load": round(loaded - started, 1),
         "peak MB": round(peak / (2**20 if sys.platform == "darwin" else 2**10)),
     }

@@ -46,8 +46,9 @@ def test_a_true_answer_puts_any_right_completion_above_any_wrong_one(doubter, co
     assert blind == pytest.approx([0.7, 0.9, 0])
 
 
-def test_a_letter_names_a_choice(doubter):
-    found = rewards(doubter, ["Answer: B", "Answer: up"], choices=["up", "down"], answer="down")
+@pytest.mark.parametrize("truth", ["down", "B", 1])
+def test_a_choice_is_named_by_its_text_letter_or_index(doubter, truth):
+    found = rewards(doubter, ["Answer: B", "Answer: up"], choices=["up", "down"], answer=truth)
     assert found == pytest.approx([0.95, 0.225])
 
 

@@ -23,6 +23,8 @@ from stepcot.reasoner import Reasoner, pipeline_of
 from stepcot.runs import METRICS, PREDICTIONS, SUMMARY, Row, Run, locks_out, open_run
 from stepcot.trace import chain_of, json_of
 
+_SHARED_CHARS = 1500  # A problem keeps the tokens of its chains, and each new one passes over them.
+
 _key = itemgetter("model", "id")
 
 Audited = tuple[Row, str]
@@ -103,16 +105,29 @@ def _audit_images(
     """Each group is the rows of one image, which is loaded once and then let go."""
     for group in groups:
         picture: Picture | None = None
-        for item in group:
+        for alike in _by_question(group):
+            item = alike[0]
             try:
                 problem = (
                     pose(picture.image, item.question, item.choices) if picture else item.problem()
                 )
             except StepcotError as error:
-                yield BadRow(item.row, str(error))
+                yield from (BadRow(item.row, str(error)) for item in alike)
                 continue
             picture = picture or Picture(problem.image)
-            yield _audit_row(pipeline, item, problem, picture, tolerance)
+            for item in alike:
+                yield _audit_row(pipeline, item, problem, picture, tolerance)
+
+
+def _by_question(items: Iterable[DataRow]) -> list[list[DataRow]]:
+    """Rows that can share a problem, so that a model reads its prompt once for them all."""
+    questions: dict[object, list[list[DataRow]]] = {}
+    for item in items:
+        parts = questions.setdefault((item.question, item.choices), [[]])
+        if sum(len("".join(reply_of(one))) for one in parts[-1]) > _SHARED_CHARS:
+            parts.append([])
+        parts[-1].append(item)
+    return [part for parts in questions.values() for part in parts]
 
 
 def _audit_row(

@@ -47,7 +47,7 @@ def model_tables(summary: Row) -> dict[str, Table]:
     """By title. Each has a line for each model."""
     models = summary["models"]
     header = ["model", "chains", "accuracy, % (95% interval)", "no answer", "flagged"]
-    lines = [[*header, "of the wrong", "of the right"]]
+    lines = [[*header, "among wrong", "among right"]]
     for name, own in models.items():
         accuracy = percent(own["accuracy"]) if own["graded"] else "no true answers"
         if 0 < own["graded"] < own["chains"]:

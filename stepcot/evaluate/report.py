@@ -10,8 +10,9 @@ from stepcot.evaluate.predictions import main_method
 from stepcot.evaluate.summary import accuracy_table, step_table
 from stepcot.runs import Row, Run
 from stepcot.view.cards import frame, page
-from stepcot.view.markup import escape
+from stepcot.view.markup import escape, footnote
 
+_OPEN_MODELS = 4  # The tables of more would push the rows off the first screen.
 _FLAGS = (
     "A flag is the scorer's judgement, and can be mistaken. Flags mean little for a model whose "
     "right answers get them as often as its wrong ones."
@@ -38,9 +39,12 @@ def write_report(run: Run, summary: Row, rows: Sequence[Row]) -> None:
 
 
 def write_audit_report(run: Run, summary: Row, rows: Sequence[Row]) -> None:
-    tables = "".join(section(title, table) for title, table in model_tables(summary).items())
+    first, *rest = (section(title, table) for title, table in model_tables(summary).items())
+    places = f'<div class="tables">{"".join(rest)}</div>' if rest else ""
     head = [
-        f'<div class="tables">{tables}</div><p class="stepcot-note">{_FLAGS}</p>',
+        first,
+        footnote(_FLAGS),
+        places if len(summary["models"]) <= _OPEN_MODELS else fold("Where chains go wrong", places),
         fold("The scorer's settings", _settings(run)),
         _skipped(summary),
     ]

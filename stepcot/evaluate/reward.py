@@ -11,7 +11,9 @@ from PIL import Image
 from stepcot.core.errors import StepcotError
 from stepcot.core.problem import MAX_QUESTION_CHARS, Problem, pose
 from stepcot.core.tree import Chain
+from stepcot.data.conversations import without_markers
 from stepcot.data.replies import read_reply
+from stepcot.data.truths import read_choices, read_truths, true_answers, usual_forms
 from stepcot.language.answers import answer_key
 from stepcot.language.grading import is_right
 from stepcot.pipeline import Pipeline
@@ -79,11 +81,16 @@ class Reward:
         return columns[name] if name else None
 
     def _reward(self, reply: str, problem: Problem, truth: Any) -> float:
+        given = read_truths(truth, "", problem.choices)
+        try:
+            truths, _ = true_answers(given, problem.choices, None, usual_forms(()))
+        except StepcotError as error:
+            raise StepcotError(f"The question {problem.question[:60]!r}: {error}") from error
         steps, _ = read_reply(reply)
         chain = chain_of(self.pipeline.audit(problem, steps)) if steps else None
         if chain is None or answer_key(chain.answer, problem.choices) is None:
             return 0.0
-        if not (truths := _true_answers(truth, problem.choices)):
+        if not truths:
             return soundness(chain)
         right = is_right(chain.answer, truths, problem.choices, self.tolerance)
         return 0.5 + soundness(chain) / 2 if right else soundness(chain) / 4
@@ -125,10 +132,10 @@ def _problem(prompt: Any, images: Any, question: Any, choices: Any) -> Problem:
     turns = _turns(prompt, "user")
     if images is None:
         images = [part.get("image") for turn in turns for part in turn]
-    listed = choices if isinstance(choices, list | tuple) else ()
+    listed = read_choices(choices, {})
     text = question if isinstance(question, str) else _text(turns[-1:])
-    room = max(1, MAX_QUESTION_CHARS - sum(len(str(choice)) for choice in listed))
-    return pose(_image(images), text.replace("<image>", "").strip()[-room:] or "?", listed)
+    room = max(1, MAX_QUESTION_CHARS - sum(map(len, listed)))
+    return pose(_image(images), without_markers(text)[-room:] or "?", listed)
 
 
 def _image(images: Any) -> Any:
@@ -145,14 +152,3 @@ def _image(images: Any) -> Any:
         return Image.new("RGB", (64, 64), "white")
     (image,) = found
     return image.get("bytes") or image.get("path") if isinstance(image, Mapping) else image
-
-
-def _true_answers(truth: Any, choices: Sequence[str]) -> list[str]:
-    listed = truth if isinstance(truth, list | tuple) else [truth]
-    texts = [str(one).strip() for one in listed if one is not None and str(one).strip()]
-    if choices and texts and not any(answer_key(text, choices) for text in texts):
-        raise StepcotError(
-            f"The true answer {texts[0][:60]!r} is not among its choices: give a choice's text or "
-            "letter, or answer_column=None."
-        )
-    return texts

@@ -10,7 +10,7 @@ from PIL import Image
 from stepcot.core.files import write_bytes
 from stepcot.core.picture import Picture
 
-_MOST_EMBEDDED = 300  # About 15 MB.
+_MOST_EMBEDDED = 300  # Of photos, that is about 30 MB.
 _SIDE, _THUMBNAIL_SIDE = 900, 112
 
 
@@ -46,7 +46,7 @@ class Pictures:
 def _jpeg(image: Image.Image, side: int) -> bytes:
     small, buffer = image.copy(), io.BytesIO()
     small.thumbnail((side, side))
-    small.save(buffer, "jpeg", quality=72, optimize=True)
+    small.save(buffer, "jpeg", quality=80, optimize=True)
     return buffer.getvalue()
 
 
