@@ -66,6 +66,14 @@ def test_a_reworded_prompt_is_still_the_same_question(compare, run):
     assert compare(run("old", ROWS[:4]), run("new", reworded))["won"] == ["b", "d"]
 
 
+def test_runs_of_the_same_models_are_paired_by_model_even_without_traces(compare, run, audit_run):
+    after = run("after", [ROWS[4] | {"reasoning": "Answer: 31"}, *ROWS[5:], *ROWS[:4]])
+    shutil.rmtree(after / "traces")
+    found = compare(audit_run, after)
+    assert (found["won"], found["lost"], found["changes"][0]["model"]) == (["a"], [], "new")
+    assert found["notes"] == ["after has lost its traces, so its chains are not shown."]
+
+
 def test_two_methods_of_a_version_1_evaluation(compare):
     found = compare(SAMPLE, "--methods", "free", "greedy")
     (change,) = found["changes"]

@@ -9,7 +9,7 @@ from stepcot.core.intervals import estimate
 from stepcot.core.settings import METHODS, Sampling
 from stepcot.evaluate.report import write_report
 from stepcot.evaluate.run import evaluate
-from stepcot.evaluate.summary import summarise
+from stepcot.evaluate.summary import accuracy_table, summarise
 from stepcot.policies import untuned
 from stepcot.runs import PREDICTIONS, SUMMARY, Run
 
@@ -85,6 +85,16 @@ def test_gains_are_paired_against_the_better_baseline():
     assert summary["baseline"] == "free"
     assert summary["differences"]["default - free"] == {"mean": 0.25, "low": 0, "high": 0.75}
     assert summary["types"] == {"number": {"n": 4, "right": {"direct": 1, "free": 2, "default": 3}}}
+
+
+def test_native_can_be_the_baseline_and_each_method_shows_its_seconds():
+    seconds = {"encoding": 1, "direct": 0.5, "native": 9, "steps": 2}
+    row = {"right": {"direct": 0, "native": 1, "greedy": 0, "default": 1}, "image": "", "type": ""}
+    row |= {"truth": ["3"], "costs": {part: {"seconds": s} for part, s in seconds.items()}}
+    header, *lines = accuracy_table(summarise([row], list(row["right"])))
+    assert header[2:] == ["against native", "seconds a question"]
+    assert [line[3] for line in lines] == ["1.50", "9.00", "", "3.00"]
+    assert [line[2][:6] for line in lines] == ["", "", "-100.0", "+0.0 ("]
 
 
 def test_intervals_widen_when_questions_share_an_image():

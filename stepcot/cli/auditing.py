@@ -89,7 +89,8 @@ def compare(arguments: Namespace) -> None:
 
 def _print_change(change: dict[str, Any]) -> None:
     truth, start = " or ".join(dict.fromkeys(change["truth"])), len(change["shared"]) + 1
-    print(printable(f"{change['change'].capitalize()} {change['id']}: {change['question']}"))
+    name = f"{change['id']} of {change['model']}" if "model" in change else change["id"]
+    print(printable(f"{change['change'].capitalize()} {name}: {change['question']}"))
     print(printable(f"  True answer: {truth}"))
     for number, text in enumerate(change["shared"], 1):
         print(printable(f"  both: {number}. {text}"))

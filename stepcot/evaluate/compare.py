@@ -8,6 +8,7 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.intervals import estimate, percent
 from stepcot.core.settings import RULES
 from stepcot.core.tree import Chain
+from stepcot.evaluate.pairing import Pair, pair_rows
 from stepcot.evaluate.predictions import main_method, read_predictions, trace_of
 from stepcot.runs import Row, Run
 from stepcot.trace import Trace, chain_of, outcome_of
@@ -19,17 +20,6 @@ CHANGES = {
     (True, True): "both right",
 }
 
-Pair = tuple[Row, Row]
-
-# What makes two rows the same question, surest first. An id alone does not: it may be a row's
-# number. The last two let a question survive a moved image, and a reworded prompt.
-_IDENTITIES = (
-    ("id", "image", "question"),
-    ("image", "question"),
-    ("id", "question", "truth"),
-    ("id", "image", "truth"),
-)
-
 
 @dataclass(frozen=True)
 class Side:
@@ -40,12 +30,19 @@ class Side:
     method: str
     rows: Sequence[Row]
 
+    @property
+    def has_traces(self) -> bool:
+        """A run is often passed on without them, as they hold its images."""
+        return (self.run.folder / "traces").is_dir()
+
     def right(self, row: Row) -> bool:
         return bool(row["right"][self.method])
 
     def chain(self, row: Row) -> tuple[Trace, Chain] | None:
         """The chain behind the answer. A baseline has none, and nor has an empty reply."""
-        if "trace" not in row or self.method not in ("default", "greedy", *RULES):
+        if not (
+            self.has_traces and "trace" in row and self.method in ("default", "greedy", *RULES)
+        ):
             return None
         trace = trace_of(self.run, row)
         if self.method == "greedy":
@@ -59,6 +56,7 @@ class Comparison:
     b: Side
     pairs: Sequence[Pair]  # The questions that both have, with a true answer.
     notes: Sequence[str]  # What a reader must know before trusting it.
+    mixed: bool  # Whether each side has several models, each paired with its namesake.
 
     def change(self, pair: Pair) -> str:
         return CHANGES[self.a.right(pair[0]), self.b.right(pair[1])]
@@ -82,13 +80,13 @@ def compare(
     if mixed and set(_models(a.rows)) != set(_models(b.rows)):
         held = "; ".join(f"{s.run.folder} has {', '.join(_models(s.rows)) or '-'}" for s in (a, b))
         raise StepcotError(f"Choose a model from each run with --models A B: {held}.")
-    common = _pair(a.rows, b.rows, ("model",) if mixed else ())
+    common = pair_rows(a.rows, b.rows, ("model",) if mixed else ())
     if not common:
         raise StepcotError(f"{a.name} and {b.name} have no question in common.")
     pairs = [pair for pair in common if all("right" in row for row in pair)]
     if not pairs:
         raise StepcotError(f"No question of {a.name} and {b.name} has a true answer in both.")
-    return Comparison(a, b, pairs, _notes(a, b, common, pairs))
+    return Comparison(a, b, pairs, _notes(a, b, common, pairs), mixed)
 
 
 def summarise_comparison(found: Comparison) -> Row:
@@ -127,6 +125,7 @@ def describe_change(found: Comparison, pair: Pair) -> Row:
     chains = [own and own[1] for own in map(Side.chain, sides, pair)]
     shared = parting(*chains)
     change: Row = {key: pair[0][key] for key in ("id", "question", "truth")}
+    change |= {"model": pair[0]["model"]} if found.mixed else {}
     change["change"] = found.change(pair)
     change["shared"] = [step.text for step in chains[0].steps[:shared]] if chains[0] else []
     for key, side, row, chain in zip("ab", sides, pair, chains, strict=True):
@@ -168,25 +167,6 @@ def _side(run: Run, rows: Sequence[Row], model: str | None, method: str | None) 
     return Side(run, ": ".join(dict.fromkeys(parts)), method, rows)
 
 
-def _pair(a: Sequence[Row], b: Sequence[Row], also: tuple[str, ...]) -> list[Pair]:
-    """In the order of `a`. A question that stands several times is paired in its order."""
-    partners: dict[int, int] = {}
-    for fields in _IDENTITIES:
-        taken = set(partners.values())
-        free: dict[str, list[int]] = {}
-        for place in reversed(range(len(b))):
-            if place not in taken:
-                free.setdefault(_key(b[place], fields + also), []).append(place)
-        for place, row in enumerate(a):
-            if place not in partners and (alike := free.get(_key(row, fields + also))):
-                partners[place] = alike.pop()
-    return [(a[place], b[partners[place]]) for place in sorted(partners)]
-
-
-def _key(row: Row, fields: Sequence[str]) -> str:
-    return repr([row.get(field) for field in fields])
-
-
 def _notes(a: Side, b: Side, common: Sequence[Pair], pairs: Sequence[Pair]) -> list[str]:
     counts = {
         f"Rows left out because only {side.name} has their question": len(side.rows) - len(common)
@@ -198,6 +178,11 @@ def _notes(a: Side, b: Side, common: Sequence[Pair], pairs: Sequence[Pair]) -> l
     )
     notes = [f"{text}: {count}." for text, count in counts.items() if count]
     notes += [f"{s.name} is unfinished." for s in (a, b) if s.run.header["status"] != "finished"]
+    notes += [
+        f"{side.name} has lost its traces, so its chains are not shown."
+        for side in (a, b)
+        if not side.has_traces and any("trace" in row for row in side.rows)
+    ]
     first, second = (side.run.header["settings"].get("tolerance", 0) for side in (a, b))
     if first != second:
         notes.append(f"The runs were graded with different tolerances, {first} and {second}.")

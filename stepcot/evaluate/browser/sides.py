@@ -6,7 +6,8 @@ from stepcot.core.files import write_text
 from stepcot.evaluate.browser.failures import chain_fields
 from stepcot.evaluate.browser.page import Entry, browser_page, fold, pack, section
 from stepcot.evaluate.browser.pictures import Pictures
-from stepcot.evaluate.compare import CHANGES, Comparison, Pair, Side, comparison_table, parting
+from stepcot.evaluate.compare import CHANGES, Comparison, Side, comparison_table, parting
+from stepcot.evaluate.pairing import Pair
 from stepcot.runs import Row
 from stepcot.trace import picture_of
 from stepcot.view import cards
@@ -58,7 +59,6 @@ def _entry(found: Comparison, pair: Pair, pictures: Pictures) -> Entry:
     fields["text"] = " ".join(step.text for chain in chains if chain for step in chain.steps)
     if "wrong" in fields:
         fields["wrong"]["node"] = None  # The two chains' ids overlap, so no card is opened.
-    model = row.get("model", "") if row.get("model") == pair[1].get("model") else ""
     return Entry(
         row["id"],
         row["question"],
@@ -68,7 +68,7 @@ def _entry(found: Comparison, pair: Pair, pictures: Pictures) -> Entry:
         [change],
         pack(body),
         row["image"],
-        model,
+        row["model"] if found.mixed else "",
         row.get("type", ""),
         **fields,
     )
