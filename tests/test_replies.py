@@ -214,6 +214,10 @@ def test_no_choice_is_made_up(reply):
         ("The tallest bar is **Japan**, with 43.", "japan"),
         ("Compare the 2 bars.\n#### Japan", "japan"),
         ("The answer is Japan, since 43 is more than 12.", "japan"),
+        ("Answer: 1) Japan 2) Peru", "1 japan 2 peru"),
+        ("Step 3", "step 3"),
+        ("It takes 2 hours and 30 minutes.", "2 hours and 30 minutes"),
+        ("The value is less than 5.", "less than 5"),
         ("Answer: Dem. Rep. Congo", "dem rep congo"),
         ("Sure! The train leaves at noon. Thus, the arrival time is 2:10 P.M.", "2:10 pm"),
     ],
@@ -266,7 +270,10 @@ DISTINCT = r"""2; 3; 5; 30; 102; √2; √3; -√2; 3√2; 2+√2; π; 2x; x; -x
 2^x; ∞; -∞; ±2; A; A+; A-; A'; C; C++; C#; 3:5; 5:3; 3×5; 3÷5; ↑; ↓; 2i; 30°N; 30°S; x > 3; x < 3;
 x ≤ 3; x ≠ 3; (0, 2); [0, 2]; (0, 2]; (2, 0); (0, -2); x + y = 5; x - y = 5; x = 2, y = 3;
 x = 3, y = 2; 5 squared; 3 tenths; 5 lakh; 30 BC; 2 ± 3; 0.3; 3 x 5; 0.\overline{3}; \sqrt[3]{2};
-\boxed{2} and \boxed{3}; sin(x); 2019 (Q1); 2019 (Q2); 2 hours 30 minutes; 3 out of 5; 2 to 3"""
+\boxed{2} and \boxed{3}; sin(x); 2019 (Q1); 2019 (Q2); 2 hours 30 minutes; 3 out of 5; 2 to 3;
+increases by 5; decreases by 5; a/b; b/a; b; |x|; n!; n; 10; 10 minutes after 5; 1.2; $1.2M;
+(0, 2) ∪ (3, ∞); (0, 2] ∪ (3, ∞); \begin{pmatrix}1 & 2\\3 & 4\end{pmatrix};
+\begin{pmatrix}1 & 2\\3 & 5\end{pmatrix}"""
 
 
 def test_equal_answers_share_a_key_and_no_others_do():
@@ -291,6 +298,7 @@ def test_equal_answers_share_a_key_and_no_others_do():
         ("2014 and 2016", "[2014, 2016]", True),
         ("(0, 2)", "[0, 2]", False),
         ("Japan (43 medals)", "Japan", True),
+        ("$1.2M", "1.2", True),
         ("2000", "$1995", True),
         ("2000", "1,995", True),
         ("2000", "in 1995", False),
@@ -340,6 +348,10 @@ I hope this helps! Let me know if you have any other questions. 😊"""
             ],
         ),
         ("To find the gap, we need to look at the bars.\nJapan is 43.", ["Japan is 43."]),
+        ("Great question! 🎉\n\nIt is 4.\n\n✅ **Answer: 4**", ["It is 4.", "Answer: 4"]),
+        ("Solution\nJapan is 43.\nConclusion\nSo it wins.", ["Japan is 43.", "So it wins."]),
+        ("Country | Medals\nJapan | 43\n\nJapan has 43.", ["Japan has 43."]),
+        ("$A = \\pi \\times 4^2$", ["A = π × 4^2"]),
         ("Okay, let me see. Hmm. The ball is red.", ["The ball is red."]),
         ("Let me check: the ball is red.", ["Let me check: the ball is red."]),
         (
@@ -374,6 +386,10 @@ I hope this helps! Let me know if you have any other questions. 😊"""
 )
 def test_steps(text, steps):
     assert split_steps(text) == (steps or [text])
+
+
+def test_algebra_is_a_calculation():
+    assert [step.kind for step in read_chain("AB = 4\nA = π r^2")] == ["perception", "calculation"]
 
 
 def test_a_list_keeps_its_places_and_gives_its_answer():

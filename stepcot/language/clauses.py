@@ -36,12 +36,13 @@ _RESULT = re.compile(
     r"\beach (?:\w+ ){1,2}\W?\d|^\d+ [a-z ]+ and \d+ [a-z ]+ (?:are|is) "
 )
 _NEGATION = re.compile(r"\b(?:not|never|neither|cannot|if|whether)\b|n't")
-_COPULA = re.compile(r"\b(?:is|are|was|were|be|shows?|it's):? ", re.IGNORECASE)
+_COPULA = re.compile(r"\b(?:is|are|was|were|be|shows?|takes|it's):? ", re.IGNORECASE)
 _LINK = re.compile(
     r"\b(?:is|are|was|were|be|has|have|had|costs?|equals?|sees?|shows?|contains?|count(?:s|ed)?|"
     r"needs?|spen[dt]s?|there's|it's|makes?|gives?(?: us)?|leaves|gets?|got|yields?|holds?|takes?|"
     r"pays?|paid|earns?|weighs?|measures?|reach(?:es)?|sold|bought|made|obtain|"
-    r"[a-z]{3,}ed(?: by)?|(?:rose|fell|grew|[a-z]+eases) by|(?:comes?|adds? up|amounts?) to|"
+    r"(?<= )(?:[a-z]{3,}ed(?: by)?|(?:rose|fell|grew|[a-z]+eases) by)|"
+    r"(?:comes?|adds? up|amounts?) to|"
     r"(?:total|value|sum) of|totals?|totall?ing):? |[=≈] ?|(?<=[a-z]): |(?:[是为有]|等于) ?"
 )
 _ABOUT = re.compile(
@@ -55,8 +56,8 @@ _REASON = re.compile(
 )
 _CLAUSE = re.compile(
     r" (?:(?:more|less|fewer|[a-z]+er)(?: [a-z]+){0,2} than|in|on|at|for|with|that|which|who|whose|"
-    r"when|where|from|during|after|above|below|under|over|between|per|among|across|compared|"
-    r"have|has|had|are|is|were|was|[a-z]{3,}ed|[a-z]{3,}ing|to (?=[a-z]{3}))\b(?= ?\S)"
+    r"when|where|from|during|(?<!minutes )after|above|below|under|over|between|per|among|across|"
+    r"compared|have|has|had|are|is|were|was|[a-z]{3,}ed|[a-z]{3,}ing|to (?=[a-z]{3}))\b(?= ?\S)"
 )
 # "2 teams have 59 points" counts the teams, and "Carla read 63 more pages" the pages.
 _COUNT = re.compile(
@@ -162,7 +163,7 @@ def _predicate(text: str) -> str:
     if not (links and subject) or _NEGATION.search(text.lower()):
         return text
     tail = text[links[-1].end() :]
-    return text if HEDGE.search(tail.lower()) else tail
+    return text if HEDGE.search(tail.lower()) and not re.search(r"\d", tail) else tail
 
 
 def _quantity(

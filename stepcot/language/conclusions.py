@@ -26,7 +26,7 @@ _AFTERWORD = re.compile(
 )
 _NAMES = re.compile(r"(?i)^the .* (?:is|are|was|were) |the (?:most|least|\w+est)\b")
 _DESCRIBES = re.compile(r"(?i)(?:the|this) (?:\w+ )?(?:chart|graph|table|plot|question) (?:is|sh)")
-_SHORT_WORDS = 4
+_SHORT_WORDS = 5
 
 
 def find_conclusion(sentences: Sequence[Sentence]) -> int | None:
@@ -80,7 +80,8 @@ def is_definite(text: str) -> bool:
     """Whether a value, a name or a letter can be read from a sentence."""
     whole, phrase = CONNECTIVE.sub("", text).rstrip("."), answer_phrase(text)
     named = phrase != whole and len(phrase.split()) <= _SHORT_WORDS and not _DESCRIBES.match(text)
-    return bool(named or is_number(text) or is_bare(text) or LETTER.search(text))
+    symbols = not re.search(r"[^\W\d_]{3}", whole) and re.search(r"\d", whole)
+    return bool(named or symbols or is_number(text) or is_bare(text) or LETTER.search(text))
 
 
 def _in_prose(sentences: Sequence[Sentence], places: list[int]) -> int:

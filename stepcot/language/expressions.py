@@ -15,7 +15,8 @@ _NAME = "|".join(_FUNCTIONS)
 _TOKEN = re.compile(rf"\d+(?:\.\d+)?|\.\d+|{_NAME}|[a-zα-ω]|[-+*/^()]")
 _WORD = re.compile(r"[^\W\d_α-ω]{3,}|\b(?:is|or|to|in|of|on|at|by|no|up|us|uk|tv)\b|[a-z]\d")
 _OPERATION = re.compile(
-    r"[√π^*]|sqrt|\+ ?[\w(]|\s[-/]\s|[xyzθ].*[-/]|[-/].*[xyzθ]|^-[a-z]$|\d [a-z]$|\w\("
+    r"[√π^*]|sqrt|\+ ?[\w(]|\s[-/]\s|[xyzθ].*[-/]|[-/].*[xyzθ]|^-[a-z]$|"
+    r"^[a-e]/[a-e]$|\|[a-z]|^[a-z]!|\d [a-z]$|\w\("
 )
 _RELATION = re.compile(r"(<=|>=|!=|[=<>≤≥≠])")
 _EXPONENT = re.compile(

@@ -10,7 +10,7 @@ from stepcot.language.expressions import formula_value, same_formula
 from stepcot.language.keys import key_value, words
 from stepcot.language.numbers import SCALES
 
-_SCALE = re.compile(rf"(?<=\d) ?({'|'.join(SCALES)})\b", re.IGNORECASE)
+_SCALE = re.compile(rf"(?<=\d)( ?({'|'.join(SCALES)})|k|m|bn?)\b", re.IGNORECASE)
 
 
 def is_right(

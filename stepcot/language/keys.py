@@ -67,6 +67,8 @@ def _number_key(value: Fraction) -> str:
 
 def _bracketed_key(text: str) -> str | None:
     """A point, an interval or a set of numbers keeps its brackets."""
+    if "∪" in text:
+        return "∪".join(_bracketed_key(part.strip()) or words(part) for part in text.split("∪"))
     found = _BRACKETED.fullmatch(re.sub(r"^\w ?[=∈] ?", "", text))
     if not found or re.search(r"[a-z]{3}", found[2]) or re.fullmatch(NUMBER, found[2]):
         return None

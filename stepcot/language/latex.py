@@ -31,6 +31,7 @@ _DEEPEST = 12  # Of braces. The parser recurses, and no real formula goes deeper
 # A fraction and an operand are marked until their neighbours show whether they need brackets.
 _FRACTION, _OPERAND, _END = "\ue000", "\ue001", "\ue002"
 _MARKED = re.compile(f"([{_FRACTION}{_OPERAND}])([^{_FRACTION}-{_END}]*){_END}")
+_OPERATORS = "[÷×≈≤≥≠±→⇒]"
 _ATOM = re.compile(r"[√$]?(?:\d[\d.,]*[%°]?|[^\W\d_]|[^\W\d_]{3,})")
 _FORMULA = re.compile(
     r"\$\$(?P<a>[^$]{1,2000}(?:\\\$[^$]{0,200}){0,20})(?<!\\)\$\$"
@@ -56,6 +57,8 @@ def _formula(found: re.Match[str]) -> str:
     if found["e"] and prose and "\\" not in body:
         return found[0]
     body = " ".join(body.split())
+    if "matrix}" in body:
+        body = body.replace("\\\\", "; ")
     if "\\" in body or "{" in body:
         body = _plain(body.replace("&", " ").replace("\\ ", "\\  "), True)
     return re.sub(r"(?m)^ *([-+]) ", r"\1", body.strip())  # A sign is no bullet.
@@ -86,7 +89,8 @@ def _plain(source: str, formula: bool = False) -> str:
     while found := _MARKED.search(text):
         before, after = text[: found.start()], text[found.end() :]
         text = before + _bracketed(found[1], found[2], before[-20:], after[:20]) + after
-    text = re.sub(r"(?<= [÷×≈≤≥≠±→⇒])(?=\S)", " ", text)  # A command swallows the space after it.
+    # A command swallows the space after it.
+    text = re.sub(rf" ({_OPERATORS})(?=\S)|(?<=\S)({_OPERATORS}) ", r" \1\2 ", text)
     return re.sub(r" {2,}", " ", text) if formula else text
 
 

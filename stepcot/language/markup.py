@@ -30,7 +30,7 @@ LABEL = re.compile(rf"(?:final )?({'|'.join(KINDS)}) ?:", re.IGNORECASE)
 # What a step of ours quotes was printed in the image, so its signs are hidden from the parsers.
 _HIDE = {ord(sign): 0xE100 + ord(sign) for sign in "\\*_`<#$&[{|"}
 _SHOW = {hidden: sign for sign, hidden in _HIDE.items()}
-_ROW = re.compile(r"\|[^=|]*(?:\|[^=|]*)+\|")
+_ROW = re.compile(r"(?=.* \| |\|.*\|.*\|$)[^=\"]*")
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,10 @@ def read_lines(text: str) -> list[Line]:
     text = _BOX.sub(lambda box: f"{_OPEN}{' '.join(box[1].split())}{_CLOSE}", text)
     text = _OPERATOR.sub(lambda stars: "\\*" * len(stars[0]), plain_formulas(text))
     lines = [_unboxed(line) for line in _markdown_lines(text)]
-    return [line for line in lines if line.text and not _ROW.fullmatch(line.text)]
+    rows = [False, *(bool(_ROW.fullmatch(line.text)) for line in lines), False]
+    # A table may lack the rule under its head, which Markdown asks for.
+    tabled = [rows[i + 1] and (rows[i] or rows[i + 2]) for i in range(len(lines))]
+    return [line for line, row in zip(lines, tabled, strict=True) if line.text and not row]
 
 
 def is_labelled(text: str) -> bool:

@@ -57,7 +57,7 @@ def read_chain(
         raise StepcotError("The reasoning is empty: paste at least one step.")
     if not isinstance(reasoning, str):
         lines, found = _read_list(lines)
-    *body, last = map(parse_step, lines)
+    *body, last = map(_typed if isinstance(reasoning, str) else parse_step, lines)
     if found is None:
         last = _unanswering(last)
     elif last.kind != ANSWER:
@@ -137,6 +137,14 @@ def _as_answer(sentence: str, found: Statement) -> str:
         return f"Answer: {found.answer[:_ANSWER_CHARS]}"
     labelled = LABEL.match(sentence) or guess_kind(sentence) == ANSWER
     return sentence if labelled else f"Answer: {sentence}"
+
+
+def _typed(line: str) -> Step:
+    """A formula with letters in it is a calculation too."""
+    step = parse_step(line)
+    algebra = re.search(r"[\w)°] ?[-+−×*/÷^] ?[\w(√].*=|= [^=]*[\w)°] ?[+−×*/÷^] ?[\w(√]", line)
+    guessed = step.kind == "perception" and not LABEL.match(line)
+    return replace(step, kind="calculation") if guessed and algebra else step
 
 
 def _past_label(text: str) -> str:

@@ -37,7 +37,7 @@ _CLAIM = re.compile(r"\d|[=<>]|[:,;—] ?\S.*\b(?:is|are|was|were|has|have|shows
 def is_remark(sentence: str) -> bool:
     """Whether a sentence says nothing of the image or the answer, as "Let me look." does."""
     text = sentence[:400].replace("’", "'").lstrip("(")
-    if nods := _GREETING.match(text):
+    if not _COURTESY.match(text) and (nods := _GREETING.match(text)):
         text = text[nods.end() :]
         if not text:  # Unless it is exclaimed, "Well" or "First" may be an answer.
             return bool(re.search(r"[!.,…！，。:]", nods[0]))

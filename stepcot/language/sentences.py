@@ -11,12 +11,18 @@ from stepcot.language.remarks import is_remark
 OPTION = re.compile(r"(?:(?i:option|choice) )?(?:\(([A-J])\)|([A-J])(?:[.):]|$))(?= |$)")
 """The letter that a line about one of the choices opens with."""
 
-_BULLET = r"[-*+–](?= )|[•◦▪●‣·]|(?i:step) ?\d{1,3}(?: ?[:)–—-]|\.(?!\d)|$| (?=[A-Z]))"
+_ICON = r"[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?(?= \w)"
+_BULLET = rf"[-*+–](?= )|[•◦▪●‣·]|{_ICON}|(?i:step) ?\d\d?\d?(?: ?[:)–—-]|\.(?!\d)|$| (?=[A-Z]))"
 _NUMBERED = r"\(\d{1,3}\)(?= [^-+×*/=])|\d{1,3}\)|\d{1,3}\.(?= \S|[A-Z][a-z])"
 _LETTERED = r"\(?[a-h]\)(?= )"
 _INLINE = re.compile(r"(?:^|(?<=[^-+*/×÷=(,] ))(?:[Ss]tep (\d{1,3})[:.]|\(?(\d{1,3})[.)]) (?=\S)")
 _SECTION = re.compile(
     r"(?:explanation|reasoning|solution|rationale|analysis|thoughts?|assistant|steps) ?: ?",
+    re.IGNORECASE,
+)
+_TITLE = re.compile(
+    r"(?:step-by-step )?(?:solution|explanation|reasoning|analysis|calculations?|conclusion|given|"
+    r"summary|steps|working|observations?|approach|verification|result)",
     re.IGNORECASE,
 )
 _ANSWER_TITLE = re.compile(
@@ -42,7 +48,9 @@ class Sentence:
 def read_sentences(text: str) -> list[Sentence]:
     """A line that has one of our labels, other than an answer, counts as one sentence."""
     lines = read_lines(text)
-    if len(lines) == 1:
+    if len(lines) == 1 and re.fullmatch(r"(?i:step) \d+", lines[0].text):
+        return [Sentence(lines[0].text)]  # With nothing after it, it is an answer.
+    if len(lines) == 1 and not LABEL.match(lines[0].text):
         lines = [replace(lines[0], text=part) for part in _unfold(lines[0].text)]
     sentences = []
     for number, (block, listed) in enumerate(_blocks(lines)):
@@ -76,7 +84,9 @@ def _unfold(line: str) -> list[str]:
     for found in _INLINE.finditer(line):
         if int(found[1] or found[2]) == len(starts) + 1:
             starts.append(found.start())
-    if len(starts) < 2 or not (starts[0] == 0 or line[: starts[0]].rstrip().endswith(":")):
+    if len(starts) < 2 or len(line.split()) <= 2 * len(starts):
+        return [line]
+    if not (starts[0] == 0 or line[: starts[0]].rstrip().endswith(":")):
         return [line]
     return [line[a:b].strip() for a, b in itertools.pairwise([0, *starts, len(line)]) if a < b]
 
@@ -129,6 +139,8 @@ def _is_title(line: Line, text: str, over_text: bool) -> bool:
     """Whether a heading, a bold line or an item above a paragraph only names what follows."""
     if line.boxed or _VALUE.fullmatch(text) or OPTION.match(text):
         return False
+    if _TITLE.fullmatch(text):
+        return True
     if line.heading:
         return not (_STATES.search(text) and re.search(r"\d|(?i:answer)|\.$", text))
     bold = any(span.rstrip(":.").endswith(text.rstrip(":.")) for span in line.bold)
