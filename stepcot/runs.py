@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from stepcot.core import team
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import remove_partials, write_text, writing
-from stepcot.data.identity import difference
+from stepcot.data.identity import difference, misread
 
 FORMAT = "stepcot.run"
 VERSION = 1
@@ -110,6 +110,9 @@ class Run:
         `digests` has the fingerprint of each row of the data, by the `key` of its prediction.
         """
         rows = self.rows(PREDICTIONS)
+        # The first release misread some rows. Where its other rows agree, those are done again.
+        right = [row for row in rows if not misread(row["digest"], digests.get(key(row)))]
+        rows = right if 2 * len(right) > len(rows) else rows
         for row in rows:
             if what := difference(row["digest"], digests.get(key(row))):
                 raise StepcotError(

@@ -26,7 +26,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="It has no limit on a
 @pytest.fixture
 def evaluate(serve, data, tmp_path):
     command = ["eval", str(data), "--server", serve().url, "--scorer", "judge", "--methods"]
-    return lambda *more: main([*command, "direct", "--out", str(tmp_path / "run"), *more])
+    return lambda *more: main([*command, "greedy", "--out", str(tmp_path / "run"), *more])
 
 
 @contextlib.contextmanager
@@ -90,12 +90,25 @@ def test_runs_that_knew_images_by_name_resume_and_then_know_them(evaluate, data,
     evaluate("--limit", "1")
     run = Run(tmp_path / "run")
     (row,) = run.rows(PREDICTIONS)
-    run.rewrite(PREDICTIONS, [row | {"digest": FIRST_ROW, "answers": {"direct": "kept"}}])
+    run.rewrite(PREDICTIONS, [row | {"digest": FIRST_ROW, "answers": {"greedy": "kept"}}])
     assert evaluate() == 0
-    assert run.rows(PREDICTIONS)[0] == row | {"answers": {"direct": "kept"}}
+    assert run.rows(PREDICTIONS)[0] == row | {"answers": {"greedy": "kept"}}
     start(tmp_path / "training", ALL_ROWS)
     now = fingerprint(read_rows(data)[0])
     assert start(tmp_path / "training", now).header["settings"]["data"] == now
+
+
+def test_a_row_that_the_first_release_misread_is_answered_again(evaluate, tmp_path):
+    evaluate("--limit", "3")
+    run = Run(tmp_path / "run")
+    first, *others = run.rows(PREDICTIONS)
+    run.rewrite(PREDICTIONS, [first | {"digest": "0" * 16, "truth": ["r", "e", "d"]}, *others])
+    assert evaluate() == 0
+    rows = run.rows(PREDICTIONS)
+    assert (rows[0]["truth"], rows[1:3]) == (["red"], others)
+    assert [run.read(row["trace"])["question"] for row in rows] == [r["question"] for r in rows]
+    run.rewrite(PREDICTIONS, [row | {"digest": "0" * 16} for row in rows])
+    assert evaluate() == 1
 
 
 @pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.999])

@@ -32,3 +32,8 @@ def difference(stored: str, current: str | None) -> str | None:
     """In what two fingerprints differ, if they do. The earliest runs stored only the first part."""
     pairs = zip(PARTS, stored.split("-"), (current or "").split("-"), strict=False)
     return next((part for part, before, now in pairs if before != now), None)
+
+
+def misread(stored: str, current: str | None) -> bool:
+    """Whether a row of one of the earliest runs is still in its file, and now reads otherwise."""
+    return "-" not in stored and current is not None and bool(difference(stored, current))

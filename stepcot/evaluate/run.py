@@ -1,5 +1,6 @@
 """An evaluation: answering a data set into a run folder, in a way that survives a kill."""
 
+import itertools
 import shlex
 import sys
 from collections.abc import Callable, Sequence
@@ -74,12 +75,14 @@ def evaluate(
     size = max(1, min(_BATCH, _BATCH_CHAINS // answerer.chains) // bulk) * team.size()
     waiting = [item for item in items if item.id not in rows][::-1]
     goal = min(limit or len(items), len(items))
+    used = [int(Path(row["trace"]).stem) for row in rows.values() if "trace" in row]
+    numbers = itertools.count(max(used, default=0) + 1)
     with tqdm(desc="Answering", total=goal, initial=min(len(rows), goal), unit="question") as bar:
         while batch := _next_batch(waiting, min(size, goal - len(rows)), bad):
             results = team.spread(answerer.answer, [problem for _, problem in batch])
             new = []
             for (item, _), result in zip(batch, results, strict=True):
-                new.append(_row(run, len(rows) + 1, item, result, sampling, tolerance))
+                new.append(_row(run, next(numbers), item, result, sampling, tolerance))
                 rows[item.id] = new[-1]
             run.append(PREDICTIONS, new)
             bar.update(len(batch))

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from stepcot.core import team
 from stepcot.core.errors import StepcotError
-from stepcot.core.images import load_image
+from stepcot.core.images import ImageSource, load_image
 from stepcot.core.settings import Tiles
 from stepcot.data.options import DEFAULTS, ReadOptions
 from stepcot.data.rows import DataRow, fingerprint
@@ -67,10 +67,11 @@ def train_sft(
     model.use_disk_cache()
     settings = asdict(recipe) | {"data": fingerprint(items) if items else None}
     run = open_run(out, "sft", settings, model.checkpoint.revision, str(model.device), resume)
-    own: dict[Path | bytes, list[Question]] = {}
+    own: dict[ImageSource, list[Question]] = {}
     for item, question in zip(
         items, draft_chains(run, items, model, start, recipe.tiles), strict=True
     ):
+        assert item.image  # `_check` has refused the rows without one.
         own.setdefault(item.image, []).append(question)
     lessons = _schedule(recipe, own)
     torch.manual_seed(recipe.seed)
@@ -97,14 +98,14 @@ def _check(item: DataRow) -> None:
         raise StepcotError("It has a wrong step or no image, and suits a PRM alone.")
 
 
-def _schedule(recipe: Recipe, own: dict[Path | bytes, list[Question]]) -> list[Lesson]:
+def _schedule(recipe: Recipe, own: dict[ImageSource, list[Question]]) -> list[Lesson]:
     """Every pass sees all rows of `own`, and asks fresh questions of each generated image."""
 
     def generated(split: str, index: int, seed: str) -> tuple[Image.Image, Sequence[Question]]:
         task = make_task(split, index)
         return task.image, task.questions(recipe.questions, seed)
 
-    def given(image: Path | bytes, asked: list[Question]) -> tuple[Image.Image, Sequence[Question]]:
+    def given(image: ImageSource, asked: list[Question]) -> tuple[Image.Image, Sequence[Question]]:
         return load_image(image), asked
 
     lessons: list[Lesson] = []
