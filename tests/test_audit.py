@@ -41,9 +41,16 @@ def test_every_chain_is_split_scored_and_graded(run):
     old = done.read(SUMMARY)["models"]["old"]
     assert old.pop("accuracy")["mean"] == 0.5
     assert old == {
-        "chains": 4, "graded": 4, "right": 2, "no_answer": 1, "shortened": 0,
-        "flagged": 2, "flagged_wrong": 1, "flagged_right": 1,
-        "first_wrong_step": {"1": 1, "2": 1}, "first_wrong_kind": {"perception": 2},
+        "chains": 4,
+        "graded": 4,
+        "right": 2,
+        "no_answer": 1,
+        "shortened": 0,
+        "flagged": 2,
+        "flagged_wrong": 1,
+        "flagged_right": 1,
+        "first_wrong_step": {"1": 1, "2": 1},
+        "first_wrong_kind": {"perception": 2},
     }
 
 

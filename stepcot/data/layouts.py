@@ -131,7 +131,8 @@ def _judged(
     """The questions, and the steps and marks if the record marks its steps in any known way."""
     column, cell = columns.find(fields, "steps")
     objects = [step for step in listed(cell) if isinstance(step, dict)]
-    texts, labels = list(map(_step_line, objects)), None
+    texts = list(map(_step_line, objects))
+    labels: list[Any] = []
     question, divided, first = exchanges[0].question.partition("### Solution Process:")
     if divided and all(exchange.reply in ("+", "-") for exchange in exchanges):  # VisualPRM400K
         texts = [first, *(exchange.question for exchange in exchanges[1:])]
