@@ -47,7 +47,7 @@ class Model:
     def __init__(
         self, name: str, device: str | None = None, pack: bool = True, int8: bool = False
     ) -> None:
-        """`int8` is for the language model in training. Images are always encoded exactly."""
+        """`int8` is for the language model in training. Without `pack`, all products are exact."""
         self.device, self.int8 = choose_device(device), int8
         if int8 and self.device.type != "cpu":
             raise StepcotError("--int8 is for the CPU: leave it out, or give --device cpu.")

@@ -8,6 +8,7 @@ from stepcot.engine.ocr import Ocr
 
 SIDE = 512  # Of a tile, in pixels.
 FINE = 3  # The tiles of an image with small text.
+NATIVE = 0  # In place of a number of tiles: as many as the checkpoint's own processor makes.
 
 _SHRUNK = 1.2  # An image that one tile shrinks by less than this has little more to show.
 _SMALL = 18  # The thickness of a line's box, in pixels, once the image fits one tile.

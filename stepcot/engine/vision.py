@@ -17,8 +17,9 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.files import disk_cached
 from stepcot.core.settings import Tiles
 from stepcot.engine.checkpoint import Checkpoint
+from stepcot.engine.int8 import Int8Linear, int8_pays
 from stepcot.engine.linear import freeze_linears
-from stepcot.engine.tiles import SIDE, tile_grid
+from stepcot.engine.tiles import NATIVE, SIDE, tile_grid
 
 MEMORY_BYTES = 64_000_000
 
@@ -48,21 +49,27 @@ class Vision:
     def __init__(
         self, network: Any, checkpoint: Checkpoint, device: torch.device, pack: bool
     ) -> None:
-        """It takes the text model out of `network`."""
+        """It takes the text model out of `network`. With `pack`, SmolVLM's tower runs in int8."""
         self._tower, self._family = network.model, checkpoint.family
         setattr(self._tower, self._family.text, None)
+        rounded = pack and self._family.tiled and device.type == "cpu" and int8_pays()
+        encoder = self._tower.vision_model.encoder if rounded else nn.Module()
+        for name, module in list(encoder.named_modules()):
+            if isinstance(module, nn.Linear):
+                encoder.set_submodule(name, Int8Linear(module.weight, module.bias))
         freeze_linears(self._tower, device, pack)
         for name, module in list(self._tower.named_modules()):
             if isinstance(module, GELUTanh) and device.type == "cpu":
                 self._tower.set_submodule(name, _SigmoidGelu())
         self._tower.to(device, torch.float32)
         self._pixels, self._config = checkpoint.pixels(), network.config.vision_config
-        self._revision, self._device = checkpoint.revision, device
+        self._revision = f"{checkpoint.revision}/int8" if rounded else checkpoint.revision
+        self._device = device
         self._memory: OrderedDict[str, Tensor] = OrderedDict()
         self.folder: Path | None = None
 
     def check_tiles(self, tiles: Tiles) -> None:
-        if tiles != 1 and not (self._family.tiled or self._family.gridded):
+        if tiles not in (1, NATIVE) and not (self._family.tiled or self._family.gridded):
             raise StepcotError(f"{self._family.name} sees an image at one size: leave out --tiles.")
 
     def see(self, image: Image.Image, tiles: int) -> Visual:
@@ -80,6 +87,9 @@ class Vision:
     def _tiled(self, image: Image.Image, tiles: int) -> Visual:
         """A grid of tiles, if any, then the whole image as one more."""
         (rows, columns), side = tile_grid(image.width, image.height, tiles), self._config.image_size
+        if tiles == NATIVE:
+            across = self._pixels.size["longest_edge"] / side / max(image.size)
+            columns, rows = (math.ceil(round(across * length, 6)) for length in image.size)
         parts = []
         if rows:
             large = image.resize((columns * side, rows * side), Image.Resampling.LANCZOS)
@@ -97,6 +107,7 @@ class Vision:
     def _gridded(self, image: Image.Image, tiles: int) -> Visual:
         """The image in its own shape, shrunk if it has more pixels than the tiles stand for."""
         cell = self._config.patch_size * self._config.spatial_merge_size
+        tiles = tiles or self._pixels.size["longest_edge"] // _TILE_PIXELS
         scale = min(1.0, math.sqrt(tiles * _TILE_PIXELS / (image.width * image.height)))
         most = tiles * _TILE_PIXELS // cell**2
         columns, rows = (min(max(1, round(side * scale / cell)), most) for side in image.size)
@@ -104,7 +115,7 @@ class Vision:
         return Visual(self._recall(fitted), self._family.markup, (rows, columns))
 
     def _recall(self, tile: Image.Image) -> Tensor:
-        shape = repr(tile.size) * self._family.gridded
+        shape = repr(tile.size) if self._family.gridded else ""
         key = hashlib.sha256((self._revision + shape).encode() + tile.tobytes()).hexdigest()
         features = self._memory.pop(key, None)
         if features is None:
