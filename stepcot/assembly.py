@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from stepcot.core.errors import StepcotError
-from stepcot.core.protocols import Policy, Scorer
+from stepcot.core.protocols import Scorer
 from stepcot.core.settings import MODEL, Tiles, tiles_for
 from stepcot.engine.adapter import base_model, find_adapter
 from stepcot.engine.model import Model
+from stepcot.evidence.toolbox import Tool, choose_tools
 from stepcot.pipeline import Pipeline
 from stepcot.policies.local import LocalPolicy
 from stepcot.scorers.confidence import ConfidenceScorer
@@ -17,6 +18,9 @@ from stepcot.scorers.prm.scorer import PrmScorer
 from stepcot.scorers.prm.weights import load_prm
 from stepcot.scorers.witnesses.finding import Witness
 from stepcot.scorers.witnesses.registry import choose_witnesses
+
+if TYPE_CHECKING:
+    from stepcot.policies.remote import ServerPolicy
 
 
 def assemble(
@@ -28,6 +32,7 @@ def assemble(
     device: str | None,
     server: str | None,
     arithmetic: bool,
+    tools: Sequence[str | Tool] | None = None,
 ) -> Pipeline:
     """The cheap checks come first."""
     name = "" if server else model or base_model(adapter, MODEL)
@@ -38,13 +43,14 @@ def assemble(
         title = scorer if isinstance(scorer, str) else chosen.name
         raise StepcotError(f"The {title} scorer takes no witnesses: leave them out.")
     heard = choose_witnesses(witnesses) if prm else []
-    policy: Policy
+    offered = choose_tools(tools)
+    policy: LocalPolicy | ServerPolicy
     local, chain_score = None, "product"
     if server is None:
         if scorer == "judge":
             raise StepcotError("The judge is a served model: give --server, or another scorer.")
         weights, tiles = find_adapter(adapter, name), tiles_for(name, tiles)
-        policy = LocalPolicy(local := Model(name, device), weights, tiles, arithmetic)
+        policy = LocalPolicy(local := Model(name, device), weights, tiles, arithmetic, offered)
         settings: dict[str, Any] = {"model": Path(name).name if Path(name).is_dir() else name}
         settings |= {"adapter": weights.name if weights else None}
         settings |= {"tiles": tiles, "arithmetic": arithmetic}
@@ -56,14 +62,15 @@ def assemble(
         from stepcot.scorers.judge import JudgeScorer
 
         served = Server(server, model)
-        policy = remote.ServerPolicy(served, probabilities=scorer == "confidence")
+        policy = remote.ServerPolicy(served, scorer == "confidence", offered)
         chosen = JudgeScorer(served) if scorer == "judge" else chosen
         name = Path(served.model).name if Path(served.model).is_absolute() else served.model
         settings = {"model": name, "adapter": None, "served": True, "arithmetic": False}
     if prm:
-        chosen = PrmScorer(prm, local, heard, tiles or 1, device)
+        chosen = PrmScorer(prm, local, heard, tiles or 1, device, policy.toolbox)
         if chosen.borrowed:  # It prefers what its own model sees, so it must not overrule a vote.
             chain_score = "soft"
         heard = list(chosen.backbone.witnesses.named)
     settings |= {"scorer": chosen.name, "witnesses": list(map(str, heard))}
+    settings["tools"] = [getattr(tool, "name", tool) for tool in policy.toolbox.chosen]
     return Pipeline(policy, chosen, settings, chain_score)

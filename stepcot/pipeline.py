@@ -14,7 +14,7 @@ from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem, pose
 from stepcot.core.protocols import Cached, Policy, Scorer, score_every_step
 from stepcot.core.settings import MAX_CHAINS, PRUNING, Sampling, whole
-from stepcot.core.steps import Steps, check_length, parse_step
+from stepcot.core.steps import Step, Steps, check_length, parse_step
 from stepcot.core.tree import Chain, Tree
 from stepcot.language.prose import settle_conclusion
 from stepcot.search.growth import Search
@@ -65,12 +65,18 @@ class Pipeline:
         kept = {k: trace.settings[k] for k in ("select", "chain_score") if k in trace.settings}
         kept.setdefault("chain_score", "auto")
         sampling = Sampling(n, seed, **kept | options)
-        edit = () if text is None else (parse_step(text, old.step.kind),)
+        edit = (
+            ()
+            if text is None
+            else (replace(parse_step(text, old.step.kind), route=old.step.route),)
+        )
         steps = (*tree.chain_to(old.id).steps[:-1], *edit)
         check_length(steps)
         problem, picture = _posed(trace)
         search = self.search(problem, tree=tree, start=old.parent, greedy=bool(edit))
         if edit:
+            if _keeps_result(old.step, steps[-1]):
+                steps = (*steps[:-1], self.policy.recompute(search.context, steps))
             steps = self.policy.read(search.context, steps)
             search.tree = search.tree.add(old.parent, steps[-1], search.scoring.score([steps])[0])
             search.start = search.tree.last_id
@@ -140,10 +146,18 @@ class Pipeline:
     ) -> Trace:
         settings = self.settings | asdict(sampling) | more
         usage = {"generated_tokens": search.tokens, "seconds": round(seconds, 3)}
-        note = f"{self.scorer.note} {self.policy.note}".strip()
+        note = f"{self.scorer.note} {self.policy.note(search.context)}".strip()
         return Trace(
             problem.question, problem.choices, settings, usage, search.tree, picture, note, done
         )
+
+
+def _keeps_result(old: Step, new: Step) -> bool:
+    """Whether an edit left the result to the engine. One that changes it states its own."""
+    if not old.computed:
+        return new.text.endswith(("=", ":"))
+    result = old.text[slice(*old.computed[-1])].rstrip(".")
+    return new.text.endswith(("=", ":")) or new.text.rstrip(".").endswith(f" {result}")
 
 
 def _posed(trace: Trace) -> tuple[Problem, Picture]:

@@ -12,6 +12,7 @@ from stepcot.core.images import ImageSource
 from stepcot.core.problem import pose
 from stepcot.core.protocols import Scorer
 from stepcot.core.settings import Sampling, Tiles
+from stepcot.evidence.toolbox import Tool
 from stepcot.language.prose import read_chain
 from stepcot.pipeline import Event, Pipeline
 from stepcot.scorers.witnesses.finding import Witness
@@ -41,6 +42,8 @@ class Reasoner:
         server: The address of an OpenAI-compatible server that writes the steps. Its key is read
             from STEPCOT_API_KEY or OPENAI_API_KEY.
         arithmetic: Whether the engine writes the result after an equals sign.
+        tools: What a step may call: some of "find", "tell apart", "count", "look", "read" and
+            "follow", and any objects of your own. None is those six, and () turns them off.
     """
 
     def __init__(
@@ -53,11 +56,20 @@ class Reasoner:
         device: str | None = None,
         server: str | None = None,
         arithmetic: bool = True,
+        tools: Sequence[str | Tool] | None = None,
     ) -> None:
         name, weights = (value and os.fspath(value) for value in (model, adapter))
         chosen = os.fspath(scorer) if isinstance(scorer, os.PathLike) else scorer or "auto"
         self._pipeline = assemble(
-            name or None, weights or None, chosen, tiles, witnesses, device, server, arithmetic
+            name or None,
+            weights or None,
+            chosen,
+            tiles,
+            witnesses,
+            device,
+            server,
+            arithmetic,
+            tools,
         )
 
     def solve(

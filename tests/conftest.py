@@ -11,7 +11,9 @@ from pathlib import Path
 
 import pytest
 import torch
+from drawings import draw
 from matplotlib.figure import Figure
+from matplotlib.patches import Circle, RegularPolygon
 from mock_server import Mock
 from PIL import Image
 from playwright.sync_api import Error, expect, sync_playwright
@@ -113,6 +115,16 @@ def bars(tmp_path_factory):
     axes.bar_label(axes.bar(["Japan", "Peru", "Chile"], [43, 12, 27]))
     figure.savefig(file := tmp_path_factory.mktemp("images") / "bars.png")
     return file
+
+
+@pytest.fixture(scope="session")
+def dots():
+    def paint(axes):
+        for x, colour in enumerate(["red", "blue", "red", "red", "blue"], 1):
+            axes.add_patch(Circle((x, 1 + x % 2), 0.3, color=colour))
+        axes.add_patch(RegularPolygon((2, 3.3), 3, radius=0.4, color="red"))
+
+    return draw(paint)
 
 
 @pytest.fixture

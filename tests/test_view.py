@@ -151,9 +151,9 @@ def test_a_tool_s_words_are_marked_with_its_name(tmp_path):
 
 
 def test_a_chain_is_listed_with_its_route(tmp_path):
-    trace = trace_of(tmp_path, GROUNDED, OTHER, [answer("5", 0.1)])
-    for chain, route in zip(outcome_of(trace).chains, ("tools", "sight", "plain"), strict=True):
-        object.__setattr__(chain.steps[0], "route", route)
+    chains = {"tools": GROUNDED, "sight": OTHER, "plain": [answer("5", 0.1)]}
+    routed = ([one | {"route": route} for one in chain] for route, chain in chains.items())
+    trace = trace_of(tmp_path, *routed)
     assert "with tools" in texts(trace)[2]
     for text in (*texts(trace)[:2], ballots(outcome_of(trace))):
         assert re.search("with tools.*by sight.*plain reply", text, re.DOTALL)

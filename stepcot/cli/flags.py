@@ -19,6 +19,7 @@ from stepcot.core.settings import (
     WITNESSES,
     Sampling,
 )
+from stepcot.language.calls import TOOLS
 
 if TYPE_CHECKING:
     from stepcot.reasoner import Reasoner
@@ -63,6 +64,7 @@ def add_reasoner_flags(add: Add) -> None:
         help="a PRM's folder, auto for the shipped one, confidence, or judge (auto)",
     )
     add("--witnesses", metavar="NAMES", help=f"none, or some of {','.join(WITNESSES)} (all)")
+    add("--tools", metavar="NAMES", help=f"none, or some of {','.join(TOOLS)} (all)")
     add("--no-arithmetic", action="store_true", help="leave the sums to the model")
 
 
@@ -106,9 +108,19 @@ def reasoner_of(arguments: Namespace) -> "Reasoner":
     a = arguments
     names = None if a.witnesses is None else a.witnesses.replace(",", " ").split()
     witnesses = [] if names == ["none"] else names
+    listed = None if a.tools is None else [name.strip() for name in a.tools.split(",")]
+    tools = [] if listed == ["none"] else listed
     server = a.server or os.environ.get("STEPCOT_SERVER") or None
     return Reasoner(
-        a.model, a.adapter, a.scorer, a.tiles, witnesses, a.device, server, not a.no_arithmetic
+        a.model,
+        a.adapter,
+        a.scorer,
+        a.tiles,
+        witnesses,
+        a.device,
+        server,
+        not a.no_arithmetic,
+        tools,
     )
 
 

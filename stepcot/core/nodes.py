@@ -6,7 +6,7 @@ from typing import Any
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.problem import well_formed
-from stepcot.core.steps import ANSWER, KINDS, Call, Region, Step
+from stepcot.core.steps import ANSWER, KINDS, ROUTES, Call, Region, Step
 from stepcot.core.tree import Node, Score, Tree
 
 MAX_NODES = 20_000
@@ -19,6 +19,7 @@ def node_dict(node: Node) -> dict[str, Any]:
     evidence = {**node.score.evidence, **({call.tool: call.boxes} if call and call.boxes else {})}
     optional = {
         "tool": call and call.tool,
+        "route": node.step.route,
         "numbers": call and list(call.numbers),
         "probabilities": [float(f"{chance:.4g}") for chance in node.step.probabilities],
         "evidence": {name: list(map(list, boxes)) for name, boxes in evidence.items()},
@@ -102,8 +103,10 @@ def _node(row: Mapping[str, Any]) -> Node:
         call = Call(tool, evidence.pop(tool, ()), tuple(typed(row, "numbers", list, [])))
         if call.numbers and [type(number) for number in call.numbers] != [int] * len(call.boxes):
             raise KeyError("numbers")
+    if (route := typed(row, "route", str, "")) not in ("", *ROUTES):
+        raise KeyError("route")
     text, conclusion = typed(row, "text", str), typed(row, "conclusion", str, "") or None
-    step = Step(kind, text, tuple(map(tuple, spans)), chances, call, conclusion)
+    step = Step(kind, text, tuple(map(tuple, spans)), chances, call, conclusion, route)
     scores = typed(row, "scores", dict, {})
     dimensions = {well_formed(name): _share(scores, name) for name in scores}
     score = Score(_share(row, "reward"), _share(row, "confidence"), dimensions, evidence)

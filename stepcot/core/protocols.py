@@ -17,6 +17,7 @@ class Request:
     steps: Steps
     temperature: float  # 0 is greedy.
     seed: str
+    route: str = ""  # One of the policy's, for a chain that has no step yet.
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,16 @@ class Baselines(Protocol):
 
     def free(self, problems: Sequence[Problem]) -> list[Reply]: ...
 
+    def native(self, problems: Sequence[Problem]) -> list[Reply]: ...
+
 
 class Policy(Protocol):
     stepwise: bool
     """Whether it can go on from any step. If not, it writes whole chains."""
     reads_any_chain: bool
     """Whether `read` can weigh steps that it did not write."""
-    note: str
+    routes: Sequence[str]
+    """The routes that the chains of a question take in turn."""
     revision: str
     device: str
 
@@ -70,6 +74,12 @@ class Policy(Protocol):
 
         A chain that the context has not seen is read in first. Every chain reaches an answer.
         """
+
+    def note(self, context: Any) -> str:
+        """What a reader should know of how this problem's chains were written."""
+
+    def recompute(self, context: Any, steps: Steps) -> Step:
+        """The last step, with its result as a tool or the calculator would write it."""
 
     def read(self, context: Any, steps: Steps) -> Steps:
         """`steps`, with the policy's token probabilities on each step."""

@@ -36,7 +36,7 @@ CHAIN_SCORES: dict[str, Callable[[list[float]], float]] = {
 }
 WITNESSES = ("arithmetic", "ocr", "shapes")
 REWARDS = ("prm", "outcome", "prm-sum", "self-vote", "multi-vote", "peer-review")
-BASELINES = ("direct", "free")
+BASELINES = ("direct", "free", "native")
 METHODS = (*BASELINES, "no-arithmetic", "greedy", "majority", "best", "weighted", "default")
 
 

@@ -1,7 +1,7 @@
 """A step: one typed line, such as `Perception: Japan's bar is labelled 43.`"""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.problem import well_formed
@@ -17,6 +17,8 @@ KINDS = (
     "inference",
     ANSWER,
 )
+ROUTES = ("tools", "sight", "plain")
+"""A chain calls tools, goes by the model's own sight, or is the untuned model's plain reply."""
 MAX_STEP_CHARS = 1000
 MAX_CHAIN_STEPS = 64
 MAX_CHAIN_CHARS = 8000  # Of a chain that the policy must read whole, with room left to go on.
@@ -53,6 +55,7 @@ class Call:
     tool: str
     boxes: tuple[Region, ...] = ()
     numbers: tuple[int, ...] = ()  # What the text calls each box, if it numbers them.
+    score: float = field(default=1.0, compare=False)  # How sure the tool was. It is not stored.
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,8 @@ class Step:
     call: Call | None = None
     conclusion: str | None = None
     """The answer of pasted reasoning that ends on this step, and has no answer step."""
+    route: str = ""
+    """One of `ROUTES`, from a policy that has several."""
 
     @property
     def answer(self) -> str | None:

@@ -8,7 +8,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file
 from torch import Tensor
 
@@ -18,6 +18,7 @@ from stepcot.core.files import replacing, write_text
 CONFIG = "adapter_config.json"
 WEIGHTS = "adapter_model.safetensors"
 TARGETS = r"model\.(text|language)_model\.layers\.\d+\.(self_attn\.[qkvo]|mlp\.(gate|up|down))_proj"
+TOOLS_METADATA = {"stepcot.tools": "1"}  # In the header of the weights, where PEFT ignores it.
 
 _SHIPPED = Path(__file__).parent.parent / "weights"
 _PREFIX = "base_model.model."
@@ -31,6 +32,7 @@ class Adapter:
     rank: int
     scale: float
     tensors: dict[str, Tensor]
+    tools: bool = False  # Whether it was taught to call tools, and to go by sight when told to.
 
     @property
     def name(self) -> str:
@@ -100,7 +102,10 @@ def load_adapter(folder: Path) -> Adapter:
             "supported."
         )
     scale = alpha / (math.sqrt(rank) if config.get("use_rslora") else rank)
-    return Adapter(folder, str(config.get("base_model_name_or_path") or ""), rank, scale, tensors)
+    with safe_open(folder / WEIGHTS, "pt") as file:
+        tools = (file.metadata() or {}).items() >= TOOLS_METADATA.items()
+    base = str(config.get("base_model_name_or_path") or "")
+    return Adapter(folder, base, rank, scale, tensors, tools)
 
 
 def write_config(folder: Path, base: str, rank: int, alpha: float) -> None:

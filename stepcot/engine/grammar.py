@@ -3,7 +3,7 @@
 import math
 import random
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -35,6 +35,8 @@ class Grammar:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self.labels = {kind: vocabulary.encode(f" {kind.capitalize()}:") for kind in KINDS}
+        self.by_sight = [*vocabulary.encode(" By sight."), vocabulary.newline]
+        """Stands before a chain that is to call no tools."""
         endings = vocabulary.where(lambda piece: piece.splitlines() not in ([piece], []))
         endings[vocabulary.end_of_turn] = True
         self._endings = endings.nonzero()[:, 0]
@@ -91,10 +93,12 @@ class Draft:
         temperature: float,
         seed: str,
         choices: Sequence[str] = (),
+        call: Callable[[Step], Step | None] = lambda step: None,
     ) -> None:
         """The step takes a kind from `openings`, whose text it must begin with.
 
-        If there are `choices`, an answer is one of them.
+        If there are `choices`, an answer is one of them. `call` gives a step as a tool finishes
+        it, once its text is a call.
         """
         self.tree, self.slot = tree, slot
         self.done = False
@@ -103,6 +107,8 @@ class Draft:
         self._grammar, self._openings, self._budgets = grammar, openings, budgets
         self._compute, self._temperature = compute, temperature
         self._random = random.Random(seed)
+        self._call = call
+        self._called: Step | None = None
         self._kinds = list(openings)
         self._body: list[int] = []
         self._text = ""
@@ -116,6 +122,8 @@ class Draft:
 
     @property
     def step(self) -> Step:
+        if self._called:
+            return self._called
         indent = len(self._text) - len(self._text.lstrip())
         spans = tuple((start - indent, stop - indent) for start, stop in self._computed)
         return Step(self._kinds[0], self._text.strip(), spans, tuple(self._probabilities))
@@ -143,11 +151,24 @@ class Draft:
             return
         self._probabilities.append(float(shared[state][token].exp()))
         self._write([token])
+        if self._hand_over():
+            return
         if self._compute and (result := arithmetic.complete(self._text)):
             self._write(self._grammar.vocabulary.encode(f" {result}"))
             self._computed.append((len(self._text) - len(result), len(self._text)))
         if len(self._body) >= self._budgets[self._kinds[0]] and self._text.strip():
             self._finish()
+
+    def _hand_over(self) -> bool:
+        """Let a tool write the rest of the step, if the text so far is a call."""
+        step = self.step
+        called = self._call(step)
+        if called is None or called.text[: called.computed[0][0] - 1] != step.text:
+            return False
+        self._write(self._grammar.vocabulary.encode(called.text[len(step.text) :]))
+        self._called = called
+        self._finish()
+        return True
 
     def _choose(self, logits: Tensor) -> None:
         done = len(self._body)
@@ -189,6 +210,7 @@ class Draft:
             self._append(self._grammar.labels[self._kinds[0]][self.length :])
             if opening := self._openings[self._kinds[0]]:
                 self._write(self._grammar.vocabulary.encode(f" {opening}"))
+                self._hand_over()
 
     def _write(self, tokens: list[int]) -> None:
         self._append(tokens)

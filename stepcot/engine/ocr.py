@@ -1,5 +1,6 @@
 """The text of an image, with its place, read by RapidOCR."""
 
+import functools
 import hashlib
 import json
 import math
@@ -54,6 +55,7 @@ class Ocr:
     def __init__(self) -> None:
         self._engines: dict[int, Any] = {}
         self._memory: OrderedDict[str, list[Line]] = OrderedDict()
+        self._detected: dict[str, list[tuple[Point, ...]]] = {}  # Of the latest image.
         self.folder: Path | None = None
 
     def load(self) -> Any:
@@ -62,21 +64,26 @@ class Ocr:
             self._engines[os.getpid()] = _load()
         return self._engines[os.getpid()]
 
-    def read(self, image: Image.Image) -> list[Line]:
-        key = hashlib.sha256(repr((image.size, _SETTINGS)).encode() + image.tobytes()).hexdigest()
+    def read(self, image: Image.Image, prose: bool = False) -> list[Line]:
+        """The short lines; or with `prose` the long ones, which are slow and seldom needed."""
+        digest = hashlib.sha256(
+            repr((image.size, _SETTINGS)).encode() + image.tobytes()
+        ).hexdigest()
+        key = f"{digest}-prose" if prose else digest
         lines = self._memory.pop(key, None)
         if lines is None:
-            lines = disk_cached(
-                self.folder, f"{key}.json", lambda: self._read(image), _dump_lines, _load_lines
-            )
+            make = functools.partial(self._read, image, digest, prose)
+            lines = disk_cached(self.folder, f"{key}.json", make, _dump_lines, _load_lines)
         self._memory[key] = lines
         if len(self._memory) > _REMEMBERED:
             self._memory.popitem(last=False)
         return lines
 
-    def _read(self, image: Image.Image) -> list[Line]:
-        boxes = self._detect(image)
-        boxes = [box for box in boxes if not _is_prose(box, boxes)]
+    def _read(self, image: Image.Image, digest: str, prose: bool) -> list[Line]:
+        if digest not in self._detected:
+            self._detected = {digest: self._detect(image)}
+        boxes = self._detected[digest]
+        boxes = [box for box in boxes if _is_prose(box, boxes) == prose]
         if not boxes:
             return []
         usual = median(min(_sides(box)) for box in boxes)

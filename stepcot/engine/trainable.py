@@ -9,7 +9,7 @@ from safetensors.torch import save
 from torch import Tensor, nn
 
 from stepcot.core.files import write_bytes
-from stepcot.engine.adapter import TARGETS, WEIGHTS, Adapter, write_config
+from stepcot.engine.adapter import TARGETS, TOOLS_METADATA, WEIGHTS, Adapter, write_config
 from stepcot.engine.attention import attention
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.int8_lora import round_linears
@@ -21,13 +21,17 @@ _BLOCK = 128
 
 
 class Trainable(nn.Module):
-    def __init__(self, model: Model, rank: int, start: Adapter | None) -> None:
-        """A fresh adapter of the given rank, or one that goes on from `start`."""
+    def __init__(self, model: Model, rank: int, start: Adapter | None, tools: bool = False) -> None:
+        """A fresh adapter of the given rank, or one that goes on from `start`.
+
+        `tools` is whether this training teaches it to call them.
+        """
         super().__init__()
         network = model.checkpoint.network()
         family = model.checkpoint.family
         for name in [name for name, _ in network.model.named_children() if name != family.text]:
             setattr(network.model, name, None)
+        self._tools = tools or bool(start and start.tools)
         self._rank = start.rank if start else rank
         self._alpha = start.scale * start.rank if start else 2 * rank
         self._base, self.device = model.checkpoint.name, model.device
@@ -77,10 +81,12 @@ class Trainable(nn.Module):
             for name, weight in self.peft.named_parameters()
             if ".lora_" in name
         }
-        return Adapter(Path(), self._base, self._rank, self._alpha / self._rank, tensors)
+        return Adapter(
+            Path(), self._base, self._rank, self._alpha / self._rank, tensors, self._tools
+        )
 
     def save(self, folder: Path) -> None:
         """Write the adapter in PEFT's format, in fp16."""
         tensors = {name: tensor.half() for name, tensor in self.adapter().tensors.items()}
-        write_bytes(folder / WEIGHTS, save(tensors))
+        write_bytes(folder / WEIGHTS, save(tensors, TOOLS_METADATA if self._tools else None))
         write_config(folder, self._base, self._rank, self._alpha)

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from stepcot.language.arithmetic import NUMBER
 from stepcot.language.numbers import WORDS
@@ -99,3 +99,7 @@ def content(text: str) -> set[str]:
     """The words that say what a sentence is about, without their plural endings."""
     found = re.findall(r"[^\W\d_]+", in_digits(text).casefold())
     return {word.removesuffix("s") for word in found if word not in _COMMON}
+
+
+def join(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

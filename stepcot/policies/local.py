@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -10,12 +11,18 @@ from torch import Tensor
 from stepcot.core.problem import Problem, question_text
 from stepcot.core.protocols import Proposal, Request
 from stepcot.core.settings import Tiles
-from stepcot.core.steps import ANSWER, KINDS, Steps
+from stepcot.core.steps import ANSWER, KINDS, MAX_STEP_CHARS, Step, Steps
 from stepcot.engine.adapter import Adapter
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.grammar import Draft, Grammar, write_steps
 from stepcot.engine.model import Model, Prompt
+from stepcot.evidence.toolbox import Calls, Tool, failed, local_toolbox
+from stepcot.language.answers import choice_index
+from stepcot.language.calls import TOOLS, recalculated
 from stepcot.policies.untuned import Untuned
+
+_ROUTES = ("tools", "tools", "sight", "tools", "plain", "sight", "tools", "sight")
+_NO_TOOLS = "The tools are turned off, so the model went by its own sight."
 
 
 @dataclass(frozen=True)
@@ -57,7 +64,8 @@ class Context:
     """One problem's cache, with the slot at which each known chain ends."""
 
     prompt: Prompt
-    choices: tuple[str, ...]
+    problem: Problem
+    calls: Calls
     ends: dict[tuple[str, ...], int] = field(default_factory=dict)
 
 
@@ -65,11 +73,16 @@ class LocalPolicy:
     """Writes trained steps with an adapter, and prompted steps without one."""
 
     stepwise = reads_any_chain = True
-    note = ""
 
     def __init__(
-        self, model: Model, adapter: Adapter | None, tiles: Tiles, arithmetic: bool
+        self,
+        model: Model,
+        adapter: Adapter | None,
+        tiles: Tiles,
+        arithmetic: bool,
+        tools: Sequence[str | Tool] = TOOLS,
     ) -> None:
+        """An adapter that was not taught the built-in tools gets only the user's own."""
         model.vision.check_tiles(tiles)
         self.model = model
         self.decoder = model.decoder(adapter)
@@ -78,6 +91,12 @@ class LocalPolicy:
         self.style = TRAINED if adapter else PROMPTED
         self.revision, self.device = model.checkpoint.revision, str(model.device)
         self._grammar = Grammar(model.vocabulary)
+        taught = bool(adapter and adapter.tools)
+        self.toolbox = local_toolbox(model, [t for t in tools if taught or not isinstance(t, str)])
+        self._taught, self._no_tools = taught, taught and not tools
+        self.routes: Sequence[str] = [""]
+        if taught:
+            self.routes = ["sight" if r == "tools" and not tools else r for r in _ROUTES]
 
     def without_arithmetic(self) -> "LocalPolicy":
         """The same weights, left to do their own sums."""
@@ -87,6 +106,7 @@ class LocalPolicy:
 
     def use_disk_cache(self) -> None:
         self.model.use_disk_cache()
+        self.toolbox.specialists.use_disk_cache()
 
     def prepare(self, problem: Problem) -> None:
         """Encode the image ahead of `start`."""
@@ -100,10 +120,30 @@ class LocalPolicy:
         """A `tree` that is given must hold this problem's image."""
         text = question_text(problem.question, problem.choices) + self.style.instruction
         prompt = self.model.shared_prompt(self.decoder, problem, text, self.tiles, tree)
-        return Context(prompt, problem.choices)
+        return Context(prompt, problem, self.toolbox.start(problem.image))
+
+    def note(self, context: Context) -> str:
+        return _NO_TOOLS if self._no_tools else context.calls.note
 
     def propose(self, requests: Sequence[Request]) -> list[Proposal]:
-        return [Proposal(draft.step, draft.length, draft.actions) for draft in self.draft(requests)]
+        plain = [self._route(r.steps, r.route) == "plain" for r in requests]
+        asked = [request for request, own in zip(requests, plain, strict=True) if not own]
+        written = (
+            Proposal(replace(d.step, route=self._route(r.steps, r.route)), d.length, d.actions)
+            for r, d in zip(asked, self.draft(asked), strict=True)
+        )
+        contexts = {id(r.context): r.context for r, own in zip(requests, plain, strict=True) if own}
+        replies = dict(zip(contexts, self._plain(list(contexts.values())), strict=True))
+        return [
+            replies[id(request.context)] if own else next(written)
+            for request, own in zip(requests, plain, strict=True)
+        ]
+
+    def recompute(self, context: Context, steps: Steps) -> Step:
+        step = steps[-1]
+        return self._call(context, steps[:-1], step) or (
+            recalculated(step) if self.arithmetic else step
+        )
 
     def draft(self, requests: Sequence[Request], kinds: Sequence[str] = ()) -> list[Draft]:
         """Finished drafts, which know the tokens that were sampled. `kinds` forces their kind."""
@@ -113,20 +153,23 @@ class LocalPolicy:
             Draft(
                 self._grammar,
                 request.context.prompt.tree,
-                self._end(request.context, request.steps),
-                {kind: style.openings[kind] for kind in kinds or self._next_kinds(request.steps)},
+                self._end(request.context, request.steps, request.route),
+                self._openings(request, kinds),
                 budgets,
                 self.arithmetic,
                 request.temperature,
                 request.seed,
-                request.context.choices,
+                request.context.problem.choices,
+                functools.partial(self._call, request.context, request.steps),
             )
             for request in requests
         ]
         write_steps(self.decoder, drafts)
         for request, draft in zip(requests, drafts, strict=True):
             # The sampled tokens stay the context, even where their text would tokenise otherwise.
-            request.context.ends.setdefault(_lines((*request.steps, draft.step)), draft.slot)
+            step = replace(draft.step, route=self._route(request.steps, request.route))
+            if not _gives_up(step):
+                request.context.ends.setdefault(_key((*request.steps, step)), draft.slot)
         return drafts
 
     def read(self, context: Context, prefix: Steps) -> Steps:
@@ -134,7 +177,11 @@ class LocalPolicy:
         self._end(context, prefix)
         steps = []
         for depth, step in enumerate(prefix):
-            slots = [tree.extend(self._end(context, prefix[:depth]), grammar.labels[step.kind])]
+            slots = [
+                tree.extend(
+                    self._end(context, prefix[:depth], step.route), grammar.labels[step.kind]
+                )
+            ]
             body = grammar.body(step)
             for token in body[:-1]:
                 slots.append(tree.extend(slots[-1], [token]))
@@ -147,12 +194,49 @@ class LocalPolicy:
         """The last layer's state at the end of `steps`, [width], for scorers that learn from it."""
         return context.prompt.hidden(self.decoder, self._end(context, steps))
 
-    def _end(self, context: Context, steps: Steps) -> int:
+    def _plain(self, contexts: Sequence[Context]) -> list[Proposal]:
+        """The untuned model's brief reply to each problem, as a chain of one step."""
+        replies = self.untuned.direct([c.problem for c in contexts]) if contexts else []
+        proposals = []
+        for context, reply in zip(contexts, replies, strict=True):
+            choices = context.problem.choices
+            index = choice_index(reply.answer, choices) if choices else None
+            text = " ".join((reply.answer if index is None else choices[index]).split())
+            step = Step(ANSWER, text[:MAX_STEP_CHARS] or "?", route="plain")
+            proposals.append(Proposal(self.read(context, (step,))[0], reply.tokens))
+        return proposals
+
+    def _call(self, context: Context, steps: Steps, step: Step) -> Step | None:
+        return context.calls.complete(steps, step) if self._taught or self.toolbox.own else None
+
+    def _route(self, steps: Steps, asked: str) -> str:
+        """The route of the step that follows `steps`."""
+        if not self._taught:
+            return ""
         if not steps:
-            return context.prompt.end
-        key = _lines(steps)
+            return asked or self.routes[0]
+        return "sight" if _gives_up(steps[-1]) or steps[-1].route == "sight" else self.routes[0]
+
+    def _openings(self, request: Request, kinds: Sequence[str]) -> dict[str, str]:
+        """A model that never heard of a user's tool is made to call it, in the greedy chain and
+        in about half of the others."""
+        forced = [getattr(tool, "opening", "") for tool in self.toolbox.own]
+        if any(forced) and not kinds and not request.steps and request.route != "sight":
+            luck = random.Random(request.seed)
+            if request.temperature == 0 or luck.random() < 0.5:
+                return {"perception": luck.choice(list(filter(None, forced)))}
+        return {
+            kind: self.style.openings[kind] for kind in kinds or self._next_kinds(request.steps)
+        }
+
+    def _end(self, context: Context, steps: Steps, route: str = "") -> int:
+        """`route` is that of the next step. A chain whose tool failed starts afresh, by sight."""
+        if not steps or (self._taught and _gives_up(steps[-1])):
+            marker = self._grammar.by_sight if self._route(steps, route) == "sight" else []
+            return context.prompt.tree.extend(context.prompt.end, marker)
+        key = _key(steps)
         if key not in context.ends:
-            start = self._end(context, steps[:-1])
+            start = self._end(context, steps[:-1], steps[-1].route)
             context.ends[key] = context.prompt.tree.extend(start, self._grammar.tokens(steps[-1]))
         return context.ends[key]
 
@@ -164,6 +248,15 @@ class LocalPolicy:
             return [kind for kind in KINDS if steps or kind != ANSWER]
         used = {step.kind for step in steps}
         return [kind for kind in KINDS if kind not in used] if steps else ["perception"]
+
+
+def _gives_up(step: Step) -> bool:
+    """A missing second look leaves the first one standing. Any other missing tool ends the plan."""
+    return failed(step) and step.kind != "verification"
+
+
+def _key(steps: Steps) -> tuple[str, ...]:
+    return (steps[0].route, *_lines(steps))
 
 
 def _lines(steps: Steps) -> tuple[str, ...]:

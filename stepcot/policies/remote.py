@@ -5,14 +5,19 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from PIL import Image
+
 from stepcot.core.errors import StepcotError
 from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem, question_text
 from stepcot.core.protocols import Proposal, Reply, Request
 from stepcot.core.steps import ANSWER, KINDS, MAX_STEP_CHARS, Step, Steps, parse_step
 from stepcot.engine.chat import Ask, Completion
+from stepcot.engine.ocr import Ocr
 from stepcot.engine.server import Server
-from stepcot.language.answers import short_answer
+from stepcot.evidence.store import Specialists
+from stepcot.evidence.toolbox import Calls, Tool, Toolbox
+from stepcot.language.answers import answer_key, short_answer
 from stepcot.language.prose import split_steps
 from stepcot.policies.untuned import brief_prompt, free_prompt
 
@@ -28,6 +33,15 @@ _WHOLE_CHAINS = (
     "This server cannot go on from a partial reply, so whole chains are sampled and ranked, and "
     "the steps before an edit are quoted to it in the question."
 )
+_CALLS = (
+    ("find", "I look for red cars:"),
+    ("tell apart", "The open ones are"),
+    ("count", "That makes"),
+    ("look", "Looking over the whole image for a dog:"),
+    ("read", "I read the text:"),
+    ("read", 'I read the lines about "total":'),
+    ("follow", 'I follow the arrows from "Start":'),
+)
 _Key = tuple[tuple[str, ...], bool]  # A chain, and whether its chain is greedy.
 
 
@@ -35,6 +49,7 @@ _Key = tuple[tuple[str, ...], bool]  # A chain, and whether its chain is greedy.
 class Context:
     image_url: str
     question: str
+    calls: Calls
     written: dict[_Key, list[list[Proposal]]] = field(default_factory=dict)
     """The steps that the server has written beyond a chain, and that no one has asked for yet."""
 
@@ -42,13 +57,17 @@ class Context:
 class ServerPolicy:
     device = "server"
     reads_any_chain = False
+    routes = ("",)
 
-    def __init__(self, server: Server, probabilities: bool) -> None:
+    def __init__(
+        self, server: Server, probabilities: bool, tools: Sequence[str | Tool] = ()
+    ) -> None:
         """With `probabilities`, a server that gives no log-probabilities is an error."""
         self._server, self._probabilities = server, probabilities
         self.revision, self.stepwise = server.model, server.continues
         self.untuned = Served(server)
-        self.note = "" if self.stepwise else _WHOLE_CHAINS
+        self.toolbox = Toolbox(Specialists(Ocr()), self._look, tools if self.stepwise else ())
+        self._instruction = _INSTRUCTION + _offer(self.toolbox)
 
     def without_arithmetic(self) -> "ServerPolicy":
         """A served model always does its own sums."""
@@ -61,7 +80,15 @@ class ServerPolicy:
         """The server encodes an image with each request."""
 
     def start(self, problem: Problem) -> Context:
-        return Context(Picture(problem.image).url, question_text(problem.question, problem.choices))
+        question = question_text(problem.question, problem.choices)
+        return Context(Picture(problem.image).url, question, self.toolbox.start(problem.image))
+
+    def note(self, context: Context) -> str:
+        return context.calls.note if self.stepwise else _WHOLE_CHAINS
+
+    def recompute(self, context: Context, steps: Steps) -> Step:
+        called = self.toolbox.chosen and context.calls.complete(steps[:-1], steps[-1])
+        return called or steps[-1]
 
     def propose(self, requests: Sequence[Request]) -> list[Proposal]:
         chains = [_take(request) for request in requests]
@@ -77,8 +104,12 @@ class ServerPolicy:
             for own, written in zip(groups.values(), self._server.each(jobs), strict=True):
                 for index, chain in zip(own, written, strict=True):
                     chains[index] = chain
-        for request, (first, *rest) in zip(requests, chains, strict=True):
-            if rest:
+        for request, chain in zip(requests, chains, strict=True):
+            first, *rest = chain
+            step = self.recompute(request.context, (*request.steps, first.step))
+            if step.call:  # What the model wrote after its call gives way to the tool's result.
+                chain[0] = replace(first, step=step)
+            elif rest:
                 after = replace(request, steps=(*request.steps, first.step))
                 request.context.written.setdefault(_key(after), []).append(rest)
         return [chain[0] for chain in chains]
@@ -92,11 +123,15 @@ class ServerPolicy:
             )
         return steps
 
+    def _look(self, image: Image.Image, question: str) -> float:
+        (reply,) = self.untuned.direct([Problem(image, question)])
+        return float(answer_key(reply.answer) != "no")
+
     def _write(self, request: Request, n: int, forced: bool) -> list[list[Proposal]]:
         context, steps = request.context, request.steps
         done = "".join(f"Step {number}: {step.line}\n" for number, step in enumerate(steps, 1))
         label = "Answer:" if forced else f"Step {len(steps) + 1}:"
-        text = f"{context.question}\n\n{_INSTRUCTION}"
+        text = f"{context.question}\n\n{self._instruction}"
         ask = Ask(text, context.image_url, _REPLY_TOKENS, request.temperature, request.seed)
         if self.stepwise:
             ask = replace(ask, prefix=done + label, stop="\n", max_tokens=_STEP_TOKENS)
@@ -136,6 +171,10 @@ class Served:
     def direct(self, problems: Sequence[Problem]) -> list[Reply]:
         return self._ask(problems, list(map(brief_prompt, problems)))
 
+    def native(self, problems: Sequence[Problem]) -> list[Reply]:
+        """A server always sees the image as its makers chose."""
+        return self.direct(problems)
+
     def free(self, problems: Sequence[Problem]) -> list[Reply]:
         ending = '\nEnd with "Answer: " and a brief answer.'
         return self._ask(problems, [free_prompt(problem) + ending for problem in problems])
@@ -147,6 +186,14 @@ class Served:
         ]
         found = self._server.each([functools.partial(self._server.complete, ask) for ask in asks])
         return [Reply(one.text, short_answer(one.text), one.tokens) for (one,) in found]
+
+
+def _offer(toolbox: Toolbox) -> str:
+    """The sentences that tell the model of its tools."""
+    calls = [call for tool, call in _CALLS if tool in toolbox.chosen]
+    calls += [getattr(tool, "opening", "") or tool.pattern for tool in toolbox.own]
+    lead = " To use a tool, begin a claim as one of these does, and the tool will finish it: "
+    return lead + " | ".join(calls) if calls else ""
 
 
 def _key(request: Request) -> _Key:

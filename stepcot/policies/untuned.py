@@ -13,6 +13,7 @@ from stepcot.core.protocols import Reply
 from stepcot.core.settings import Tiles
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.model import Model
+from stepcot.engine.tiles import NATIVE
 from stepcot.language.answers import answer_key, key_value, short_answer
 
 _REPLY_TOKENS = 768
@@ -40,11 +41,13 @@ class Untuned:
         """Let the model work in its own way, then take its final answer."""
         return self.ask(problems, [free_prompt(problem) for problem in problems])
 
-    def observe(self, problem: Problem) -> str:
-        """One sentence on what the image shows."""
-        prompt = self._model.prompt(
-            problem.image, "Write a short caption for the image.", self._tiles
-        )
+    def native(self, problems: Sequence[Problem]) -> list[Reply]:
+        """Ask for a brief answer, with the image at the size and tiles that its makers chose."""
+        return Untuned(self._model, NATIVE).direct(problems)
+
+    def observe(self, problem: Problem, text: str = "Write a short caption for the image.") -> str:
+        """The first sentence of the reply to `text`."""
+        prompt = self._model.prompt(problem.image, text, self._tiles)
         (body,) = self._greedy([(prompt.tree, prompt.end)], _SENTENCE_TOKENS)
         text = " ".join(self._model.vocabulary.decode(body).split())
         return re.split(r"(?<=[a-z]{2}[.!?]) ", text)[0] or "The image is unclear."

@@ -63,7 +63,8 @@ def _grow(policy: Policy, starts: Sequence[Tip], sampling: Sampling) -> Iterator
 
     def request(tip: Tip) -> Request:
         heat = 0.0 if tip.search.greedy and not tip.index else sampling.temperature
-        return Request(tip.search.context, tip.chain.steps, heat, "")
+        route = policy.routes[tip.index % len(policy.routes)]
+        return Request(tip.search.context, tip.chain.steps, heat, "", route)
 
     def seed(index: int, depth: int) -> str:
         own, old = f"{sampling.seed}/{tips[index].index}/{depth}", tips[index].search.old

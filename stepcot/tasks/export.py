@@ -1,19 +1,27 @@
 """Generated tasks, written as an ordinary data set."""
 
 import json
+import random
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
+
+from tqdm.auto import tqdm
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import replacing, write_text
+from stepcot.core.images import load_image
+from stepcot.engine.ocr import Ocr
+from stepcot.evidence.store import Specialists
 from stepcot.tasks.catalogue import TWO_STEP, make_task
+from stepcot.tasks.grounded.catalogue import as_rows, make_grounded
 
 _POOL = 60
 
 
 def export_tasks(out: Path, split: str, images: int, questions: int, two_step: bool) -> int:
     """Write `items.jsonl` and `images/` into `out`, and return the number of rows."""
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise StepcotError(f"{out} is not an empty folder: choose another.")
+    _check_empty(out)
     rows = []
     for index in range(images):
         task = make_task(split, index)
@@ -32,5 +40,33 @@ def export_tasks(out: Path, split: str, images: int, questions: int, two_step: b
             # A slip teaches only where its loss is masked, which a file of steps cannot say.
             steps = [] if one.slips else [step.line for step in one.chain]
             rows.append(row | {"choices": list(one.choices), "steps": steps})
+    return _write(out, rows)
+
+
+def export_grounded(
+    out: Path, split: str, images: int, questions: int, backgrounds: Sequence[Path]
+) -> int:
+    """The same for images whose questions are solved with tools. Only `train` has sight chains."""
+    _check_empty(out)
+    tools, photos = Specialists(Ocr()), list(map(load_image, backgrounds))
+    tools.use_disk_cache()
+    rows = []
+    for index in tqdm(range(images), "Solving with tools", unit="image"):
+        family, image, asked = make_grounded(split, index, tools, photos)
+        name, rng = f"{split}-{index}", random.Random(index) if split == "train" else None
+        with replacing(out / "images" / f"{name}.png") as partial:
+            image.save(partial, "png")
+        for number, one in enumerate(asked[:questions]):
+            where = {"image": f"images/{name}.png", "type": f"{family}: {one.type}"}
+            rows += [row | where for row in as_rows(one, f"{name}-{number}", rng)]
+    return _write(out, rows)
+
+
+def _check_empty(out: Path) -> None:
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise StepcotError(f"{out} is not an empty folder: choose another.")
+
+
+def _write(out: Path, rows: list[dict[str, Any]]) -> int:
     write_text(out / "items.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
     return len(rows)

@@ -35,9 +35,11 @@ def pack(
     tree, entries = TokenTree(), []
     for question in questions:
         slot = model.prompt(image, question_text(question.text, question.choices), tiles, tree).end
+        if question.chain[0].route == "sight":
+            slot = tree.extend(slot, grammar.by_sight)
         for index, step in enumerate(question.chain):
             for token, weight in zip(grammar.tokens(step), _weights(grammar, step), strict=True):
-                if index not in question.slips:  # A slip is there to be corrected, not learned.
+                if weight and index not in question.slips:  # A slip is there to be corrected.
                     entries.append((slot, token, weight))
                 slot = tree.extend(slot, [token])
     return Pack(tree, *zip(*entries, strict=True))
@@ -54,6 +56,9 @@ def pack_loss(network: Trainable, packed: Pack) -> Tensor:
 
 def _weights(grammar: Grammar, step: Step) -> list[float]:
     weights = [1.0] * len(grammar.tokens(step))
+    if step.call:  # The tool writes the rest of the line, and ends it.
+        own = len(grammar.tokens(Step(step.kind, step.text[: step.computed[0][0] - 1]))) - 1
+        return weights[:own] + [0.0] * (len(weights) - own)
     for start, stop in step.computed:
         first, last = (
             len(grammar.tokens(Step(step.kind, step.text[:end].rstrip()))) - 1

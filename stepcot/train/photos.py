@@ -1,5 +1,6 @@
 """Training rows for photos, from people's boxes and from the untuned model's own answers."""
 
+import functools
 import json
 import os
 import random
@@ -15,13 +16,16 @@ from stepcot.core.images import load_image
 from stepcot.core.problem import Problem
 from stepcot.data.records import read_records
 from stepcot.engine.model import Model
+from stepcot.evidence.store import Specialists
 from stepcot.policies.untuned import Untuned
 from stepcot.tasks import words
 from stepcot.tasks.facts import Thing
+from stepcot.tasks.grounded import photos
+from stepcot.tasks.grounded.catalogue import as_rows, solve
+from stepcot.tasks.grounded.script import Solved
 from stepcot.tasks.questions.lookups import OPEN
 from stepcot.tasks.questions.voice import Question, Voice, question, step, verdict
 
-_MOST = 8  # People stop drawing boxes in a crowd, so larger counts cannot be trusted.
 _TAIL = "{||| in the image| in the image| in the picture}"
 
 # What the untuned model is asked, and the step that its answer goes into.
@@ -42,6 +46,15 @@ _ASKED = (
     ),
     ("What is the <o> {doing|made of|used for}?", "perception", "Of the <o> I can tell: <a>"),
 )
+_OPEN_ENDED = 2  # The questions about each photo that no tool helps with.
+_WHY = (
+    "Why {is the <o> here|might someone take this photo|does it look like this}?|What "
+    "is {happening|"
+    "going on} here?|What {time of day|season} is it?|Is this indoors or "
+    "outdoors?|What is the weather like?"
+    "|What {might|will} happen next?|What is the mood of this picture?|Is this place "
+    "safe for a child?"
+)
 _RELATIONS = (
     "on|on|on top of|behind|in front of|next to|under|above|to the left of|on the right side of"
 )
@@ -53,27 +66,38 @@ class Photo:
     things: dict[str, list[Thing]]  # By category, the largest category first.
 
 
-def write_photo_rows(boxes: Path, out: Path, model_name: str, each: int, seed: int) -> int:
+def write_photo_rows(
+    boxes: Path, out: Path, model_name: str, each: int, seed: int, tools: bool = False
+) -> int:
     """Write `each` rows for every photo in a file of boxes, and return how many there are."""
-    photos = list(_read(boxes))
+    found = list(read_photos(boxes))
     model = Model(model_name)
     model.use_disk_cache()
     untuned = Untuned(model, tiles=1)
-    categories = sorted({name for photo in photos for name in photo.things})
+    categories = sorted({name for photo in found for name in photo.things})
+    specialists = Specialists(model.ocr, str(model.device))
+    specialists.use_disk_cache()
     rows = []
-    for photo in tqdm(photos, "Asking about photos", unit="photo"):
+    for photo in tqdm(found, "Asking about photos", unit="photo"):
         voice = Voice(random.Random(f"{seed}/{photo.file.name}"), held_out=False)
-        asked = [_from_boxes(photo, categories, voice) for _ in range(each // 2)]
-        asked += _from_model(photo, untuned, voice, each - len(asked))
+        image = Path(os.path.relpath(photo.file, out.resolve().parent)).as_posix()
+        if tools:
+            solved = _with_tools(photo, categories, untuned, voice, specialists, each - _OPEN_ENDED)
+            for number, own in enumerate(solved):
+                named = as_rows(own, f"{photo.file.stem}-tools-{number}", voice.rng)
+                rows += [row | {"image": image} for row in named]
+            asked = _from_model(photo, untuned, voice, _OPEN_ENDED, grounded=True)
+        else:
+            asked = [_from_boxes(photo, categories, voice) for _ in range(each // 2)]
+            asked += _from_model(photo, untuned, voice, each - len(asked))
         for number, one in enumerate({one.chain: one for one in asked}.values()):
-            image = Path(os.path.relpath(photo.file, out.resolve().parent)).as_posix()
             row = {"id": f"{photo.file.stem}-{number}", "image": image, "question": one.text}
             rows.append(row | {"answer": one.answer, "steps": [step.line for step in one.chain]})
     write_text(out, "".join(json.dumps(row) + "\n" for row in rows))
     return len(rows)
 
 
-def _read(boxes: Path) -> Iterator[Photo]:
+def read_photos(boxes: Path) -> Iterator[Photo]:
     for record in read_records(boxes):
         try:
             width, height = record.fields["width"], record.fields["height"]
@@ -119,7 +143,7 @@ def _from_boxes(photo: Photo, categories: list[str], voice: Voice) -> Question:
             return question("spatial", text, steps, actual.capitalize())
         text = voice.say(f"Is the {a.shape} {{to the|}} {side} of the {b.shape}?")
         return question("spatial", text, steps, verdict(side == actual))
-    countable = [name for name, found in photo.things.items() if len(found) <= _MOST]
+    countable = [name for name, found in photo.things.items() if len(found) <= photos.MOST]
     weights = [min(len(photo.things[name]), 3) for name in countable]
     exists = luck > 0.85
     if not countable or voice.chance(0.5 if exists else 0.05):
@@ -139,10 +163,29 @@ def _from_boxes(photo: Photo, categories: list[str], voice: Voice) -> Question:
     return question("count", text, [counted], count)
 
 
-def _from_model(photo: Photo, untuned: Untuned, voice: Voice, count: int) -> list[Question]:
+def _with_tools(
+    photo: Photo,
+    categories: list[str],
+    untuned: Untuned,
+    voice: Voice,
+    tools: Specialists,
+    count: int,
+) -> list[Solved]:
     image = load_image(photo.file)
-    plans = []
-    for template, kind, claim in voice.rng.choices(_ASKED, [3, 1, 4, 1, 0.5, 0.5, 1], k=count):
+    absent = [name for name in categories if name not in photo.things] or ["giraffe"]
+    own = photos.Photo(
+        image, photo.things, absent, lambda text: untuned.direct([Problem(image, text)])[0].answer
+    )
+    return solve(functools.partial(photos.ask, own), voice, tools, count)
+
+
+def _from_model(
+    photo: Photo, untuned: Untuned, voice: Voice, count: int, grounded: bool = False
+) -> list[Question]:
+    """If `grounded`, the questions that tools would start on are left to them."""
+    image = load_image(photo.file)
+    plans, weights = [], [0, 1, 3, 1, 0.5, 0.5, 0] if grounded else [3, 1, 4, 1, 0.5, 0.5, 1]
+    for template, kind, claim in voice.rng.choices(_ASKED, weights, k=count):
         slots = {"o": voice.rng.choice(list(photo.things)[:3]), "r": voice.say(_RELATIONS)}
         slots["p"] = voice.say("wall|floor|ground|table|background")
         plans.append((Problem(image, voice.say(template, **slots)), kind, claim, slots))
@@ -152,6 +195,11 @@ def _from_model(photo: Photo, untuned: Untuned, voice: Voice, count: int) -> lis
         if 0 < len(reply.answer.split()) <= 5:
             found = step(kind, voice.say(claim, a=reply.answer.lower(), **slots))
             asked.append(question("open", problem.question, [found], reply.answer))
+    if grounded and voice.chance(0.6):
+        problem = Problem(image, voice.say(_WHY, o=next(iter(photo.things))))
+        reason = untuned.observe(problem, f"{problem.question}\nExplain in one sentence.")
+        steps = [step("perception", untuned.observe(problem)), step("inference", reason)]
+        asked.append(question("open", problem.question, steps, untuned.direct([problem])[0].answer))
     if voice.chance(0.4):
         text, main = voice.say(OPEN), next(iter(photo.things.values()))[0]
         seen = untuned.observe(Problem(image, text))

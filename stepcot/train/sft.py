@@ -28,7 +28,10 @@ from stepcot.tasks.questions.voice import Question
 from stepcot.train.drafts import draft_chains
 from stepcot.train.loop import optimise
 from stepcot.train.packing import pack, pack_loss
+from stepcot.train.routes import by_sight, calls_tools, with_calls, with_routes
 from stepcot.train.rows import training_rows
+
+_BY_SIGHT = 0.3
 
 Lesson = Callable[[], tuple[Image.Image, Sequence[Question]]]
 """An image and its questions, made when they are needed."""
@@ -67,15 +70,15 @@ def train_sft(
     model.use_disk_cache()
     settings = asdict(recipe) | {"data": fingerprint(items) if items else None}
     run = open_run(out, "sft", settings, model.checkpoint.revision, str(model.device), resume)
+    chains = [with_calls(one) for one in draft_chains(run, items, model, start, recipe.tiles)]
+    tools = bool(start and start.tools) or any(map(calls_tools, chains))
     own: dict[ImageSource, list[Question]] = {}
-    for item, question in zip(
-        items, draft_chains(run, items, model, start, recipe.tiles), strict=True
-    ):
+    for item, question in zip(items, chains, strict=True):
         assert item.image  # `_check` has refused the rows without one.
         own.setdefault(item.image, []).append(question)
-    lessons = _schedule(recipe, own)
+    lessons = _schedule(recipe, {image: with_routes(rows) for image, rows in own.items()}, tools)
     torch.manual_seed(recipe.seed)
-    network, grammar = Trainable(model, recipe.rank, start), Grammar(model.vocabulary)
+    network, grammar = Trainable(model, recipe.rank, start, tools), Grammar(model.vocabulary)
 
     def loss(update: int) -> Iterator[tuple[Tensor, dict[str, float]]]:
         made = [lesson() for lesson in lessons[update * recipe.batch :][: recipe.batch]]
@@ -98,12 +101,15 @@ def _check(item: DataRow) -> None:
         raise StepcotError("It has a wrong step or no image, and suits a PRM alone.")
 
 
-def _schedule(recipe: Recipe, own: dict[ImageSource, list[Question]]) -> list[Lesson]:
+def _schedule(recipe: Recipe, own: dict[ImageSource, list[Question]], tools: bool) -> list[Lesson]:
     """Every pass sees all rows of `own`, and asks fresh questions of each generated image."""
 
     def generated(split: str, index: int, seed: str) -> tuple[Image.Image, Sequence[Question]]:
         task = make_task(split, index)
-        return task.image, task.questions(recipe.questions, seed)
+        asked, rng = task.questions(recipe.questions, seed), random.Random(f"{task.id}/{seed}")
+        # The tools have their own way with a scene. Both routes read a chart or a table alike.
+        share = 0 if not tools else 1 if task.family == "scene" else _BY_SIGHT
+        return task.image, [by_sight(one) if rng.random() < share else one for one in asked]
 
     def given(image: ImageSource, asked: list[Question]) -> tuple[Image.Image, Sequence[Question]]:
         return load_image(image), asked

@@ -32,7 +32,7 @@ def numbers(rising: Sequence[int]) -> str:
 
 def route(chain: Chain) -> str:
     """How the chain went about the question; empty if that was not recorded."""
-    name = getattr(chain.steps[0], "route", "")
+    name = chain.steps[0].route
     return _ROUTES.get(name, name)
 
 

@@ -12,7 +12,8 @@ from stepcot.engine.adapter import Adapter
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.grammar import Grammar
 from stepcot.engine.model import Model
-from stepcot.scorers.prm import reader, relations
+from stepcot.evidence.toolbox import Toolbox, local_toolbox
+from stepcot.scorers.prm import calls, reader, relations
 from stepcot.scorers.witnesses import registry
 from stepcot.scorers.witnesses.finding import Finding, Witness
 from stepcot.scorers.witnesses.registry import Witnesses
@@ -22,6 +23,8 @@ FEATURES = (
     *(f"cue: {name}" for name in relations.FEATURES),
     *registry.FEATURES,
 )
+TOOL_FEATURES = tuple(f"calls: {name}" for name in calls.FEATURES)
+"""Those that a PRM has as well if its adapter calls tools."""
 
 
 class Backbone:
@@ -34,11 +37,13 @@ class Backbone:
         witnesses: Sequence[str | Witness],
         features: tuple[str, ...],
         tiles: Tiles,
+        toolbox: Toolbox | None = None,
     ) -> None:
         """`model` is the policy's. It lends its weights and encoded images if `adapter` fits it."""
         self.model, self.tiles = model.base_of(adapter), tiles
         self.decoder, self.grammar = self.model.decoder(adapter), Grammar(self.model.vocabulary)
         self.witnesses, self.features = Witnesses(witnesses, model.ocr), features
+        self.toolbox = (toolbox or local_toolbox(model)) if TOOL_FEATURES[0] in features else None
 
 
 class StepFeatures:
@@ -51,14 +56,15 @@ class StepFeatures:
         self.page = reader.Page(backbone.grammar, prompt.tree, prompt.end)
         self.rows: dict[Steps, int] = {}
         self.findings: list[Mapping[str, Finding]] = []
-        self._senses, self._question = backbone, problem.question
+        self._backbone, self._question = backbone, problem.question
         self._check = backbone.witnesses.start(problem)
+        self._calls = backbone.toolbox and backbone.toolbox.start(problem.image)
         self._states: list[Tensor] = []
         self._features: list[list[float]] = []
 
     def add(self, steps: Steps) -> int:
         """The row of the chain's last step. Nothing is computed until the inputs are asked for."""
-        steps = reader.plain(steps)
+        steps = reader.plain(steps, bool(self._calls))
         for depth in range(1, len(steps) + 1):
             self.rows.setdefault(steps[:depth], len(self.rows))
             self.page.span(steps[:depth])
@@ -80,7 +86,7 @@ class StepFeatures:
         )
 
     def _read(self, chains: Sequence[Steps]) -> None:
-        decoder, tree = self._senses.decoder, self.page.tree
+        decoder, tree = self._backbone.decoder, self.page.tree
         decoder.run([tree])
         spans = [self.page.span(steps) for steps in chains]
         self._states.append(reader.states(tree.hidden, spans).cpu())
@@ -92,6 +98,15 @@ class StepFeatures:
                 "cue": relations.find_relations(self._question, steps),
             }
             parts |= {name: dict(finding.features) for name, finding in findings.items()}
+            if self._calls:
+                parts["calls"] = calls.call_features(self._calls, steps)
+                if parts["calls"]["agrees"]:  # Neither the model nor a witness chose these words.
+                    parts, findings = {n: parts[n] for n in ("cue", "calls")}, _verdicts(findings)
             found = {f"{part}: {k}": v for part, own in parts.items() for k, v in own.items()}
-            self._features.append([float(found.get(name, 0)) for name in self._senses.features])
+            self._features.append([float(found.get(name, 0)) for name in self._backbone.features])
             self.findings.append(findings)
+
+
+def _verdicts(findings: Mapping[str, Finding]) -> Mapping[str, Finding]:
+    """Those of the user's own witnesses."""
+    return {name: found for name, found in findings.items() if found.verdict is not None}

@@ -34,6 +34,14 @@ class Head(nn.Module):
         for name in ("body", "step", "chain"):
             getattr(self, name).load_state_dict(getattr(other, name).state_dict())
 
+    def widened(self, features: int) -> "Head":
+        """A head with more features after these. It scores the same until it is trained."""
+        wide, weights = Head(len(self.centre) // 2, features), self.state_dict()
+        first = weights["body.0.weight"]
+        weights["body.0.weight"] = F.pad(first, (0, _DIGEST + features - first.shape[1]))
+        wide.load_state_dict(weights)
+        return wide
+
     def forward(self, states: Tensor, features: Tensor, earlier: Tensor, answers: Tensor) -> Tensor:
         """Uncalibrated logits, [steps, dimensions].
 

@@ -9,6 +9,7 @@ from torch import Tensor
 from stepcot.core.steps import ANSWER, Step, Steps, guess_kind
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.grammar import Grammar
+from stepcot.language.calls import call_kind
 
 FEATURES = (
     *("kind", "least likely", "mean", "least likely digit", "all digits", "first digit"),
@@ -57,9 +58,17 @@ class Page:
         return self._spans[steps]
 
 
-def plain(steps: Steps) -> Steps:
-    """The chain as the PRM sees it. Kinds come from the text, so a prefix changes nothing."""
-    return tuple(Step(ANSWER if s.kind == ANSWER else guess_kind(s.text), s.text) for s in steps)
+def plain(steps: Steps, tools: bool = False) -> Steps:
+    """The chain as the PRM sees it. Kinds come from the text, so a prefix changes nothing.
+
+    One that knows the `tools` also sees calls and routes.
+    """
+
+    def kind(step: Step) -> str:
+        called = call_kind(step.text) if tools else None
+        return ANSWER if step.kind == ANSWER else called or guess_kind(step.text)
+
+    return tuple(Step(kind(step), step.text, route=step.route if tools else "") for step in steps)
 
 
 def states(hidden: Tensor, spans: Sequence[Span]) -> Tensor:

@@ -10,6 +10,7 @@ from stepcot.core.settings import Tiles
 from stepcot.core.steps import Steps
 from stepcot.core.tree import DIMENSIONS, QUALITIES, Score
 from stepcot.engine.model import Model
+from stepcot.evidence.toolbox import Toolbox
 from stepcot.scorers.prm.features import Backbone, StepFeatures
 from stepcot.scorers.prm.head import Head
 from stepcot.scorers.prm.weights import Weights
@@ -34,14 +35,17 @@ class PrmScorer:
         witnesses: Sequence[str | Witness],
         tiles: Tiles = 1,
         device: str | None = None,
+        toolbox: Toolbox | None = None,
     ) -> None:
-        """`model` and `tiles` are the policy's. A served policy has no model here."""
+        """`model`, `tiles` and `toolbox` are the policy's. A served policy has no model here."""
         self.borrowed = model is None or not weights.adapter.is_for(model.checkpoint.name)
         # One that has only ever seen single tiles keeps to them.
         tiles = weights.tiles if self.borrowed or weights.tiles == 1 else tiles
         model = model or Model(weights.adapter.base, device)
         self.name, self.note = weights.name, _NOTE.format(weights.trained_on)
-        self.backbone = Backbone(model, weights.adapter, witnesses, weights.features, tiles)
+        self.backbone = Backbone(
+            model, weights.adapter, witnesses, weights.features, tiles, toolbox
+        )
         self.head = weights.head
         if self.borrowed:
             self.note += _BORROWED.format(self.backbone.model.checkpoint.name.rpartition("/")[2])

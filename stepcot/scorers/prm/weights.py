@@ -11,7 +11,7 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.files import write_bytes, write_text
 from stepcot.core.settings import FAST_MODEL, Tiles, tiles_for
 from stepcot.engine.adapter import Adapter, load_adapter, read_tensors, shipped_folder
-from stepcot.scorers.prm.features import FEATURES
+from stepcot.scorers.prm.features import FEATURES, TOOL_FEATURES
 from stepcot.scorers.prm.head import Head
 
 FORMAT = "stepcot.prm"
@@ -51,7 +51,10 @@ def load_prm(choice: str | Path, model: str = FAST_MODEL) -> Weights:
             tensors = read_tensors(folder / WEIGHTS)
             head = Head(len(tensors["centre"]) // 2, len(features))
             head.load_state_dict(tensors, strict=True)
-            unknown, trained_on = set(features) - set(FEATURES), str(config["trained_on"])
+            unknown, trained_on = (
+                set(features) - {*FEATURES, *TOOL_FEATURES},
+                str(config["trained_on"]),
+            )
             tiles = tiles_for(model, config.get("tiles", 1))
     except StepcotError:
         raise

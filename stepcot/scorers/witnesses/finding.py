@@ -25,11 +25,3 @@ Check = Callable[[Steps], Finding]
 class Witness(Protocol):
     def start(self, problem: Problem) -> Callable[[Steps], Finding | float | None]:
         """Look at the image once. A bare number is a verdict, and None abstains."""
-
-
-def region(box: tuple[float, ...], size: tuple[int, int]) -> Region:
-    """A box in pixels, as shares of the image's sides."""
-    left, top, right, bottom = (
-        round(min(max(edge / side, 0.0), 1.0), 4) for edge, side in zip(box, size * 2, strict=True)
-    )
-    return left, top, right, bottom

@@ -11,8 +11,9 @@ from PIL import Image, ImageOps
 from stepcot.core.problem import Problem
 from stepcot.core.steps import ANSWER, Steps
 from stepcot.evidence.colours import NAMES, Colour, Paint, fits
+from stepcot.evidence.things import region
 from stepcot.language.words import in_digits, values, without_sums
-from stepcot.scorers.witnesses.finding import Check, Finding, region
+from stepcot.scorers.witnesses.finding import Check, Finding
 
 FEATURES = ("seen", "agrees", "disagrees", "off by one")
 

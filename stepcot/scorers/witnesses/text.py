@@ -9,9 +9,10 @@ from stepcot.core.steps import ANSWER, Step, Steps
 from stepcot.engine.ocr import Ocr
 from stepcot.evidence.layout import Layout
 from stepcot.evidence.mentions import find_mentions
+from stepcot.evidence.things import region
 from stepcot.language.words import content, in_digits, values, without_sums
 from stepcot.scorers.witnesses.claims import judge
-from stepcot.scorers.witnesses.finding import Check, Finding, region
+from stepcot.scorers.witnesses.finding import Check, Finding
 
 _MAX_REGIONS = 24
 _MAX_SENTENCES = 8

@@ -77,13 +77,13 @@ _ANSWER = "<a>|The answer is <a>.|{So|Therefore,|Thus} the answer is <a>.|~The f
 def reword(step: Step, voice: Voice) -> Step:
     """The same claim in other words, or the step itself if it has no other form."""
     if step.kind == ANSWER:
-        return Step(ANSWER, voice.say(_ANSWER, a=step.text))
+        return Step(ANSWER, voice.say(_ANSWER, a=step.text), route=step.route)
     for pattern, template in _WAYS.items():
         if found := re.fullmatch(pattern, step.text.removesuffix(".")):
             text = voice.say(template, **_slots(found.groupdict(), voice))
             stop = "." if voice.chance(0.5 if "=" in text else 0.9) else ""
             text = text if re.match(r"\w+\(", text) else text[0].upper() + text[1:]
-            return Step(step.kind, text + stop)
+            return Step(step.kind, text + stop, route=step.route)
     return step
 
 

@@ -2,6 +2,7 @@
 
 from stepcot.core.steps import Step
 from stepcot.language import claims
+from stepcot.language.words import join
 from stepcot.tasks import words
 from stepcot.tasks.facts import Grid, amount
 from stepcot.tasks.questions import readings
@@ -15,7 +16,7 @@ from stepcot.tasks.questions.steps import (
     read,
     read_all,
 )
-from stepcot.tasks.questions.voice import Question, Voice, join, question, step, verdict
+from stepcot.tasks.questions.voice import Question, Voice, question, step, verdict
 
 _HERE = "{|||| in the {chart|graph}| shown| here}"
 

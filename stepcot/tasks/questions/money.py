@@ -1,5 +1,6 @@
 """Questions about price lists and receipts."""
 
+from stepcot.language.words import join
 from stepcot.tasks import words
 from stepcot.tasks.facts import Grid, amount
 from stepcot.tasks.questions.steps import (
@@ -10,7 +11,7 @@ from stepcot.tasks.questions.steps import (
     read_all,
     worked_out,
 )
-from stepcot.tasks.questions.voice import Question, Voice, calculate, join, question, verdict
+from stepcot.tasks.questions.voice import Question, Voice, calculate, question, verdict
 
 _COST = (
     "How much {money|} {does|will} <p> need {to buy|for} <a>?"

@@ -2,6 +2,7 @@
 
 from stepcot.core.steps import Step
 from stepcot.language import claims
+from stepcot.language.words import join
 from stepcot.tasks.facts import OUTERMOST, SIDES, Scene, Thing
 from stepcot.tasks.images.scenes import PAINTS, SHAPES
 from stepcot.tasks.questions.lookups import OPEN
@@ -9,7 +10,7 @@ from stepcot.tasks.questions.steps import (
     comparison,
     worked_out,
 )
-from stepcot.tasks.questions.voice import Question, Voice, join, question, step, verdict
+from stepcot.tasks.questions.voice import Question, Voice, question, step, verdict
 
 _HERE = "{are there|are in the {image|picture}|do you see|are there in the image|~can be found}"
 _CLEAR = 0.1  # Positions closer than this are not asked about.

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from stepcot.core.steps import Step
 from stepcot.language.arithmetic import decimal
+from stepcot.language.words import join
 from stepcot.tasks import words
 from stepcot.tasks.facts import Grid, amount
 from stepcot.tasks.questions import readings
@@ -17,7 +18,7 @@ from stepcot.tasks.questions.steps import (
     read,
     worked_out,
 )
-from stepcot.tasks.questions.voice import Question, Voice, calculate, join, question, verdict
+from stepcot.tasks.questions.voice import Question, Voice, calculate, question, verdict
 
 _WHAT = "{What is|What is|What is|What was|Find|Calculate|~Work out|~Tell me}"
 _MORE = "{greater|more|larger|higher|bigger}"

@@ -94,7 +94,3 @@ def question(
 
 def verdict(truth: bool) -> str:
     return "Yes" if truth else "No"
-
-
-def join(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

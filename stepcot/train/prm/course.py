@@ -12,6 +12,7 @@ from stepcot.core.problem import Problem
 from stepcot.core.settings import Sampling
 from stepcot.core.steps import ANSWER, Step
 from stepcot.data.rows import DataRow, by_image
+from stepcot.language.grading import is_right
 from stepcot.tasks.catalogue import Task, make_task
 from stepcot.tasks.lessons.constructed import construct, transplant
 from stepcot.tasks.lessons.generated import task_lessons
@@ -125,7 +126,10 @@ def _given(item: DataRow, voice: Voice) -> list[Example]:
             for depth, mark in enumerate(item.marks)
             if mark is not None
         ]
-    if not item.steps:
+    last = item.steps[-1] if item.steps else None
+    if not last or (
+        last.kind == ANSWER and item.answers and not is_right(last.text, item.answers, item.choices)
+    ):
         return []
     ending = () if item.steps[-1].kind == ANSWER else [Step(ANSWER, a) for a in item.answers[:1]]
     question = Question("", item.question, (*item.steps, *ending), item.choices)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from tqdm.auto import tqdm
@@ -46,11 +46,15 @@ def sample_all(
             bar.update(len(batch))
     return {
         order.id: [
-            [(given, tuple(map(parse_step, lines))) for given, lines in rollouts]
+            [(given, _chain(*stored)) for given, *stored in rollouts]
             for rollouts in rows[order.id]["rollouts"]
         ]
         for order in orders
     }
+
+
+def _chain(lines: list[str], route: str = "") -> Steps:
+    return tuple(replace(parse_step(line), route=route) for line in lines)
 
 
 def _sample(policy: Policy, orders: Sequence[Order], seed: int) -> list[Row]:
@@ -62,7 +66,10 @@ def _sample(policy: Policy, orders: Sequence[Order], seed: int) -> list[Row]:
         for number, steps in starts:
             order, context = asked[number]
             heat = Sampling.temperature if made[number] else 0.0
-            requests.append(Request(context, steps, heat, f"{seed}/{order.id}/{made[number]}"))
+            route = policy.routes[made[number] % len(policy.routes)]
+            requests.append(
+                Request(context, steps, heat, f"{seed}/{order.id}/{made[number]}", route)
+            )
             made[number] += 1
         for (number, steps), chain in zip(starts, finish(policy, requests), strict=True):
             found[number].append((len(steps), chain))
@@ -79,7 +86,10 @@ def _sample(policy: Policy, orders: Sequence[Order], seed: int) -> list[Row]:
         {
             "id": order.id,
             "rollouts": [
-                [[given, [step.line for step in chain]] for given, chain in rollouts]
+                [
+                    [given, [step.line for step in chain], chain[0].route]
+                    for given, chain in rollouts
+                ]
                 for (owner, _), rollouts in zip(asked, found, strict=True)
                 if owner is order
             ],

@@ -20,7 +20,7 @@ from stepcot.engine.adapter import copy_adapter, find_adapter
 from stepcot.engine.model import Model
 from stepcot.policies.local import LocalPolicy
 from stepcot.runs import Run, check_folder, locks_out, open_run
-from stepcot.scorers.prm.features import FEATURES, Backbone
+from stepcot.scorers.prm.features import FEATURES, TOOL_FEATURES, Backbone
 from stepcot.scorers.prm.head import Head
 from stepcot.scorers.prm.weights import load_prm, save_prm
 from stepcot.train.prm.batch import Batch, join, read_lessons
@@ -62,7 +62,9 @@ def train_prm(
     writer = find_adapter(recipe.adapter, recipe.model)
     # A PRM of another model lends what it knows of the features, and learns the states afresh.
     lent = bool(start and writer and not start.adapter.is_for(recipe.model))
-    reader = start.adapter if start and not lent else writer
+    # One that predates the policy's tools goes over to the policy's adapter, and learns of them.
+    outgrown = bool(start and writer and writer.tools and not start.adapter.tools)
+    reader = start.adapter if start and not lent and not outgrown else writer
     tiles = recipe.tiles or (start.tiles if start else 1)
     if reader is None:
         raise StepcotError(
@@ -79,6 +81,7 @@ def train_prm(
     rollouts = sample_all(run, [unit.order for unit in units], policy, recipe.seed)
     policy.cache_clear()
     features = start.features if start else FEATURES
+    features = tuple(dict.fromkeys((*features, *TOOL_FEATURES))) if reader.tools else features
     backbone = functools.cache(lambda: Backbone(model, reader, WITNESSES, features, tiles))
 
     def read_all(own: Sequence[Unit]) -> list[Batch | None]:
@@ -89,9 +92,9 @@ def train_prm(
     if not training:
         raise StepcotError("No step has a label, so there is nothing to train on.")
     torch.manual_seed(recipe.seed)
-    head = start.head if start and not lent else _fresh_head(training)
+    head = start.head.widened(len(features)) if start and not lent else _fresh_head(training)
     if start and lent:
-        head.borrow(start.head)
+        head.borrow(start.head.widened(len(features)))
     team.lead(lambda: copy_adapter(reader.folder, run.prm))
     sources = [start.trained_on] if start and not lent else []
     if generated := recipe.images + recipe.drills:

@@ -33,9 +33,7 @@ class Sampler:
     def choose(self, rollouts: Sequence[Rollout], options: Sequence[Sequence[str]]) -> None:
         """Force each rollout to answer at once, with one of its options."""
         requests = [
-            Request(
-                replace(self._context(r), choices=tuple(o)), (), self._temperature, self._seed()
-            )
+            Request(_with_choices(self._context(r), o), (), self._temperature, self._seed())
             for r, o in zip(rollouts, options, strict=True)
         ]
         for rollout, draft in zip(rollouts, self._policy.draft(requests, [ANSWER]), strict=True):
@@ -56,5 +54,10 @@ class Sampler:
         text = "\n".join(filter(None, [question, rollout.instruction]))
         if text not in self._contexts:
             context = self._policy.start(Problem(problem.image, text), self.tree)
-            self._contexts[text] = replace(context, choices=problem.choices)
+            self._contexts[text] = _with_choices(context, problem.choices)
         return self._contexts[text]
+
+
+def _with_choices(context: Context, choices: Sequence[str]) -> Context:
+    """The same prompt, with the answer held to these choices."""
+    return replace(context, problem=replace(context.problem, choices=tuple(choices)))

@@ -1,0 +1,11 @@
+"""The files of the tools' models."""
+
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+
+def download(model: str, file: str) -> Path:
+    """A file that is on disk is used without asking the hub. A failure is an OSError."""
+    cached = try_to_load_from_cache(model, file)
+    return Path(cached if isinstance(cached, str) else hf_hub_download(model, file))

@@ -1,0 +1,138 @@
+"""Tools and routes in the policy, the trace, the PRM and training."""
+
+import json
+from dataclasses import replace
+
+import pytest
+import torch
+from drawings import chain
+
+from stepcot import Reasoner, Trace
+from stepcot.core.problem import Problem
+from stepcot.core.protocols import Request
+from stepcot.core.steps import Step, parse_step
+from stepcot.engine.adapter import find_adapter
+from stepcot.engine.grammar import Grammar
+from stepcot.engine.ocr import Ocr
+from stepcot.engine.trainable import Trainable
+from stepcot.evidence.store import Specialists
+from stepcot.policies.local import LocalPolicy
+from stepcot.scorers.prm.calls import call_features
+from stepcot.scorers.prm.head import Head
+from stepcot.tasks.grounded.catalogue import make_grounded
+from stepcot.tasks.questions.voice import Question
+from stepcot.train.packing import pack
+from stepcot.train.routes import with_calls, with_routes
+
+
+class Width:
+    name, opening, pattern = "width", "I measure the width:", "I measure the width:"
+
+    def run(self, image):
+        return f"{image.width} pixels.", [(0, 0.4, 1, 0.6)]
+
+
+@pytest.fixture(scope="module")
+def taught(model, tmp_path_factory):
+    Trainable(model, 2, None, tools=True).save(folder := tmp_path_factory.mktemp("taught"))
+    return folder
+
+
+def first_steps(trace):
+    return [node for node in trace.nodes if node["parent"] is None]
+
+
+def test_chains_take_routes_only_with_an_adapter_that_knows_them(
+    tiny, taught, adapter, chart, short_chains
+):
+    def routes(folder, **options):
+        trace = Reasoner(tiny, folder, "confidence", **options).solve(chart, "What?", n=5)
+        return [node.get("route") for node in first_steps(trace)], trace
+
+    found, trace = routes(taught)
+    assert found == ["tools", "tools", "sight", "tools", "plain"]
+    assert first_steps(trace)[4]["kind"] == "answer"
+    found, trace = routes(taught, tools=())
+    assert found == ["sight"] * 4 + ["plain"] and "tools are turned off" in trace.to_dict()["note"]
+    found, trace = routes(adapter)
+    assert found == [None] * 5 and trace.settings["tools"] == []
+
+
+def test_a_user_s_tool_writes_in_a_chain_and_survives_saving(
+    tiny, adapter, chart, short_chains, tmp_path
+):
+    trace = Reasoner(tiny, adapter, "confidence", tools=[Width()]).solve(chart, "Width?", n=1)
+    trace.save(tmp_path / "trace.json")
+    node = Trace.load(tmp_path / "trace.json").nodes[0]
+    assert node["text"] == f"I measure the width: {chart.width} pixels."
+    assert node["evidence"] == {"width": [[0, 0.4, 1, 0.6]]}
+    assert node["text"][slice(*node["computed"][0])] == f"{chart.width} pixels."
+
+
+@pytest.mark.parametrize(
+    ("old", "edit", "new"),
+    [
+        ("7 + 2 =", "7 + 5 = 9", "7 + 5 = 12"),
+        ("7 + 2 =", "7 + 5 = 13", "7 + 5 = 13"),
+        ("I look for red dots:", "I look for blue dots: 3 found (1 to 3).", "2 found (1 and 2)."),
+    ],
+)
+def test_an_edit_that_leaves_the_result_has_it_worked_out_again(
+    tiny, taught, dots, short_chains, old, edit, new
+):
+    reasoner = Reasoner(tiny, taught, "confidence")
+    trace = reasoner.branch(reasoner.solve(dots, "How many?", n=1), 1, old, n=1)
+    trace = reasoner.branch(trace, first_steps(trace)[1]["id"], edit, n=1)
+    assert first_steps(trace)[2]["text"].endswith(new)
+
+
+def test_a_chain_whose_tool_is_missing_goes_on_by_sight(model, taught, dots, short_chains):
+    policy = LocalPolicy(model, find_adapter(taught, ""), 1, True, ["read"])
+    context = policy.start(Problem(dots, "How many?"))
+    call = policy.recompute(context, (Step("localization", "I look for dots:", route="tools"),))
+    after, afresh = policy.propose(
+        [Request(context, (call,), 0, ""), Request(context, (), 0, "", "sight")]
+    )
+    assert after.step == afresh.step and after.step.route == "sight"
+    assert "find tool was not used" in policy.note(context)
+
+
+def test_a_tool_s_words_are_not_learned_and_a_second_chain_is_by_sight(model, chart):
+    def asked(*lines):
+        return with_calls(Question("", "How many?", tuple(map(parse_step, lines))))
+
+    grounded = asked("Localization: I look for cats: 2 found (1 and 2).", "Answer: 2")
+    questions = with_routes([grounded, asked("Counting: That makes 2.", "Answer: 2")])
+    assert [question.chain[0].route for question in questions] == ["", "sight"]
+    learned = [pack(model, Grammar(model.vocabulary), chart, [q], 1) for q in questions]
+    assert [model.vocabulary.decode(one.targets) for one in learned] == [
+        " Localization: I look for cats: Answer: 2\n",
+        " Counting: That makes 2.\n Answer: 2\n",
+    ]
+    assert "By sight." in model.vocabulary.decode(learned[1].tree.tokens)
+
+
+def test_the_prm_makes_each_call_again(dots):
+    (found, red), calls = chain(dots, "I look for dots:", "The red ones are")
+    true = call_features(calls, (found, Step("comparison", red.text)))
+    false = call_features(calls, (found, replace(red, text="The red ones are 1 and 2.")))
+    assert (true["agrees"], true["disagrees"], true["after find"]) == (1, 0, 1)
+    assert (false["agrees"], false["disagrees"]) == (0, 1)
+
+
+def test_a_widened_head_scores_as_before():
+    head, states, features = Head(4, 3).eval(), torch.randn(2, 8), torch.randn(2, 5)
+    rest = torch.tensor([[-1], [0]]), torch.tensor([False, True])
+    wide = head.widened(5).eval()(states, features, *rest)
+    assert torch.allclose(wide, head(states, features[:, :3], *rest), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("index", "family"),
+    [(1, "panels"), (2, "bills"), (3, "notices"), (4, "geometry"), (8, "flowcharts")],
+)
+def test_gold_chains_call_tools_and_mostly_reach_the_truth(index, family):
+    name, _, asked = make_grounded("tune", index, Specialists(Ocr()))
+    assert name == family and all(one.chain[0].call for one in asked)
+    assert sum(one.chain[-1].text == one.truth for one in asked) >= 0.8 * len(asked) > 0
+    assert not set("{}<>~") & set(json.dumps([one.question for one in asked]))
