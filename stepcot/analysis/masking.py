@@ -51,8 +51,9 @@ def masking(
         for number, row in enumerate(rows, 1)
     ]
     fell = [str(n) for n, r in enumerate(rows, 1) if r["masked_likelihood"] < r["likelihood"] / 2]
+    plural = "s" if len(fell) > 1 else ""
     summary = (
-        f"The likelihood of step{'s' * (len(fell) > 1)} {', '.join(fell)} fell by more than half, "
+        f"The likelihood of step{plural} {', '.join(fell)} fell by more than half, "
         "so the model relied on what is hidden."
         if fell
         else "No step's likelihood fell by half: the model says as much without what is hidden."

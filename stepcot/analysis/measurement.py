@@ -29,7 +29,7 @@ class Measurement:
 
     def html(self, image_url: str | None = None) -> str:
         url = self.picture.preview_url if self.picture else image_url
-        image = f'<img class="stepcot-figure" src="{url}" alt="">' * bool(url)
+        image = f'<img class="stepcot-figure" src="{url}" alt="">' if url else ""
         lines = cards.table(self.table[0], self.table[1:]) if self.table else ""
         return cards.frame(f"<p>{cards.escape(self.summary)}</p>", lines, image)
 

@@ -29,9 +29,8 @@ def roll_out(
     if target is None:
         raise StepcotError("The chain has no final answer: give the true answer to aim for.")
     if len(target) > MAX_STEP_CHARS or answer_key(target, choices) is None:
-        raise StepcotError(
-            f"No answer{' among the choices' * bool(choices)} can be read from {target[:60]!r}."
-        )
+        among = " among the choices" if choices else ""
+        raise StepcotError(f"No answer{among} can be read from {target[:60]!r}.")
     target, context = readable(target, choices), policy.start(problem)
     rows: list[dict[str, Any]] = []
     for depth, node in enumerate((None, *chain.nodes)):

@@ -77,5 +77,6 @@ def proportion(hits: int, count: int) -> Estimate:
 
 def percent(found: Estimate, signed: bool = False) -> str:
     """An estimate as `41.0 (34.2 to 47.9)`."""
-    mean, low, high = (f"{100 * found[key]:{'+' * signed}.1f}" for key in ("mean", "low", "high"))
+    sign = "+" if signed else ""
+    mean, low, high = (f"{100 * found[key]:{sign}.1f}" for key in ("mean", "low", "high"))
     return f"{mean} ({low} to {high})"

@@ -101,7 +101,7 @@ class Vision:
             "".join(f"{mark}<row_{r + 1}_col_{c + 1}>{{}}" for c in range(columns)) + "\n"
             for r in range(rows)
         )
-        markup = f"{grid}\n" * bool(grid) + f"{mark}<global-img>{{}}{mark}"
+        markup = (f"{grid}\n" if grid else "") + f"{mark}<global-img>{{}}{mark}"
         return Visual(torch.cat([self._recall(part) for part in parts]), markup)
 
     def _gridded(self, image: Image.Image, tiles: int) -> Visual:

@@ -70,5 +70,5 @@ class Vocabulary:
 
     def _inner(self, tokenizer: Tokenizer, text: str) -> list[int]:
         """The tokens of a text that stands after another."""
-        tokens = tokenizer.encode("\n" * bool(self._lead) + text, add_special_tokens=False).ids
+        tokens = tokenizer.encode(f"\n{text}" if self._lead else text, add_special_tokens=False).ids
         return tokens[len(self._lead) :]

@@ -176,7 +176,7 @@ def _quantity(
     if found is None or TIME.match(text):
         return None
     value, rest = found
-    written = text[: len(text) - len(rest)] + "%" * rest.startswith("%")
+    written = text[: len(text) - len(rest)] + ("%" if rest.startswith("%") else "")
     if in_clause:
         clause = _CLAUSE.search(rest)
         if clause and (after_link or clause.start()) and not rest[: clause.start()].endswith("and"):

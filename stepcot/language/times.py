@@ -17,8 +17,10 @@ def minutes(time: str) -> int:
 
 def duration(length: int) -> str:
     hours, rest = divmod(length, 60)
-    parts = [f"{hours} hour{'s' * (hours > 1)}"] * bool(hours)
-    return " and ".join(parts + [f"{rest} minute{'s' * (rest != 1)}"] * bool(rest or not hours))
+    parts = [f"{hours} hour{'' if hours == 1 else 's'}"] if hours else []
+    if rest or not hours:
+        parts.append(f"{rest} minute{'' if rest == 1 else 's'}")
+    return " and ".join(parts)
 
 
 def elapsed(start: str, stop: str) -> str:

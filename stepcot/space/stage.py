@@ -33,7 +33,7 @@ def stage(folder: Path) -> tuple[list[str], list[str]]:
             before.get(name),
             digests.get(name),
         ):
-            edited += [name] * (name in files)
+            edited += [name] if name in files else []
         elif name in files:
             if not (folder / MANIFEST).exists():  # So that a staging that is cut short can go on.
                 write_text(folder / MANIFEST, "{}")

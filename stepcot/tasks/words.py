@@ -121,7 +121,8 @@ def labels(rng: random.Random, noun: str, count: int) -> list[str]:
         return [name[:width] for name in (names[start:] + names[:start])[:count]]
     if noun == "quarter":
         year = rng.randint(10, 24)
-        return [f"Q{i % 4 + 1}" + f" '{year + i // 4}" * (count > 4) for i in range(count)]
+        years = [f" '{year + i // 4}" if count > 4 else "" for i in range(count)]
+        return [f"Q{i % 4 + 1}{own}" for i, own in enumerate(years)]
     if noun == "age group":
         return rng.choice(AGES)[:count]
     if noun in _SECONDS:

@@ -12,7 +12,7 @@ def training_rows(
     data: Sequence[Path], images: int, check: Callable[[DataRow], None], options: ReadOptions
 ) -> list[DataRow]:
     """The usable rows. There must be some, unless there are generated `images`."""
-    items = usable_rows(data, check, options)
-    if not items and not images:
+    rows = usable_rows(data, check, options)
+    if not rows and not images:
         raise StepcotError("There is nothing to train on: give --data, or --images above 0.")
-    return items
+    return rows

@@ -50,7 +50,7 @@ def mask_pad(picture: Picture | None, node: Node | None) -> str:
         f'<figure class="stepcot-evidence stepcot-pad"><div data-regions="{json.dumps(regions)}">'
         f"{boxes(regions)}</div><small><span>{hint}</span>Drag to draw a box, or click a card "
         'for its evidence.</small></figure><div class="stepcot-tools">'
-        f'<button data-act="part"{" disabled" * (not regions)}>Hide what is boxed</button>'
+        f'<button data-act="part"{"" if regions else " disabled"}>Hide what is boxed</button>'
         '<button data-act="all">Hide the whole image</button></div>',
         picture=picture,
     )
@@ -61,7 +61,7 @@ def progress(text: str) -> str:
 
 
 def notice(text: str, error: bool = False) -> str:
-    return _bar(text, " stepcot-error" * error, "alert" if error else "status", "close")
+    return _bar(text, " stepcot-error" if error else "", "alert" if error else "status", "close")
 
 
 def _bar(text: str, style: str, role: str, act: str) -> str:

@@ -54,7 +54,8 @@ class Explorer:
     def audit(self, visit: Visit, image: str | None, question: str, text: str) -> Iterator[Changes]:
         steps, problem = read_chain(text or ""), self._problem(image, question)
         self.limits.check_steps(len(steps))
-        yield _progress(self._waiting(f"Scoring {len(steps)} step{'s' * (len(steps) > 1)}…"))
+        plural = "s" if len(steps) > 1 else ""
+        yield _progress(self._waiting(f"Scoring {len(steps)} step{plural}…"))
         (trace,) = self.worker.run(Pipeline.audit, problem, steps)
         yield _progress("Drawing the cards…")  # After a Stop, nothing past a yield is run.
         visit.begin(trace)
@@ -113,7 +114,8 @@ class Explorer:
         for measurement in found:
             if not measurement.table:
                 yield _progress(measurement.summary)
-        measurement = replace(measurement, summary=f"{chain}. " * bool(chain) + measurement.summary)
+        if chain:
+            measurement = replace(measurement, summary=f"{chain}. {measurement.summary}")
         drawn = {plot: gr.update(value=measurement.figure, visible=True)} if plot else {}
         yield {"status": "", text: measurement.html()} | drawn
 

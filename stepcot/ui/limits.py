@@ -21,11 +21,10 @@ class Limits:
     seconds: int | None = None  # For one action.
 
     def __str__(self) -> str:
+        time = f", {self.seconds} s for an action" if self.seconds else ""
         return (
             f"Limits: {self.file_bytes // 10**6} MB and {self.pixels // 10**6} megapixels for an "
-            f"image, {self.question_chars} characters for a question, {self.chains} chains"
-            + f", {self.seconds} s for an action" * bool(self.seconds)
-            + "."
+            f"image, {self.question_chars} characters for a question, {self.chains} chains{time}."
         )
 
     def problem(self, image: str | None, question: str) -> Problem:

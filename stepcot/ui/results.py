@@ -44,7 +44,8 @@ def results(tab: gr.Tab, given: Sequence[Record]) -> None:
                 plot = draw(chart, [records[name] for name in chosen if name in records])
             drawn = figures(plot)
             text = plot.note if drawn else "None of the chosen runs has this chart."
-            text += f" The first {_PANELS} panels are shown." * (len(drawn) > _PANELS)
+            if len(drawn) > _PANELS:
+                text += f" The first {_PANELS} panels are shown."
             note = f"<p>{cards.escape(text)}</p>"
         except StepcotError as error:
             note = cards.message(str(error), error=True)

@@ -117,7 +117,7 @@ def marked(visit: Visit) -> Changes:
         lead = f'<p class="stepcot-recorded">{RECORDED}</p>{lead}'
     count = len(visit.labels)
     words = (
-        f"Steps of {count} question{'s' * (count > 1)} are marked."
+        f"Steps of {count} question{'s' if count > 1 else ''} are marked."
         if count
         else "No step is marked."
     )
