@@ -61,5 +61,5 @@ def test_only_the_default_model_chooses_unasked():
 
 
 def test_an_adapter_brings_its_own_model(tiny, adapter):
-    settings = Reasoner(adapter=adapter, scorer="confidence")._settings
-    assert settings == Reasoner(tiny, adapter, "confidence")._settings
+    settings = Reasoner(adapter=adapter, scorer="confidence")._pipeline.settings
+    assert settings == Reasoner(tiny, adapter, "confidence")._pipeline.settings
