@@ -180,7 +180,39 @@ PEAR = [
     "<think>The answer is A.</think>The answer is **B**.",
     "形状上窄下宽，故选B。",
     "答案：B",
+    *("[[B]]", "【B】", "{'answer': 'B'}", "Answer B", "The answer is B given the outline."),
+    "A. apple: no\nB. pear: yes\nC. plum: no\n\nB",
+    "Answer: (B) pear\nWhich fruit is red?\nAnswer: (A) apple",
 ]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *("[ANSWER]14[/ANSWER]", "<final>14</final>", "Answer 14", "Answer: 14V", "Ответ: 14"),
+        'Here it is:\n```json\n{"steps": ["20 - 6"], "final_answer": "14"}\n```',
+        "| a | 20 |\n|---|---|\n| **Answer** | **14** |",
+        "```python\nprint(20-6)\n```\nThe gap is 14.",
+        "Answer: 14\n\n### Question 2\nCount the legs.\nThe answer is 4.",
+        "Answer: 14\n\n[Question] How many legs?\n[Answer] 4",
+        "Answer: 14\nHow many legs does a cat have?\nAnswer: 4",
+        "Answer: 13\nHow many did I miss? One. So the answer is 14.",
+        "The difference between 2010 and 2012 is 14 points.",
+        "The chart shows that 14% of adults agree.",
+        "Fourteen of the twenty bars exceed 30.",
+        "25% of the 56 seats is 14.",
+        "The answer is 14, not 15.",
+        "The slope equals 28/2, or 14.",
+        "So y is 14 when x is 5.",
+        "Dividing 56 by 4 results in 14.",
+        "This gives us a final answer of 14.",
+        "The gap is 14. 😊 Hope that clears things up!",
+        "The gap is 14.\nI can also plot this for you if you want.",
+        "The gap is 14. Yeah, that seems right.",
+    ],
+)
+def test_an_answer_among_other_numbers_questions_and_wrappers(reply):
+    assert answer_key(reply) == answer_key(audited(reply)) == "14"
 
 
 @pytest.mark.parametrize("reply", PEAR)

@@ -78,6 +78,7 @@ def _plain(text: str) -> str:
 
 def _tidy(text: str, fractions: bool) -> str:
     text = normalized(text[:_ANSWER_CHARS]).strip().strip("*")[:_ANSWER_CHARS]
+    text = re.sub(r"(?<=\d)(?=[VWJ]\.?$)", " ", text)  # A unit, and no variable.
     if fractions:
         text = text.replace(" / ", "/")
     return text if re.search(r"\b[A-Za-z]\.[A-Za-z]\.$", text) else text.removesuffix(".")

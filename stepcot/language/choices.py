@@ -11,8 +11,9 @@ from stepcot.language.numbers import leading_number
 
 _OPENING = re.compile(
     r"[$\"']?(?:(?i:option|choice|letter) |选项)?"
-    r"(?:[(\[<]?([A-Za-z])(?:[\"'$]?$|[)\]>](?! ?\d+$)|\)|[.:](?: |$))|"
-    r"([A-Z])(?= ?[-—,;(] ?\D|[.:][^A-Z]| (?:because|since|as|which|with)\b|[\u4e00-\u9fff])|"
+    r"(?:[(\[<【]{0,2}([A-Za-z])(?:[\"'$]?$|[)\]>】](?! ?\d+$)|\)|[.:](?: |$))|"
+    r"([A-Z])(?= ?[-—,;(] ?\D|[.:][^A-Z]|[\u4e00-\u9fff]|"
+    r" (?:because|since|as|which|with|given the|based on|due to|according to)\b)|"
     r"([B-H])(?= (?!is|was|and|or|has|does)))"
 )
 _ENDING = re.compile(r"\b(?:is|be):? (?:option )?(?:\(([A-J])\)[^()]*|([A-J]))$")

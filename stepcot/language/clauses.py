@@ -23,7 +23,8 @@ UNIT = r"(?:[kcmd]?m|[km]?g|ml|l|lbs?|oz|ft|in|yd|mi|s|h|hrs?|min|mph|[km]?[wvjn
 _MAX_CHARS = 1000
 _PREMISE = re.compile(
     r"^(?:based on|according to|from|in|looking at|after|if|when|since|because|given|out of|of|"
-    r"among) (?:[^,]|,(?=\d)){1,200}, (?=[^,]+ |yes|no)(?!and |or |which |so )",
+    r"among|comparing) (?:[^,]|,(?=\d)){1,200}, (?=[^,]+ |yes|no)(?!and |or |which |so )|"
+    r"^(?:the (?:\w+ ){1,2}(?:shows|indicates)|(?:we|i) (?:can )?(?:see|find|conclude)) that ",
     re.IGNORECASE,
 )
 _WINNER = re.compile(
@@ -39,10 +40,11 @@ _NEGATION = re.compile(r"\b(?:not|never|neither|cannot|if|whether)\b|n't")
 _COPULA = re.compile(r"\b(?:is|are|was|were|be|shows?|takes|it's):? ", re.IGNORECASE)
 _LINK = re.compile(
     r"\b(?:is|are|was|were|be|has|have|had|costs?|equals?|sees?|shows?|contains?|count(?:s|ed)?|"
-    r"needs?|spen[dt]s?|there's|it's|makes?|gives?(?: us)?|leaves|gets?|got|yields?|holds?|takes?|"
-    r"pays?|paid|earns?|weighs?|measures?|reach(?:es)?|sold|bought|made|obtain|"
+    r"needs?|spen[dt]s?|(?:there|it|that)'s|makes?|gives?(?: us)?|leaves|gets?|got|yields?|"
+    r"holds?|takes?|pays?|paid|earns?|weighs?|measures?|reach(?:es)?|sold|bought|made|obtain|"
     r"(?<= )(?:[a-z]{3,}ed(?: by)?|(?:rose|fell|grew|[a-z]+eases) by)|"
-    r"(?:comes?|adds? up|amounts?) to|"
+    r"(?:comes?|adds? up|amounts?|(?:comes|works) out|simplifies|evaluates|reduces|rounds) to|"
+    r"result(?:s|ing) in|(?:leads|trails|wins|won|differs?) by|"
     r"(?:total|value|sum) of|totals?|totall?ing):? |[=≈] ?|(?<=[a-z]): |(?:[是为有]|等于) ?"
 )
 _ABOUT = re.compile(
@@ -52,6 +54,8 @@ _ABOUT = re.compile(
 _REASON = re.compile(
     r",? because |, (?:since|as|which|with|where|given|based on|rounded|i\.e\.|according to) |"
     r", or (?:about )?[\d.]+%|,? i (?:think|believe)$| since (?:it|the|there|they)\b|"
+    r",? and th(?:at|is) is (?:the|our|my) |(?<=\d) when [a-z] (?:is|=) |"
+    r", (?:and |but )?not (?=\W?\d)|(?<=\d) (?:rather than|instead of) |"
     r" as (?:shown|seen|it|the)\b| ?— ?(?=[a-z])| - (?=the |it )|; (?=[a-z]+ )"
 )
 _CLAUSE = re.compile(
@@ -66,6 +70,12 @@ _COUNT = re.compile(
     r"(?:(?:[a-z]{2,}s|people|children|[a-z]+(?= has | had )) (?!of |and |or |to |is )[a-z]+ \S|"
     r"(?<=one )[a-z]+ is (?!\W?\d))"
 )
+# "Two of the five bars exceed 30" counts the two, but "25% of the 80 seats is 20" works a sum.
+_SHARE = re.compile(
+    r"(?:about |only |exactly )?(\S+)(?: out)? of (?:the |these |all )?(?:\w+ )?"
+    r"(?:[a-z]{2,}s|people|children) (?!(?:is|are|was|were|be) \W?\d|is |would |will )[a-z]+"
+)
+_PAIR = re.compile(r"\b(?:between|of|for|in) (?:[^\s,]+,? ){1,4}?and ")
 _DEED = re.compile(
     r"(?:[a-z.']+ ){2,5}(?<! to )(?<! of )(?<! in )(?<! or )(?<!than )(?<!er )(?<!st )(?<!top )"
     r"(?<!above )(?<!below )(?<!not )(?=\W?\d[\d.,]* (?:more|fewer|[a-z]+s)\b)"
@@ -117,13 +127,13 @@ def stated_number(sentence: str) -> tuple[Fraction, str, bool] | None:
     if _is_equation(main) or _NEGATION.search(main[: links[-1].end()] if links else ""):
         return None
     starts = [link.end() for link in reversed(links[-8:])]
-    totals = _RESULT.search(main)
+    totals, count = _RESULT.search(main), _COUNT.match(main) or _SHARE.match(main)
     if not totals and (existence := re.search(r"\bthere (?:is|are|were|was) ", main)):
         starts = [existence.end()]
-    elif not totals and (count := _COUNT.match(main)) and (found := _quantity(count[1])):
+    elif not totals and count and (found := _quantity(count[1])):
         return *found, True
-    elif not totals and re.search(r"\d.*(?:,| and| or| but| while) .*\b(?:is|are|has) \W?\d", main):
-        return None  # Two readings side by side.
+    elif not totals and _has_two_readings(main):
+        return None
     elif not links and (done := _DEED.match(main)):
         starts = [done.end()]
     for start in [*starts, 0]:
@@ -139,11 +149,23 @@ def stated_number(sentence: str) -> tuple[Fraction, str, bool] | None:
 def _main_clause(text: str) -> str:
     if winner := _WINNER.match(text):
         return winner[1]
+    if twice := re.search(r"(\d[\d./ ]*?),? or (\d[\d./]*?)(%?)\.?$", text):  # "3/8 or 37.5%"
+        first, second = leading_number(twice[1]), leading_number(twice[2])
+        if first and second and first[0] * (100 if twice[3] else 1) == second[0]:
+            return text[: twice.end(1)]
     reason = _REASON.search(text)
     result = r", which (?:is|equals|gives|makes) \W?\d(?!.* than )"
     if not reason or re.match(result, text[reason.start() :]):
         return text
     return text[: reason.start()]
+
+
+def _has_two_readings(text: str) -> bool:
+    """As "Japan is 43 and Peru is 12" has, and "The gap between 2010 and 2012 is 14" has not."""
+    reading = r"\b(?:is|are|has) \W?\d"
+    if len(re.findall(reading, text)) == 1:
+        text = _PAIR.sub("", text)
+    return bool(re.search(rf"\d.*(?:,| and| or| but| while) .*{reading}", text))
 
 
 def _is_equation(text: str) -> bool:

@@ -39,7 +39,8 @@ def find_conclusion(sentences: Sequence[Sentence]) -> int | None:
     first, last = sentences[0], len(texts) - 1
     options = [i for i, text in enumerate(texts) if OPTION.match(text)]
     reviewed = set(options if len({texts[i][:9] for i in options}) > 1 else ())
-    if last not in reviewed and _is_value(texts[last]):
+    lone_letter = OPTION.fullmatch(texts[last]) and not OPTION.fullmatch(texts[last - 1])
+    if lone_letter or last not in reviewed and _is_value(texts[last]):
         return last
     verdicts = [i for i, text in enumerate(texts) if VERDICT.match(CONNECTIVE.sub("", text))]
     if last in verdicts and (0 in verdicts or concludes(texts[last])):
@@ -125,4 +126,5 @@ def _approves(text: str) -> bool:
 
 
 def _is_value(text: str) -> bool:
-    return is_bare(text) and bool(OPTION.match(text) or is_number(text) or " " not in text)
+    word = not re.search(r" |\w\w\w\(", text)  # A line of code is no word.
+    return is_bare(text) and bool(OPTION.match(text) or is_number(text) or word)

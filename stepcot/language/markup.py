@@ -12,13 +12,16 @@ from stepcot.language.latex import mark_boxes, plain_formulas
 _OPEN, _CLOSE = "\ue003", "\ue004"
 _BOX = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]*){_CLOSE}")
 _INVISIBLE = re.compile(f"[\ufeff\u200b\x00\ud800-\udfff{_OPEN}{_CLOSE}]")
-_MARKUP = re.compile(r"[\\*_`<#\n\r{]|\$.*\$|&\w+;|\]\(")
+_MARKUP = re.compile(r"[\\*_`<#\n\r{]|\$.*\$|&\w+;|\]\(|\[/")
+_ANSWER_TAGS = r"(?:final[_ -]?)?answer|conclusion|final|result"
 _TAGS = re.compile(
     r"</?(?:reasoning|summary|caption|solution|output|response|step|p|br|li|[ou]l|div) ?/?>|"
-    r"</(?:final_)?answer>|</conclusion>|<\|(?:begin|end)_of_(?:solution|answer)\|>",
+    rf"</(?:{_ANSWER_TAGS})>|\[/answer\]|<\|(?:begin|end)_of_(?:solution|answer)\|>|"
+    r"\\begin\{tabular\}(?s:.){0,2000}?\\end\{tabular\}|(?m:^ ?={3,} ?$)",
     re.IGNORECASE,
 )
-_ANSWER_TAG = re.compile(r"<(?:(?:final_)?answer|conclusion)>\s*", re.IGNORECASE)
+_ANSWER_TAG = re.compile(rf"(?:<(?:{_ANSWER_TAGS})>|\[answer\])\s*", re.IGNORECASE)
+_ANSWER_ROW = re.compile(r"(?im)^\|[ *]*(?:final )?answer[ *:]*\|([^|\n]+)\| ?$(?!\n\|[ :]*-)")
 # Four hashes mark the answer in GSM8K's style, and are also a heading.
 _HASHES = re.compile(
     r"(?<![#\w])####(?!#) ?(?:(?=[-$]*\d[\d.,/%]*(?: [a-z]+)? *$)|(?=(?:[A-J]|(?i:yes|no))\.? *$)|"
@@ -48,6 +51,7 @@ def read_lines(text: str) -> list[Line]:
     if not _MARKUP.search(text):
         return [Line(" ".join(text.split()))] if text else []
     text = re.sub(r"[^\S\n]+", " ", "\n".join(map(_hide_quotes, text.splitlines())))
+    text = _ANSWER_ROW.sub(r"\nAnswer: \1\n", text)
     text = _TAGS.sub("\n\n", _ANSWER_TAG.sub("\n\nAnswer:\n", text))
     text = re.sub(r"</?(?:b|strong)>", "**", re.sub(r"</?(?:i|em|u)>", "", text))
     text = re.sub(r"<sup>([^<]{1,20})</sup>", r"^{\1}", _HASHES.sub("\n\nAnswer: ", text.strip()))

@@ -16,7 +16,7 @@ from stepcot.core.steps import (
     guess_kind,
     parse_step,
 )
-from stepcot.language.clauses import is_number
+from stepcot.language.clauses import CONNECTIVE, is_number
 from stepcot.language.conclusions import concludes, is_definite
 from stepcot.language.expressions import formula_key
 from stepcot.language.markup import LABEL, is_labelled, read_lines
@@ -140,11 +140,14 @@ def _as_answer(sentence: str, found: Statement) -> str:
 
 
 def _typed(line: str) -> Step:
-    """A formula with letters in it is a calculation too."""
+    """A formula with letters in it is a calculation too, and a conclusion is no perception."""
     step = parse_step(line)
     algebra = re.search(r"[\w)°] ?[-+−×*/÷^] ?[\w(√].*=|= [^=]*[\w)°] ?[+−×*/÷^] ?[\w(√]", line)
-    guessed = step.kind == "perception" and not LABEL.match(line)
-    return replace(step, kind="calculation") if guessed and algebra else step
+    if step.kind != "perception" or LABEL.match(line):
+        return step
+    if algebra:
+        return replace(step, kind="calculation")
+    return replace(step, kind="inference") if CONNECTIVE.match(line) else step
 
 
 def _past_label(text: str) -> str:

@@ -5,7 +5,7 @@ import re
 _NOD = (
     r"sure(?: thing)?|certainly|of course|absolutely|ok(?:ay)?|alright|all right|got it|well|so|"
     r"hm+|wait(?: a (?:minute|second|moment))?|hello|hi(?: there)?|great|perfect|good luck|now|"
-    r"first|next|then|finally|but|no problem|cheers|you're welcome|好的|当然"
+    r"first|next|then|finally|but|no problem|cheers|you're welcome|understood|好的|当然"
 )
 _GREETING = re.compile(rf"(?:(?:{_NOD})\b\W*)+", re.IGNORECASE)
 _COURTESY = re.compile(
@@ -19,6 +19,9 @@ _COURTESY = re.compile(
     r"if you (?:need|have any|want|ever)\b\D*$|any (?:other|more|further) questions|enjoy\b|"
     r"have fun|i trust th|(?:that's|that is) (?:it|all)\W*$|good luck|keep (?:up|practi)|"
     r"just (?:ask|say)|you can (?:always )?ask|i'm here |you've got this|see you|"
+    r"(?:the )?best of luck|reach out\b|i (?:can|could) (?:also|\D* if (?:you|needed))\D*$|"
+    r"(?:ye(?:ah|p),? )?(?:that|this) (?:seems|looks|sounds) (?:right|correct|good)\W*$|"
+    r"(?:that|this) makes sense\W*$|(?:that's|that is) (?:the|my|our) (?:final )?answer\W*$|"
     r"have a (?:great|good|nice)|happy \w+ing\b|(?:best|kind) regards|希望|如果[你您]|如有",
     re.IGNORECASE,
 )
@@ -36,7 +39,7 @@ _CLAIM = re.compile(r"\d|[=<>]|[:,;—] ?\S.*\b(?:is|are|was|were|has|have|shows
 
 def is_remark(sentence: str) -> bool:
     """Whether a sentence says nothing of the image or the answer, as "Let me look." does."""
-    text = sentence[:400].replace("’", "'").lstrip("(")
+    text = re.sub(r"^\W+", "", sentence[:400].replace("’", "'"))
     if not _COURTESY.match(text) and (nods := _GREETING.match(text)):
         text = text[nods.end() :]
         if not text:  # Unless it is exclaimed, "Well" or "First" may be an answer.

@@ -1,5 +1,6 @@
 """Where a reply gives its answer: after a marker, in a box, or in the sentence that concludes."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +13,10 @@ from stepcot.language.turns import from_json
 
 _SENTENCE_CHARS = 2000
 _BEST = r"(?:final|correct|right|best|closest|matching|most \w+)"
-_IS = r"(?:is|are|would be|should be|must be|will be|(?:seems|appears) to be|becomes)\b"
+_IS = (
+    r"(?:is|are|(?:would|should|must|will) be|(?:seems|appears|turns out) to be|becomes|"
+    r"(?:comes|works) (?:out )?to(?: be)?)\b"
+)
 _MARKER = re.compile(
     rf"(?:\b(?:answer|ans)(?: (?:choice|option|letter))?|\b{_BEST} (?:option|choice|letter)|"
     r"\bfinal (?:value|result|count|total))"
@@ -23,7 +27,9 @@ _MARKER = re.compile(
     r"likely|most likely|probably|definitely),?)? ?:?) ?"
     r"|\bi(?:'ll| will| would|'d)? (?:choose|pick|select|go with) (?=(?:option )?\(?(?-i:[A-J])\b)"
     r"|(?:答案|正确选项|最终结果)(?:应该?)?[是为:：选][:：]? ?|故选[:：]? ?|^答[:：] ?"
-    r"|\b(?:respuesta|resposta|réponse|antwort)(?: \w+)?(?: ?:| (?:es|é|est|ist|lautet)\b:?) ?",
+    r"|\banswer(?:'s| of) (?=\W?\d)|^(?:final )?answer (?=(?:\W?\d\S*|(?-i:[A-J])\.?)$)"
+    r"|\b(?:respuesta|resposta|risposta|réponse|antwort|ответ)(?: \w+)?"
+    r"(?: ?:| (?:es|é|è|est|ist|lautet)\b:?) ?",
     re.IGNORECASE,
 )
 _MARKER_AFTER = re.compile(
@@ -44,7 +50,13 @@ _PREAMBLE = re.compile(
     r"\W*|正确|最终",
     re.IGNORECASE,
 )
-_NEXT_TURN = re.compile(r"(?:(?:new |next )?question|q|problem|human|user|问题) ?\d* ?[:：]", re.I)
+_TURN = r"(?:(?:new |next )?question|q|problem|instruction|human|user|问题) ?\d*|example \d+"
+_NEXT_TURN = re.compile(rf"\[?(?:{_TURN}) ?[:：\]]", re.IGNORECASE)
+_TURN_HEADING = re.compile(rf"^[#*\[][#* ]*(?:{_TURN})[\]:* ]*$", re.IGNORECASE | re.MULTILINE)
+# A model that doubts its answer asks about "that", "it" or itself.
+_NEW_QUESTION = re.compile(
+    r"(?:How (?:many|much)|What|Which|Who|Where) (?!.*\b(?:I|we|it|that|this|about|if)\b).*\?$"
+)
 _NAMES_IT = re.compile(
     r"(?:That|This|It) (?:is|matches|corresponds to) (?:option|choice) \(?([A-J])\b"
 )
@@ -66,10 +78,15 @@ def reply_sentences(reply: str, most_chars: int) -> list[Sentence]:
     if len(reply) > most_chars:
         head, tail = reply[: most_chars // 2], reply[-most_chars // 2 :]
         reply = f"{head.rpartition(' ')[0]}\n\n{tail.partition(' ')[2] or tail}"
+    for heading in itertools.islice(_TURN_HEADING.finditer(reply), 2):
+        before = reply[: heading.start()]
+        if any(_marked(*pair) for pair in enumerate(read_sentences(before))):
+            reply = before
+            break
     sentences = read_sentences(from_json(reply))
     answered = bool(sentences) and is_bare(sentences[0].text)
     for place, sentence in enumerate(sentences):
-        if answered and _NEXT_TURN.match(sentence.text):
+        if answered and (_NEXT_TURN.match(sentence.text) or _asks_anew(sentences, place)):
             return sentences[:place]
         answered = answered or _marked(place, sentence) is not None
     return sentences
@@ -107,6 +124,12 @@ def find_statement(sentences: Sequence[Sentence]) -> Statement | None:
     lone = len(sentences) == 1 and sentence.item is None and " " not in text
     value = is_number(text) or OPTION.match(text) or VERDICT.match(text) or lone
     return Statement(place, text, alone=bool(value) and is_bare(sentence.text))
+
+
+def _asks_anew(sentences: Sequence[Sentence], place: int) -> bool:
+    """Whether a fresh question follows straight on a marked answer."""
+    asks = place > 0 and _NEW_QUESTION.match(sentences[place].text)
+    return bool(asks and _marked(place - 1, sentences[place - 1]))
 
 
 def _opens_solution(sentence: Sentence, answer: str, rest: Sequence[Sentence]) -> bool:

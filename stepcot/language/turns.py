@@ -1,7 +1,11 @@
 """The parts of a model's turn: its thinking, and the reply that it gives after it."""
 
+import ast
+import contextlib
+import functools
 import json
 import re
+from typing import Any
 
 _THINKS = r"(?:seed:)?think(?:ing)?|thought"
 _OPENING = re.compile(
@@ -14,7 +18,7 @@ _CLOSING = re.compile(
     re.IGNORECASE,
 )
 _END = re.compile(r"<\|(?:im_end|endoftext|eot_id|end|return)\|>|<end_of_(?:turn|utterance)>|</s>")
-_FENCED = re.compile(r"(?:```(?:json)?\s*)?(\{.*\})\s*(?:```)?", re.DOTALL)
+_OBJECT = re.compile(r"^ *(?:```(?:json)?\s{0,9})?(\{\s*[\"'])", re.MULTILINE)
 
 
 def split_thinking(text: str) -> tuple[str, str]:
@@ -34,17 +38,23 @@ def without_thinking(text: str) -> str:
 
 
 def from_json(reply: str) -> str:
-    """A reply that is a JSON object with an answer, as lines that end on it. Others as they are."""
-    if not (found := _FENCED.fullmatch(reply)):
-        return reply
-    try:
-        fields = json.loads(found[1], parse_float=str)
-    except (ValueError, RecursionError):
-        return reply
-    names = [name for name in fields if "answer" in name.casefold()]
-    if not names:
+    """A reply that ends on a JSON object with an answer, as lines. Others as they are."""
+    found = _OBJECT.search(reply)
+    fields = _fields(reply[found.start(1) :].rstrip("` \n")) if found else {}
+    names = [name for name in fields if "answer" in str(name).casefold()]
+    if not (found and names):
         return reply
     answer = fields.pop(names[-1])
     lists = [value if isinstance(value, list) else [value] for value in fields.values()]
     lines = [line for one in lists for line in one if isinstance(line, str) and " " in line]
-    return "\n".join([*lines, f"Answer: {'' if answer is None else answer}"])
+    ending = f"Answer: {'' if answer is None else answer}"
+    return "\n".join([reply[: found.start()], *lines, "", ending]).strip()
+
+
+def _fields(text: str) -> dict[Any, Any]:
+    """Models also write an object as Python does, in single quotes."""
+    for load in (functools.partial(json.loads, parse_float=str), ast.literal_eval):
+        with contextlib.suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            if isinstance(fields := load(text), dict):
+                return fields
+    return {}
