@@ -319,3 +319,32 @@ def test_a_parquet_file_is_audited(serve, tmp_path):
     )
     lines = (tmp_path / "run" / "predictions.jsonl").read_text().splitlines()
     assert [json.loads(line)["right"]["default"] for line in lines] == [True, False]
+
+
+def one_row(folder, row, **options):
+    (folder / "a.png").write_bytes(PNG)
+    (folder / "one.jsonl").write_text(json.dumps(PLAIN | row))
+    return read_rows(folder / "one.jsonl", ReadOptions(replies=True, **options))[0][0]
+
+
+def test_a_reply_beside_its_reasoning_is_kept(tmp_path):
+    row = {"reasoning": "1 + 2 = 3", "response": "It is 3."}
+    assert one_row(tmp_path, row).reasoning == "<think>1 + 2 = 3</think>\nIt is 3."
+    assert one_row(tmp_path, row, columns={"reasoning": "response"}).reasoning == "It is 3."
+    item = one_row(tmp_path, {"cot": ["1 + 2 = 3"], "pred": "3"}, columns={"steps": "cot"})
+    assert (item.reasoning, item.steps[0].text) == ("", "1 + 2 = 3")
+
+
+def test_a_step_s_number_is_not_its_text(tmp_path):
+    item = one_row(tmp_path, {"steps": [{"step": 1, "reasoning": "1 + 2 = 3"}]})
+    assert item.steps[0].text == "1 + 2 = 3"
+    with pytest.raises(StepcotError, match="with the keys words"):
+        one_row(tmp_path, {"steps": [{"step": 1, "words": "1 + 2 = 3"}]})
+
+
+def test_what_stands_for_a_missing_value_is_none(tmp_path):
+    item = one_row(tmp_path, {"hint": "nan", "A": "2", "B": "3", "C": "nan", "answer": "?"})
+    assert (item.question, item.choices, item.answers) == ("Sum?", ("2", "3"), ())
+    assert one_row(tmp_path, {"solution": "3"}).answers == ("3",)
+    assert one_row(tmp_path, {"solution": None}).answers == ()
+    assert one_row(tmp_path, {"solution": "Add 1 and 2."}).answers == ()

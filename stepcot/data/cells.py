@@ -11,6 +11,8 @@ from typing import Any
 
 from stepcot.core.errors import StepcotError
 
+MISSING = "nan"  # What pandas leaves in an empty cell of text, as in the hub's MMBench.
+
 _UNREADABLE = (ValueError, SyntaxError, TypeError, MemoryError, RecursionError)
 
 

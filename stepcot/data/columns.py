@@ -7,19 +7,22 @@ from typing import Any
 from stepcot.data.cells import is_blank, parsed
 
 NAMES = {
-    "id": "id index question_id qid pid",
+    "id": "id index question_id questionid qid pid",
     "image": "decoded_image image images file_name image_path filename image_file img imgname "
     "image_filename image_name img_path image_paths image_url image_base64 image_1 image_id "
     "imageid",
     "question": "question query prompt problem messages conversations conversation texts",
     "answer": "answer answers label ground_truth gt_answer gt gold gold_answer correct_answer "
     "true_answer reference_answer final_answer answer_gt target multiple_choice_answer "
-    "correct_choice_idx answer_idx answer_index correct_option direct_answers "
+    "correct_choice_idx answer_idx answer_index correct_option direct_answers groundtruth "
+    "ground_truth_answer gt_answers gt_ans gold_label expected_answer short_answer answer_text "
+    "correct_choice answer_letter answer_key answerkey correct_idx correct_index gold_index "
+    "correct_answer_idx correct_answer_index ans reference targets "
     "reward_model.ground_truth extra_info.answer labels",
     "choices": "choices options answer_choices candidates",
     "steps": "steps_with_score steps",
     "reasoning": "reasoning response reply prediction output completion model_output "
-    "model_response generation responses",
+    "model_response generation responses generated_text raw_response model_answer pred predict",
     "model": "model model_name model_id policy_model",
     "type": "type kind question_type category ans_type question_complexity data_source",
 }
@@ -39,6 +42,8 @@ class Columns:
             field: [name for name in names.split() if name not in self.chosen.values()]
             for field, names in NAMES.items()
         } | {field: [column] for field, column in self.chosen.items()}
+        if "steps" in chosen and "reasoning" not in chosen:  # A reply would be read in their place.
+            self.names["reasoning"] = []
         self.known = {name for names in self.names.values() for name in names}
 
     def find(self, fields: Mapping[str, Any], field: str) -> tuple[str, Any]:
@@ -47,6 +52,11 @@ class Columns:
             if not is_blank(value := _reach(fields, name)):
                 return name, value
         return "", None
+
+    def reply_after(self, fields: Mapping[str, Any]) -> Any:
+        """The reply in a row that has a `reasoning` column too, as servers give the two."""
+        others = (fields.get(name) for name in self.names["reasoning"][1:])
+        return next((value for value in others if not is_blank(value)), None)
 
     def value(self, fields: Mapping[str, Any], field: str) -> Any:
         return self.find(fields, field)[1]

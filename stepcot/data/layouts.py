@@ -7,14 +7,16 @@ from typing import Any
 from stepcot.core.errors import StepcotError
 from stepcot.core.problem import MAX_QUESTION_CHARS
 from stepcot.core.steps import KINDS, MAX_CHAIN_STEPS, MAX_STEP_CHARS, Steps, parse_step
-from stepcot.data.cells import is_blank, listed, parsed, text_of
+from stepcot.data.cells import MISSING, is_blank, listed, parsed, text_of
 from stepcot.data.columns import Columns
 from stepcot.data.conversations import Exchange, read_conversation, without_markers
 from stepcot.data.marks import read_marks
 from stepcot.data.truths import Truth, read_choices, read_truths
 from stepcot.language.answers import short_answer
 
-_STEP_KEYS = ("text", "content", "description", "explanation", "thought", "step_text", "step")
+_STEP_KEYS = (
+    *("text", "content", "description", "explanation", "thought", "reasoning", "step_text", "step"),
+)
 _MARK_KEYS = ("label", "correct", "is_correct", "rating")
 _BRIEF = 60  # A longer turn of a conversation holds reasoning as well as its answer.
 
@@ -75,7 +77,7 @@ def _exchanges(fields: dict[str, Any], columns: Columns) -> tuple[list[Exchange]
 def label(value: Any) -> str:
     """A value that only names a row, and so is no reason to refuse it."""
     try:
-        return text_of(value, "label", ("name",))
+        return text_of(value, "label", ("name",)) if value != MISSING else ""
     except StepcotError:
         return ""
 
@@ -94,14 +96,17 @@ def _answered(
     """`turn` is what the conversation replied: the truth, unless it is the reply to be judged."""
     choices = read_choices(columns.value(fields, "choices"), fields)
     column, answer = columns.find(fields, "answer")
-    reasoning = _reply(*columns.find(fields, "reasoning"), replies)
+    source, cell = columns.find(fields, "reasoning")
+    reasoning, final = _reply(source, cell, replies), columns.reply_after(fields)
+    if source == "reasoning" and isinstance(final, str):
+        reasoning = final if reasoning in final else f"<think>{reasoning}</think>\n{final}"
     if replies and turn and reasoning in ("", turn):
         reasoning, turn = turn, ""
     if answer is None and turn:
         brief = len(turn) <= _BRIEF and not re.search(r"(?i)\n|answer|\\boxed", turn)
         answer = turn if brief else short_answer(turn)
-    elif answer is None and "<answer>" in str(fields.get("solution")):  # As in R1-V's sets.
-        answer = fields["solution"]
+    elif answer is None and re.search(r"<answer>|\A\S+\Z", str(fields.get("solution"))):
+        answer = fields.get("solution")  # As in R1-V's sets. Elsewhere it is a worked solution.
     truths = read_truths(answer, column, choices)
     return replace(entry, truths=truths, choices=choices, reasoning=reasoning)
 
@@ -160,7 +165,11 @@ def _step_line(step: Any) -> str:
     text = text_of(step, "step", _STEP_KEYS)
     if not isinstance(step, dict):
         return text
-    if not is_blank(step.get("output")):
+    if text.isdigit() and text == str(step.get("step")) and step.keys() - {"step", *_MARK_KEYS}:
+        text = text_of(
+            {key: one for key, one in step.items() if key != "step"}, "step", ("output",)
+        )
+    elif not is_blank(step.get("output")):
         text = f"{text} {text_of(step['output'], 'step')}"
     kind = str(step.get("kind") or step.get("type")).casefold()
     return f"{kind.capitalize()}: {text}" if kind in KINDS else text

@@ -8,7 +8,7 @@ from string import ascii_lowercase
 from typing import Any
 
 from stepcot.core.errors import StepcotError
-from stepcot.data.cells import is_blank, listed, parsed, text_of
+from stepcot.data.cells import MISSING, is_blank, listed, parsed, text_of
 from stepcot.language.answers import choice_index
 
 BLANK = "(blank)"  # Stands for an empty choice, so that those after it keep their letters.
@@ -41,12 +41,12 @@ def read_choices(value: Any, fields: Mapping[str, Any]) -> tuple[str, ...]:
 
 
 def _by_letter(fields: Mapping[str, Any]) -> list[Any]:
-    for prefix in ("", "option_", "choice_"):
+    for prefix in ("", "option_", "choice_", "option", "choice"):
         cells: list[Any] = []
         for letter in ascii_lowercase:
             if prefix + letter not in fields and letter > "e":
                 break
-            cells.append(fields.get(prefix + letter))
+            cells.append(None if (cell := fields.get(prefix + letter)) == MISSING else cell)
         if sum(not is_blank(cell) for cell in cells) > 1:
             return cells
     return []
@@ -71,7 +71,8 @@ def read_truths(value: Any, column: str, choices: Sequence[str]) -> tuple[Truth,
         if isinstance(one, bool):
             text = next((c for c in choices if c.lower() == str(one).lower()), text)
         truths.append(Truth(text, type(one) in (int, float), form))
-    return tuple(truth for truth in truths if truth.text)
+    # MMMU withholds the answers of its test split behind a question mark.
+    return tuple(truth for truth in truths if truth.text and (truth.text != "?" or "?" in choices))
 
 
 def with_point(text: str, decimal: str | None, semicolons: bool) -> tuple[str, bool]:
