@@ -148,7 +148,7 @@ class Trace:
         if not isinstance(data, dict) or data.get("format") != FORMAT:
             raise StepcotError(f"{file} is not a stepcot trace.")
         try:
-            return _from_dict(data)
+            return trace_from(data)
         except (KeyError, TypeError, AttributeError, OverflowError) as error:
             raise StepcotError(
                 f"The trace in {file} is damaged: bad or missing {error}."
@@ -237,7 +237,8 @@ def outcome_of(trace: Trace) -> Outcome:
     )
 
 
-def _from_dict(data: dict[str, Any]) -> Trace:
+def trace_from(data: dict[str, Any]) -> Trace:
+    """The reverse of `to_dict`. A value of the wrong type raises KeyError with its key."""
     if typed(data, "version", int) > VERSION:
         raise StepcotError(
             f"The trace has format version {data['version']}, and this stepcot reads up to "

@@ -27,7 +27,8 @@ def add_commands(top: Any) -> None:
     add = command(top, "app", app, "Start the explorer in a browser.")
     add("--host", default="127.0.0.1", help="the address to listen on (%(default)s)")
     add("--port", type=between(1, 65535), help="the port (the first free one from 7860)")
-    add("--runs", type=Path, nargs="+", default=[], metavar="RUN", help="for the Results tab")
+    runs = "run folders, whose rows can be opened, and whose charts are drawn under Results"
+    add("--runs", "--run", type=Path, nargs="+", default=[], metavar="RUN", help=runs)
     add("--public", action="store_true", help="use the tighter limits for strangers")
     add_reasoner_flags(add)
 
@@ -57,7 +58,7 @@ def app(arguments: Namespace) -> None:
     from stepcot.ui.web import serve
 
     explorer = Explorer(partial(reasoner_of, arguments), PUBLIC if arguments.public else PRIVATE)
-    serve(explorer, arguments.host, arguments.port, records)
+    serve(explorer, arguments.host, arguments.port, records, arguments.runs)
 
 
 def ask(arguments: Namespace) -> None:

@@ -13,6 +13,7 @@ from stepcot.core.images import load_image
 
 _LONGEST_SIDE = 2048  # What the largest grid of tiles can use.
 _PREVIEW_SIDE = 900  # Enough for a crop of a tenth of it to be made out.
+_THUMBNAIL_SIDE = 128
 _LOSSLESS_BYTES = 1_000_000
 _DATA_URL = re.compile(r"data:image/(?:png|jpeg);base64,([A-Za-z0-9+/]+={0,2})")
 
@@ -58,8 +59,15 @@ class Picture:
     @functools.cached_property
     def preview_url(self) -> str:
         """A small copy, to draw evidence on."""
+        return self._shrunk(_PREVIEW_SIDE)
+
+    @functools.cached_property
+    def thumbnail_url(self) -> str:
+        return self._shrunk(_THUMBNAIL_SIDE)
+
+    def _shrunk(self, side: int) -> str:
         image = self.image.copy()
-        image.thumbnail((_PREVIEW_SIDE, _PREVIEW_SIDE), Image.Resampling.LANCZOS)
+        image.thumbnail((side, side), Image.Resampling.LANCZOS)
         return _encode(image, "jpeg", 70)
 
 

@@ -1,39 +1,51 @@
-// Runs once for a block of cards. Gradio provides `element`, `trigger` and `watch`.
-let marked = null;
+// Runs once for a block of cards. Gradio provides `element` and `watch`.
+const opened = new Set();
+const drafts = new Map();
 
 function place(card) {
-  return { node: Number(card.dataset.node), leaf: Number(card.closest("[data-leaf]").dataset.leaf) };
+  return {
+    result: card.closest("[data-result]")?.dataset.result,
+    node: Number(card.dataset.node),
+    leaf: Number(card.closest("[data-leaf]").dataset.leaf),
+  };
 }
+
+const name = (card) => JSON.stringify(place(card));
 
 element.addEventListener("click", (event) => {
   const card = event.target.closest(".stepcot-step");
   if (!card || !card.querySelector(".stepcot-tools")) return;
   const button = event.target.closest("button");
-  if (!button) {
-    if (event.target.closest("summary") && !card.open) trigger("select", place(card));
+  if (event.target.closest("summary")) {
+    if (card.open) return opened.delete(name(card));
+    opened.add(name(card));
+    window.stepcot.send("select", place(card));
+  } else if (!button || event.detail > 1) {
+    return; // The second click of a double click asks for nothing more.
   } else if (button.dataset.mark) {
     const pressed = button.getAttribute("aria-pressed") === "true";
-    marked = [...element.querySelectorAll("details[open]")].map(place);
-    trigger("like", { ...place(card), right: pressed ? null : button.dataset.mark === "right" });
+    window.stepcot.send("mark", { ...place(card), right: pressed ? null : button.dataset.mark === "right" });
   } else {
     const text = button.dataset.act === "edit" ? card.querySelector("textarea").value : null;
-    trigger("submit", { ...place(card), text });
+    window.stepcot.send("branch", { ...place(card), text });
   }
 });
+
+element.addEventListener("input", (event) => drafts.set(name(event.target.closest(".stepcot-step")), event.target.value));
 
 element.addEventListener("keydown", (event) => {
   if (event.target.matches("textarea") && event.key === "Enter" && !event.isComposing) {
     event.preventDefault();
-    event.target.parentElement.querySelector("[data-act=edit]").click();
+    if (!event.repeat) event.target.parentElement.querySelector("[data-act=edit]").click();
   }
 });
 
 // An update closes every card, and may leave typed text in a box that is now another step's.
 watch("value", () => {
-  for (const box of element.querySelectorAll("textarea")) box.value = box.dataset.text;
-  for (const { node, leaf } of marked || []) {
-    const card = element.querySelector(`[data-leaf="${leaf}"] [data-node="${node}"]`);
-    if (card) card.open = true;
+  for (const card of element.querySelectorAll(".stepcot-step")) {
+    const box = card.querySelector("textarea");
+    if (!box) continue;
+    card.open = opened.has(name(card));
+    box.value = drafts.get(name(card)) ?? box.dataset.text;
   }
-  marked = null;
 });

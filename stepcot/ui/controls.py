@@ -1,23 +1,26 @@
 """The app's own HTML controls, and the scripts that report their use."""
 
 import json
+import re
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 
 from stepcot.core.picture import Picture
 from stepcot.core.steps import ANSWER, MAX_STEP_CHARS, Region
 from stepcot.core.tree import Node
-from stepcot.view.cards import escape, frame
+from stepcot.trace import Trace, picture_of
+from stepcot.ui.recent import Entry
+from stepcot.view.cards import frame
 from stepcot.view.grounding import boxes
+from stepcot.view.markup import classes, escape
 
-CSS, CARDS_JS, PAD_JS = (
+CSS, CARDS_JS, FILES_JS, LINK_JS, PAD_JS = (
     files("stepcot.ui").joinpath(name).read_text("utf-8")
-    for name in ("app.css", "cards.js", "pad.js")
+    for name in ("app.css", "cards.js", "files.js", "link.js", "pad.js")
 )
-STATUS_JS = """element.addEventListener("click", (event) => {
-  if (event.target.dataset.act === "stop") trigger("stop");
-  if (event.target.dataset.act === "close") props.value = "";
-});"""
+LABELS_FILE = "labels.jsonl"
 
+_UNSAVED = "The server cannot write to its disk: save what you need, since a restart would lose it."
 _MARGIN = 0.008  # Around evidence, so that no edge of a digit shows beside the mask.
 
 
@@ -56,19 +59,97 @@ def mask_pad(picture: Picture | None, node: Node | None) -> str:
     )
 
 
+def of_result(result_id: str, html: str) -> str:
+    """A click inside says which result it was on."""
+    return f'<div data-result="{escape(result_id)}">{html}</div>'
+
+
+def remark(text: str, name: str) -> str:
+    return f"<p {classes(name)}>{escape(text)}</p>"
+
+
+def button(text: str, action: str, value: object = None, confirm: str = "") -> str:
+    asks = f' data-confirm="{escape(confirm)}"' if confirm else ""
+    return f"<button {_sends(action, value)}{asks}>{escape(text)}</button>"
+
+
+def item(
+    action: str, value: object, title: str, facts: str, image_url: str = "", current: bool = False
+) -> str:
+    """One of a list of questions."""
+    image = f'<img src="{escape(image_url)}" alt="">' if image_url else ""
+    return (
+        f'<button {_sends(action, value)} aria-current="{str(current).lower()}">{image}'
+        f"<span><b>{escape(title[:200])}</b><small>{escape(facts[:200])}</small></span></button>"
+    )
+
+
+def image_box(picture: Picture | None) -> str:
+    inside = "<span>Drop an image here, paste one, or click to choose a file</span>"
+    tools = '<button data-act="paste">Paste</button>'
+    if picture:
+        inside = f'<img src="{escape(picture.url)}" alt="Your image. Click to choose another.">'
+        tools += '<button data-act="enlarge">Enlarge</button>'
+        tools += f'<button {_sends("remove", None)} aria-label="Remove Image">Remove</button>'
+    return frame(
+        '<div class="stepcot-drop"><label><input type="file" aria-label="Choose an image" '
+        f'accept="image/*,.heic,.heif,.avif,.tif,.tiff">{inside}</label>'
+        f'<div class="stepcot-tools"><small>Image</small><span>{tools}</span></div></div>'
+    )
+
+
+def examples(traces: Mapping[str, Trace]) -> str:
+    buttons = []
+    for number, (stem, trace) in enumerate(traces.items()):
+        name, picture = (
+            escape(re.sub(r"[\d\W_]+", " ", stem).strip().capitalize()),
+            picture_of(trace),
+        )
+        buttons.append(
+            f'<button class="gallery-item" {_sends("example", number)} '
+            f'title="{escape(trace.question)}" aria-label="{name}: {escape(trace.question)}">'
+            f'<img src="{picture.thumbnail_url if picture else ""}" alt="">{name}</button>'
+        )
+    return frame(f'<small>Examples</small><div class="stepcot-gallery">{"".join(buttons)}</div>')
+
+
+def recent(entries: Sequence[Entry], shown_id: str | None, marked: str, saved: bool) -> str:
+    """`marked` says what there is to save as labels, if anything."""
+    if not entries:
+        return ""
+    items = "".join(
+        item("recall", e.id, e.question, e.answer or "no answer", e.thumbnail_url, e.id == shown_id)
+        for e in entries
+    )
+    forget = button("Forget all", "forget", confirm="Delete your questions, images and marks?")
+    parts = [
+        f'<div class="stepcot-tools"><small>Recent questions</small><span>{forget}</span></div>',
+        f'<div class="stepcot-list">{items}</div>',
+    ]
+    if marked:
+        save = button("Save labels", "save", LABELS_FILE)
+        clear = button("Clear", "unlabel", confirm="Take all your marks off?")
+        parts.append(f'<div class="stepcot-tools">{marked}<span>{save}{clear}</span></div>')
+    return frame(*parts, "" if saved else remark(_UNSAVED, "earlier"))
+
+
 def progress(text: str) -> str:
-    return _bar(text, "", "status", "stop")
+    return _bar(text, False, "stop")
 
 
 def notice(text: str, error: bool = False) -> str:
-    return _bar(text, " stepcot-error" if error else "", "alert" if error else "status", "close")
+    return _bar(text, error, "close")
 
 
-def _bar(text: str, style: str, role: str, act: str) -> str:
+def _bar(text: str, error: bool, action: str) -> str:
     return frame(
-        f'<div class="stepcot-message{style}" role="{role}"><span>{escape(text)}</span>'
-        f'<button data-act="{act}">{act.capitalize()}</button></div>'
+        f'<div {classes("message", error=error)} role="{"alert" if error else "status"}">'
+        f"<span>{escape(text)}</span>{button(action.capitalize(), action)}</div>"
     )
+
+
+def _sends(action: str, value: object) -> str:
+    return f'data-send="{action}" data-value="{escape(json.dumps(value))}"'
 
 
 def _widened(region: Region) -> Region:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from importlib.resources import files
-from pathlib import Path
 
 from stepcot.core.images import load_image
 from stepcot.core.picture import Picture
@@ -25,13 +24,4 @@ def recorded() -> dict[str, Trace]:
             examples[file.name.partition(".")[0]] = replace(
                 trace, _picture=picture, settings=settings
             )
-    return examples
-
-
-def write_examples(folder: Path) -> dict[Path, Trace]:
-    """Save the images in `folder`, and return each one's trace."""
-    examples = {folder / f"{name}.png": trace for name, trace in recorded().items()}
-    for file, trace in examples.items():
-        if trace.image:
-            trace.image.save(file, compress_level=1)
     return examples

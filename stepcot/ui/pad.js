@@ -1,4 +1,4 @@
-// Runs once for the image on which a mask is drawn. Gradio provides `element` and `trigger`.
+// Runs once for the image on which a mask is drawn. Gradio provides `element`.
 let from = null;
 
 function point(event, pad) {
@@ -34,5 +34,6 @@ element.addEventListener("click", (event) => {
   const act = event.target.dataset.act;
   if (!act) return;
   const regions = JSON.parse(element.querySelector("[data-regions]").dataset.regions);
-  trigger("submit", { regions: act === "part" ? regions : null });
+  const result = element.querySelector("[data-result]").dataset.result;
+  window.stepcot.send("mask", { result, regions: act === "part" ? regions : null });
 });

@@ -1,32 +1,28 @@
-"""The parts of the page by name, and the wiring from events to actions."""
+"""The parts of the page by name, and their wiring to the script that talks to the server.
+
+No listener here calls Python. Gradio's own calls may overtake each other, and forget a visitor on a
+reload; `link.js` sends actions one at a time, and is alone in changing the page.
+"""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import gradio as gr
 
-from stepcot.core.errors import StepcotError
-from stepcot.ui import controls
+from stepcot.ui import controls, fields
 from stepcot.ui.limits import Limits
-from stepcot.ui.visit import Changes, Visit
+from stepcot.ui.site import ROUTE
 
 Part = TypeVar("Part")
-Action = Callable[..., Iterator[Changes]]
 
 
 class Page:
-    def __init__(self, limits: Limits) -> None:
-        self._limits = limits
+    def __init__(self) -> None:
         self.parts: dict[str, Any] = {}
-        self.visit = gr.State(Visit(limits.label_bytes), time_to_live=limits.idle_seconds)
-        self.slow: list[Any] = []  # The events that Stop cancels.
-
-    def __getitem__(self, name: str) -> Any:
-        return self.parts[name]
 
     def add(self, name: str, part: Part) -> Part:
-        """Make a part one that actions can change."""
+        """Make a part one that the state is drawn in."""
         self.parts[name] = part
         return part
 
@@ -34,48 +30,40 @@ class Page:
         part = gr.HTML(value, elem_id=id or name, apply_default_css=False, js_on_load=script)
         return self.add(name, part)
 
-    def on(
-        self,
-        triggers: Sequence[Any],
-        action: Action,
-        inputs: Sequence[Any] = (),
-        slow: bool = False,
-        clicked: bool = False,
-        **options: Any,
-    ) -> Any:
-        """Call `action` with the visit, then a script's data if `clicked`, then the inputs.
+    def field(self, name: str, kind: type[Part], *arguments: Any, **options: Any) -> Part:
+        """An input whose value is part of the state."""
+        if name in fields.DEFAULTS:
+            options["value"] = fields.DEFAULTS[name]
+        part: Any = kind(*arguments, **{"elem_id": name, "interactive": True} | options)
+        _listen([part.change], f"(value) => window.stepcot?.fill({json.dumps(name)}, value)", part)
+        return self.add(name, part)
 
-        Slow actions wait for each other, and can be stopped. An error is shown in the status bar.
-        """
+    def on(self, triggers: Sequence[Any], action: str, files: Any = None, value: str = "") -> None:
+        data = f"{{ value: {json.dumps(value)}, files }}"
+        _listen(triggers, f"(files) => window.stepcot.send({json.dumps(action)}, {data})", files)
 
-        def run(event: gr.EventData, visit: Visit | None, *values: Any) -> Iterator[Any]:
-            visit, data = visit or Visit(self._limits.label_bytes), [event._data] if clicked else []  # noqa: SLF001
-            try:
-                for changes in action(visit, *data, *values):
-                    named = {self.parts[name]: value for name, value in changes.items()}
-                    yield named | {self.visit: visit}
-            except StepcotError as error:
-                failed = {self["status"]: controls.notice(str(error), error=True)}
-                yield failed | {self["download"]: ""}
+    def link(self, limits: Limits) -> None:
+        """Call this once all parts exist."""
+        named = (*fields.DEFAULTS, *fields.VOTE)
+        setup = {
+            "route": ROUTE,
+            "parts": list(self.parts),
+            "fields": {name: self.parts[name].value for name in named if name in self.parts},
+            "textChars": fields.MAX_CHARS,
+            "fileBytes": limits.file_bytes,
+        }
+        script = f"const setup = {json.dumps(setup)};\n{controls.FILES_JS}\n{controls.LINK_JS}"
+        link: Any = gr.HTML(elem_id="link", apply_default_css=False, js_on_load=script)
+        _listen([link.draw], "() => window.stepcot.take()", None, list(self.parts.values()))
 
-        status = self["status"]
-        if slow:  # It comes first, because the listeners of one event run in turn.
-            waiting = json.dumps(controls.progress("Waiting for the model…"))
-            gr.on(list(triggers), None, None, status, js=f"() => {waiting}")
-        # The default trigger mode ignores the first press after a Stop.
-        defaults = {"trigger_mode": "multiple", "api_visibility": "private"}
-        listener = gr.on(
-            list(triggers),
-            run,
-            [self.visit, *inputs],
-            [self.visit, *self.parts.values()],
-            show_progress="hidden",
-            concurrency_id="model" if slow else "quick",
-            concurrency_limit=1,
-            **defaults | options,
-        )
-        if slow:
-            self.slow.append(listener)
-            failed = controls.notice("The app is busy or out of reach: try again.", error=True)
-            listener.failure(None, None, status, js=f"() => {json.dumps(failed)}")
-        return listener
+
+def _listen(triggers: Sequence[Any], script: str, inputs: Any, outputs: Any = None) -> None:
+    gr.on(
+        list(triggers),
+        None,
+        inputs,
+        outputs,
+        js=script,
+        trigger_mode="multiple",
+        show_progress="hidden",
+    )

@@ -29,7 +29,7 @@ class GuardedBlocks(gr.Blocks):
         others = [None if i in files else value for i, value in enumerate(inputs)]
         values = await super().preprocess_data(block_fn, others, *rest, **options)
         for index, part in files.items():
-            paths = _uploaded(inputs[index])
+            paths = uploaded(inputs[index])
             values[index] = next(iter(paths), None) if isinstance(part, gr.Image) else paths
         return values
 
@@ -39,7 +39,8 @@ def _refuse_url(file: dict[str, Any]) -> None:
         raise gr.Error("stepcot fetches no URLs: upload the file.", print_exception=False)
 
 
-def _uploaded(payload: Any) -> list[str]:
+def uploaded(payload: Any) -> list[str]:
+    """The paths that a file, or a list of files, gives, less any that is not of an upload."""
     files = payload if isinstance(payload, list) else [payload]
     paths = [file["path"] for file in files if is_file_obj(file)]
     return [

@@ -1,139 +1,136 @@
-"""What the app remembers of one visitor, and how that looks on the page."""
+"""The one place where a visitor's state changes: by their actions, and by their one job."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any
+import contextlib
+import contextvars
+import sys
+import threading
+import time
+import traceback
+import weakref
+from collections import OrderedDict, deque
+from dataclasses import replace
+from pathlib import Path
 
 import gradio as gr
 
 from stepcot.core.errors import StepcotError
-from stepcot.core.tree import Chain, Node
-from stepcot.data.marks import labels_text
-from stepcot.trace import Trace, chain_of, marked_of, note_of, outcome_of, picture_of
-from stepcot.ui import controls
-from stepcot.ui.limits import PRIVATE
-from stepcot.view import captions, cards, votes
-from stepcot.view.branches import branches
-from stepcot.view.chart import score_chart
+from stepcot.ui.limits import Limits
+from stepcot.ui.state import Change, Job, Notice, State, idle
+from stepcot.ui.store import Folder, sweep
+from stepcot.ui.turns import FULL, Ticket, Turns
 
-WELCOME = "Upload or paste an image, or pick an example, and press Ask."
-RECORDED = "Recorded example: the model gave this trace earlier. Press Ask to run it now."
-
-Changes = dict[str, Any]
-"""New values or updates for parts of the page, by their names."""
+_IN_MEMORY = 32  # Visitors. The others are read back from disk when they return.
+_REMEMBERED_ACTIONS = 256
 
 
-@dataclass
 class Visit:
-    label_bytes: int = PRIVATE.label_bytes
-    shown: Trace | None = None
-    leaf: int | None = None  # Of the selected chain.
-    number: int = 0  # Counts questions, so that labels from earlier ones are kept.
-    labels: dict[int, str] = field(default_factory=dict)
+    def __init__(self, name: str, turns: Turns, folder: Folder | None = None) -> None:
+        self._name, self._turns, self._folder = name, turns, folder
+        self._state = folder.load() if folder else State()
+        self._ticket: Ticket | None = None
+        self._lock = threading.Lock()
+        self._done: deque[str] = deque(maxlen=_REMEMBERED_ACTIONS)
+        self.saved = folder is not None
+        self.used = time.time()
+        self.drawn: dict[str, tuple[object, str]] = {}  # What each section was last drawn from.
 
-    @property
-    def trace(self) -> Trace:
-        if self.shown is None:
-            raise StepcotError("There is no trace, or the page was idle too long: ask again.")
-        return self.shown
+    def look(self) -> tuple[State, int]:
+        """The state, and how many others wait in front of its job."""
+        with self._lock:
+            if self._ticket and self._ticket.evicted:
+                self._set(idle(self._state, Notice(FULL, error=True)))
+            return self._state, self._turns.ahead(self._ticket)
 
-    @property
-    def chain(self) -> Chain:
-        return chain_of(self.trace, self.leaf)
+    def act(self, change: Change, address: str = "", action_id: str = "") -> None:
+        """An action that fails changes only the notice. One that is sent again is skipped."""
+        with self._lock:
+            if action_id and action_id in self._done:
+                return
+            self._done.append(action_id)
+            try:
+                self._set(change(replace(self._state, notice=None)), address)
+            except Exception as error:
+                self._state = replace(self._state, notice=notice_of(error))
 
-    @property
-    def chain_name(self) -> str:
-        groups = outcome_of(self.trace).groups()
-        group = next((one for one in groups if one.chain.nodes[-1].id == self.leaf), None)
-        return captions.chains(group) if group else "A pruned chain"
+    def touch(self) -> None:
+        self.used = time.time()
+        if self._folder:
+            self._folder.touch()
 
-    def keep(self, trace: Trace) -> None:
-        """Hold a new state of the current question."""
-        labels = {**self.labels, self.number: labels_text([marked_of(trace)])}
-        if sum(map(len, labels.values())) > self.label_bytes:
-            raise StepcotError(
-                f"Your labels have reached the limit of {self.label_bytes // 10**6} MB: download "
-                "them, and reload the page to start another file."
+    def _set(self, state: State, address: str = "") -> None:
+        if (job := state.job) is None:
+            self._turns.remove(self._ticket)
+            self._ticket = None
+        elif job is not self._state.job:
+            context = contextvars.copy_context()  # ZeroGPU reads the visitor's request from it.
+            ticket = Ticket(address, self._name, lambda: context.run(self._run, job))
+            self._turns.add(ticket, self._ticket)
+            self._ticket = ticket
+        self._state = state
+        if self._folder:
+            try:
+                self._folder.save(state)
+                self.saved = True
+            except StepcotError as error:
+                if self.saved:
+                    print(f"stepcot: {error}", file=sys.stderr)
+                self.saved = False
+
+    def _run(self, job: Job) -> None:
+        try:
+            with contextlib.closing(job.changes):
+                for change in job.changes:
+                    if not self._advance(job, change):
+                        return
+        except Exception as error:
+            notice = notice_of(error)
+            self._advance(job, lambda state: idle(state, notice))
+
+    def _advance(self, job: Job, change: Change) -> bool:
+        """Whether the job is still wanted. If it is not, its change is dropped."""
+        with self._lock:
+            if wanted := self._state.job is job:
+                self._set(change(self._state))
+            return wanted
+
+
+class Visits:
+    """Each visitor's visit, by the secret key that their browser made up."""
+
+    def __init__(self, limits: Limits, root: Path | None) -> None:
+        self.turns = Turns(limits.queue)
+        self._limits, self._root = limits, root
+        self._latest: OrderedDict[str, Visit] = OrderedDict()
+        # A job or a request may still hold one that is no longer among the latest.
+        self._alive: weakref.WeakValueDictionary[str, Visit] = weakref.WeakValueDictionary()
+        self._lock = threading.Lock()
+
+    def of(self, key: str) -> Visit:
+        with self._lock:
+            visit = self._alive.get(key) or Visit(
+                key, self.turns, Folder(self._root, key) if self._root else None
             )
-        self.shown, self.labels = trace, {key: text for key, text in labels.items() if text}
+            self._alive[key] = self._latest[key] = visit
+            self._latest.move_to_end(key)
+            if len(self._latest) > _IN_MEMORY:
+                self._latest.popitem(last=False)
+        visit.touch()
+        return visit
 
-    def begin(self, trace: Trace) -> None:
-        """Hold the trace of a new question."""
-        chain_of(trace)  # Refuses one without steps.
-        self.number += 1
-        picture = picture_of(trace)
-        self.keep(replace(trace, _picture=picture and picture.bounded()))
-
-
-def everything(visit: Visit, before: Trace | None = None) -> Changes:
-    """The page for a finished trace."""
-    if visit.shown is None:
-        return {"lead": cards.frame(cards.message(WELCOME)), "others": ""}
-    outcome = outcome_of(visit.trace)
-    count = len(outcome.eligible)
-    return voted(visit, before) | {
-        "lens": gr.update(visible=True),
-        "voters": gr.update(value=max(1, len(outcome.voters)), maximum=max(2, count)),
-        "rule": outcome.rule,
-        "chain_score": outcome.chain_score,
-        **dict.fromkeys(("status", "masked", "rolled", "compared"), ""),
-        **dict.fromkeys(("rollout_plot", "similarity_plot"), gr.update(value=None, visible=False)),
-    }
+    def expire(self) -> None:
+        with self._lock:
+            oldest = time.time() - self._limits.kept_seconds
+            for key in [key for key, visit in self._latest.items() if visit.used < oldest]:
+                del self._latest[key]
+                self._alive.pop(key, None)
+        if self._root:
+            sweep(self._root, self._limits)
 
 
-def voted(visit: Visit, before: Trace | None) -> Changes:
-    """The parts that depend on the vote. The leading chain becomes the selected one."""
-    trace, outcome = visit.trace, outcome_of(visit.trace)
-    visit.leaf = chain_of(trace).nodes[-1].id
-    why = f"<p>{cards.escape(trace.explain(before))}</p>"
-    return (
-        marked(visit)
-        | selected(visit)
-        | {
-            "chart": score_chart(outcome),
-            "ballots": cards.frame(why, votes.ballots(outcome)),
-            "tree": cards.frame(branches(outcome)),
-        }
-    )
-
-
-def selected(visit: Visit, node: Node | None = None) -> Changes:
-    text = (
-        f"{visit.chain_name}, with the answer “{visit.chain.answer}”"
-        if visit.chain.answer
-        else visit.chain_name
-    )
-    line = cards.frame(
-        f"<small>Selected: {cards.escape(text[:200])}. Click a card to select its chain.</small>"
-    )
-    lines = dict.fromkeys(("mask_chain", "rollout_chain", "similarity_chain"), line)
-    return lines | {"pad": controls.mask_pad(picture_of(visit.trace), node)}
-
-
-def marked(visit: Visit) -> Changes:
-    """The parts that show marks."""
-    trace, outcome = visit.trace, outcome_of(visit.trace)
-    lead = cards.lead(outcome, note_of(trace), "Unfinished.", controls.card_tools)
-    if trace.settings.get("recorded"):
-        lead = f'<p class="stepcot-recorded">{RECORDED}</p>{lead}'
-    count = len(visit.labels)
-    words = (
-        f"Steps of {count} question{'s' if count > 1 else ''} are marked."
-        if count
-        else "No step is marked."
-    )
-    return {
-        "lead": cards.frame(lead, picture=picture_of(trace)),
-        "others": cards.frame(
-            cards.others(outcome, controls.card_tools), picture=picture_of(trace)
-        ),
-        "label_count": cards.frame(
-            f"<p>{words} Open a card and press Right or Wrong, then train with "
-            "<code>stepcot train prm --data labels.jsonl --out RUN</code>.</p>"
-        ),
-    }
-
-
-def growing(trace: Trace) -> Changes:
-    outcome = outcome_of(trace)
-    lead = cards.lead(outcome, note_of(trace))
-    return {"lead": cards.frame(lead), "others": cards.frame(cards.others(outcome))}
+def notice_of(error: Exception) -> Notice:
+    if isinstance(error, StepcotError):
+        return Notice(str(error), error=True)
+    if isinstance(error, gr.Error):  # ZeroGPU's, as for a spent quota.
+        return Notice(error.message, error=True)
+    traceback.print_exception(error)
+    return Notice("That failed unexpectedly. The app's terminal has the cause.", error=True)

@@ -1,0 +1,143 @@
+"""The app on a fake model that a test can hold still, and the moves of a visitor to it."""
+
+import threading
+from types import SimpleNamespace
+
+from PIL import Image
+from playwright.sync_api import expect
+
+from stepcot.core.protocols import Proposal
+from stepcot.core.steps import Step
+from stepcot.core.tree import Score
+from stepcot.pipeline import Pipeline
+from stepcot.ui import web
+from stepcot.ui.examples import recorded
+from stepcot.ui.handlers import Explorer
+from stepcot.ui.limits import PRIVATE
+from stepcot.ui.rows import Rows
+from stepcot.ui.site import Site
+
+COLOURS = {"red": (255, 0, 0), "green": (0, 255, 0), "blue": (0, 0, 255)}
+
+
+def colour_of(pixel):
+    return next((name for name, rgb in COLOURS.items() if _near(rgb, pixel)), "mixed")
+
+
+def _near(one, other):
+    return all(abs(a - b) < 40 for a, b in zip(one, other, strict=False))
+
+
+def write_image(folder, colour, suffix="png", size=(60, 40)):
+    Image.new("RGB", size, COLOURS[colour]).save(file := folder / f"{colour}.{suffix}")
+    return file
+
+
+class Fake:
+    """A policy and a scorer. Its answer is the image's colour, the question and any last choice.
+
+    While `free` is clear, it hangs before a chain's second step.
+    """
+
+    stepwise = reads_any_chain = True
+    needs_probabilities = False
+    note = ""
+
+    def __init__(self):
+        self.free, self.held, self.problems = threading.Event(), threading.Event(), []
+        self.free.set()
+
+    def hold(self):
+        self.held.clear()
+        self.free.clear()
+
+    def reasoner(self):
+        scorer = SimpleNamespace(note="", needs_probabilities=False, start=lambda problem: self)
+        settings = {"scorer": "fake", "witnesses": []}
+        return SimpleNamespace(_pipeline=Pipeline(self, scorer, settings))
+
+    def start(self, problem):
+        self.problems.append(problem)
+        return problem
+
+    def read(self, problem, steps):
+        return steps
+
+    def propose(self, requests):
+        if any(request.steps for request in requests) and not self.free.is_set():
+            self.held.set()
+            assert self.free.wait(120)
+        return [Proposal(self._step(request), 1) for request in requests]
+
+    def _step(self, request):
+        problem = request.context
+        if problem.question == "crash":
+            raise RuntimeError("out of memory")
+        colour = colour_of(problem.image.getpixel((0, 0)))
+        if not request.steps:
+            return Step("perception", f"It {'looks' if request.temperature else 'is'} {colour}.")
+        if len(request.steps) == 1:
+            return Step("calculation", "2 + 3 = 5", ((8, 9),))
+        return Step("answer", " ".join([colour, problem.question, *problem.choices[-1:]]))
+
+    def score(self, chains):
+        return [Score(0.9, 0.9) for _ in chains]
+
+
+class App:
+    def __init__(self, folder, limits=PRIVATE, runs=(), port=None):
+        self.folder, self.limits, self.runs, self.model = folder, limits, runs, Fake()
+        explorer = Explorer(self.model.reasoner, limits)
+        self.site = Site(explorer, recorded(), Rows(runs), folder)
+        self.blocks = web.launch(self.site, "127.0.0.1", port)
+        self.url = self.blocks.local_url
+
+    def close(self):
+        self.model.free.set()
+        self.blocks.close(verbose=False)
+
+
+def settle(page, *states):
+    """Wait until the server has taken all actions, and the page shows their effect."""
+    wanted = ", ".join(f'#link [data-state="{state}"]' for state in states or ["idle"])
+    expect(page.locator(wanted)).to_be_attached()
+
+
+def upload(page, file):
+    page.locator("#image input[type=file]").set_input_files(file)
+
+
+def ask(page, question):
+    page.locator("#question textarea").fill(question)
+    page.locator("#ask").click()
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name, exact=True).click()
+
+
+def choose(page, button, *files):
+    with page.expect_file_chooser() as chooser:
+        page.locator(button).click()
+    chooser.value.set_files(files)
+
+
+def open_trace(page, file):
+    if not page.locator("#open").is_visible():
+        page.get_by_text("Audit reasoning, or open a trace").click()
+    choose(page, "#open", file)
+
+
+def card(page, text):
+    """The leading chain's first card with this text, opened."""
+    found = page.locator("#cards .stepcot-step", has_text=text).first
+    if not found.evaluate("card => card.open"):
+        found.locator("summary").click()
+    return found
+
+
+def download(page, button, folder):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=button).click()
+    started.value.save_as(file := folder / started.value.suggested_filename)
+    return file
