@@ -90,10 +90,10 @@ function take() {
 async function draw(page) {
   const moved = Object.keys(known).some((name) => name in page.fields && page.fields[name] !== known[name]);
   if (moved || Object.keys(page.parts).length) {
-    const again = setInterval(() => trigger("draw"), 200); // Gradio may not be listening yet.
+    const again = setInterval(() => trigger("apply"), 200); // Gradio may not be listening yet.
     await new Promise((done) => {
       drawing = { page, done };
-      trigger("draw");
+      trigger("apply");
     });
     clearInterval(again);
   }

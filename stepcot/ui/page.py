@@ -54,7 +54,7 @@ class Page:
         }
         script = f"const setup = {json.dumps(setup)};\n{controls.FILES_JS}\n{controls.LINK_JS}"
         link: Any = gr.HTML(elem_id="link", apply_default_css=False, js_on_load=script)
-        _listen([link.draw], "() => window.stepcot.take()", None, list(self.parts.values()))
+        _listen([link.apply], "() => window.stepcot.take()", None, list(self.parts.values()))
 
 
 def _listen(triggers: Sequence[Any], script: str, inputs: Any, outputs: Any = None) -> None:
