@@ -16,6 +16,7 @@ from stepcot.ui.handlers import Explorer
 from stepcot.ui.limits import PRIVATE
 from stepcot.ui.rows import Rows
 from stepcot.ui.site import Site
+from stepcot.ui.turns import Ticket
 
 COLOURS = {"red": (255, 0, 0), "green": (0, 255, 0), "blue": (0, 0, 255)}
 
@@ -92,9 +93,26 @@ class App:
         self.blocks = web.launch(self.site, "127.0.0.1", port)
         self.url = self.blocks.local_url
 
+    def drain(self):
+        drain(self.site.visits.turns)
+
     def close(self):
         self.model.free.set()
         self.blocks.close(verbose=False)
+
+
+def drain(turns):
+    """Return once no job runs or waits."""
+    while True:
+        done, left = threading.Event(), []
+        ticket = Ticket("test", "test", lambda: (left.extend(turns._waiting), done.set()))  # noqa: B023
+        with turns._changed:
+            places, turns._places = turns._places, 1000
+            turns.add(ticket)
+            turns._places = places
+        assert done.wait(120)
+        if not left:
+            return
 
 
 def settle(page, *states):

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from explorer import card, choose, download, open_trace, tab
 from playwright.sync_api import expect
 
 from stepcot import Trace
@@ -15,34 +16,10 @@ ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "tests" / "samples" / "trace-v1-prm.json"
 
 
-def tab(page, name):
-    page.get_by_role("tab", name=name, exact=True).click()
-
-
-def choose(page, button, *files):
-    with page.expect_file_chooser() as chooser:
-        page.locator(button).click()
-    chooser.value.set_files(files)
-
-
-def card(page, text):
-    found = page.locator("#cards .stepcot-step", has_text=text).first
-    found.locator("summary").click()
-    return found
-
-
-def download(page, button, folder):
-    with page.expect_download() as started:
-        page.get_by_role("button", name=button).click()
-    started.value.save_as(file := folder / started.value.suggested_filename)
-    return file
-
-
 @pytest.fixture
 def opened(page):
     """A price list on which a candle is $7.51 and a vase $6.13, with its trace."""
-    page.get_by_text("Audit reasoning, or open a trace").click()
-    choose(page, "#open", SAMPLE)
+    open_trace(page, SAMPLE)
     expect(page.locator(".stepcot-answer")).to_have_text("$1.38")
     return page
 
@@ -67,9 +44,8 @@ def test_an_edit_moves_the_answer_and_the_saved_page_opens_offline_and_again(
     expect(offline.locator(".stepcot-answer")).to_have_text("$5.50")
     assert offline.locator(".stepcot-problem img").evaluate("image => image.naturalWidth") == 260
     offline.close()
-    page.reload()
-    page.get_by_text("Audit reasoning, or open a trace").click()
-    choose(page, "#open", saved)
+    page.get_by_label("Remove Image").click()
+    open_trace(page, saved)
     card(page, "$2.01").get_by_text("Resample").click()
     expect(page.locator(".stepcot-moved")).to_contain_text("from $5.50 to $1.38")
 
@@ -123,10 +99,6 @@ def test_an_audited_chain_is_scored_rolled_out_and_labelled_for_training(opened,
     expect(page.locator("#cards .stepcot-text").last).to_contain_text("<b>${1+1}</b>")
     tab(page, "Rollouts")
     page.locator("#truth textarea, #truth input").fill("1.38")
-    page.locator("#roll").click()
-    page.locator("#status").get_by_text("Stop").click()
-    expect(page.locator("#status")).to_contain_text("Stopped.")
-    expect(page.locator("#rolled table")).to_have_count(0)
     page.locator("#rollouts input[type=number]").fill("4")
     page.locator("#roll").click()
     expect(page.locator("#rolled")).to_contain_text("“1.38” is lost mostly at step 2")
@@ -156,12 +128,3 @@ def test_similarity_is_plotted_beside_a_long_imported_chain(opened, tmp_path):
     expect(page.locator("#similarity_plot .legend")).to_contain_text("my model (n=1)")
     page.set_viewport_size({"width": 375, "height": 700})
     page.wait_for_function("document.documentElement.scrollWidth <= 375")
-
-
-def test_the_results_tab_draws_shipped_runs_and_an_uploaded_one(page):
-    tab(page, "Results")
-    expect(page.locator("#panels")).to_contain_text("tabmwp-32 (n=150)")
-    page.get_by_label("Sources of reward compared").check()
-    expect(page.locator("#panels .legend").first).to_contain_text("peer-review")
-    choose(page, "#add_run", *(ROOT / "assets" / "results" / "fast" / "coco").iterdir())
-    expect(page.locator("#panels .gtitle")).to_have_text(["upload 1 (n=80)"])

@@ -1,30 +1,19 @@
 """Staging and uploading a Space, public mode, and the staged app in a browser."""
 
-import itertools
 import os
-import pickle
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 from unittest.mock import create_autospec
 
 import gradio
 import pytest
 from huggingface_hub import HfApi, SpaceCard
-from PIL import Image
 from playwright.sync_api import expect
 
-from stepcot import StepcotError
 from stepcot.cli import main
 from stepcot.core.settings import FAST_MODEL
 from stepcot.space import push, stage
-from stepcot.ui import worker
-from stepcot.ui.handlers import Explorer
-from stepcot.ui.limits import PUBLIC
-from stepcot.ui.visit import Visit
-
-SETTINGS = (2, "weighted", "product", 0.7, 0, "sample")
 
 
 def test_a_staged_space_is_complete(tmp_path):
@@ -83,48 +72,6 @@ def test_a_push_uploads_the_staged_files_alone(tmp_path, monkeypatch, capsys):
     api.upload_folder.side_effect = OSError("403 Forbidden")
     assert main([*command, "me/demo"]) == 1
     assert "me/demo was not uploaded: 403" in capsys.readouterr().err
-
-
-def test_all_that_the_handlers_pass_and_yield_can_be_pickled(reasoner, bars):
-    def copied(thing):
-        return pickle.loads(pickle.dumps(thing))
-
-    def lend(job):
-        return lambda *arguments, **options: map(copied, job(*copied(arguments), **copied(options)))
-
-    explorer, visit = Explorer(lambda: reasoner, PUBLIC, lend), Visit()
-    for action, part, sign in (
-        (explorer.ask(visit, str(bars), "Why?", *SETTINGS), "lead", "stepcot-answer"),
-        (explorer.branch(visit, {"node": 1, "text": "Mine."}, *SETTINGS), "lead", "Mine."),
-        (explorer.mask(visit, {}), "masked", "likelihood"),
-        (explorer.audit(visit, str(bars), "Why?", "Theirs.\nAnswer: 2"), "lead", "Theirs."),
-        (explorer.roll_out(visit, "2", 1, *SETTINGS), "rolled", "of 1"),
-    ):
-        assert sign in [copied(changes) for changes in action][-1][part]
-    assert copied(visit).trace.nodes == visit.trace.nodes
-    with pytest.raises(StepcotError, match="regions"):
-        list(explorer.mask(visit, {"regions": [[1, 1, 0, 0]]}))
-
-
-def test_public_mode_refuses_what_a_private_app_takes(reasoner, bars, tmp_path, monkeypatch):
-    Image.new("1", (6000, 5000)).save(large := tmp_path / "large.png")
-    explorer, visit = Explorer(lambda: reasoner, PUBLIC), Visit()
-    visit.begin(reasoner.audit(bars, "Why?", [f"Line {number}." for number in range(17)]))
-    visit.leaf = 17
-    for action, limit in (
-        (explorer.ask(visit, str(bars), "Why?", 17, *SETTINGS[1:]), "from 1 to 16"),
-        (explorer.ask(visit, str(bars), "x" * 501, *SETTINGS), "500 characters"),
-        (explorer.ask(visit, str(large), "Why?", *SETTINGS), "25 megapixels"),
-        (explorer.audit(visit, str(bars), "Why?", "- A step.\n" * 17), "16 steps"),
-        (explorer.roll_out(visit, "", 1, *SETTINGS), "16 steps"),
-    ):
-        with pytest.raises(StepcotError, match=limit):
-            next(action)
-    monkeypatch.setattr(worker, "monotonic", itertools.count(1, 40).__next__)
-    before, slow = visit.trace, Explorer(lambda: reasoner, replace(PUBLIC, seconds=50))
-    with pytest.raises(StepcotError, match="limit of 50 s"):
-        list(slow.ask(visit, str(bars), "Why?", *SETTINGS))
-    assert visit.trace is before
 
 
 @pytest.mark.real

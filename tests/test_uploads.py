@@ -8,6 +8,8 @@ import pytest
 
 from stepcot.ui import web
 from stepcot.ui.handlers import Explorer
+from stepcot.ui.rows import Rows
+from stepcot.ui.site import Site
 from stepcot.ui.uploads import GuardedBlocks
 
 MARKED = {"meta": {"_type": "gradio.FileData"}}
@@ -77,7 +79,7 @@ def test_only_an_upload_reaches_a_handler(app, kind, update, bars, serve):
 
 
 def test_the_explorer_has_no_file_input_of_another_kind():
-    blocks = web.build(Explorer(lambda: None), {}, [])
+    blocks = web.build(Site(Explorer(lambda: None), {}, Rows(), None))
     inputs = {type(part) for fn in blocks.fns.values() for part in fn.inputs}
     assert isinstance(blocks, GuardedBlocks)
     files = {kind for kind in inputs if hasattr(kind, "upload") and kind is not gr.HTML}

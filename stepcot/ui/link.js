@@ -17,6 +17,7 @@ function stored(area, name, value) {
 const key = stored("localStorage", "stepcot-key") || stored("localStorage", "stepcot-key", randomId());
 const outbox = stored("sessionStorage", "stepcot-outbox") || [];
 const known = setup.fields; // What each field holds, so that drawing one is not taken for typing.
+let served = {};
 let have = {};
 let scrolls = null;
 let drawing = null;
@@ -80,7 +81,8 @@ function take() {
     const part = page.parts[name];
     const update = part?.__type__ ? part : { __type__: "update", ...(name in page.parts && { value: part }) };
     const typing = outbox.some((action) => action.do === "fill" && action.name === name);
-    if (name in page.fields && !typing && page.fields[name] !== known[name] && known[name] !== null) {
+    const emptied = known[name] === null && page.fields[name] === served[name]; // A number, being retyped.
+    if (name in page.fields && !typing && !emptied && page.fields[name] !== known[name]) {
       update.value = known[name] = page.fields[name];
     }
     return update;
@@ -98,6 +100,7 @@ async function draw(page) {
     clearInterval(again);
   }
   have = page.have;
+  served = page.fields;
   if (scrolls !== null && page.scrolls > scrolls) setTimeout(showCards, 50);
   scrolls = page.scrolls;
 }
@@ -105,7 +108,8 @@ async function draw(page) {
 function showCards() {
   const cards = document.querySelector("#cards");
   const top = cards.getBoundingClientRect().top;
-  if (top < 0 || top > innerHeight / 3) cards.scrollIntoView({ behavior: "smooth" });
+  const calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
+  if (top < 0 || top > innerHeight / 3) cards.scrollIntoView({ behavior: calm ? "instant" : "smooth" });
 }
 
 function say(text) {
@@ -153,6 +157,17 @@ document.addEventListener("click", (event) => {
   const { send: name, value, confirm: question } = button.dataset;
   if (!question || confirm(question)) send(name, { value: JSON.parse(value) });
 });
+
+// Gradio would reset this slider to whatever it held when it was first drawn. The server caps the number.
+document.addEventListener(
+  "click",
+  (event) => {
+    if (!event.target.closest?.("#voters .reset-button")) return;
+    event.stopPropagation();
+    send("fill", { name: "voters", value: Number.MAX_SAFE_INTEGER });
+  },
+  true,
+);
 
 window.stepcot = { send, fill, take };
 watchFiles(send, setup.fileBytes);
