@@ -39,7 +39,7 @@ class Visitor:
     def __init__(self, site, number=0):
         self.site, self.key = site, f"{number:032x}"
 
-    def do(self, name=None, **data):
+    def do(self, name=None, /, **data):
         self.page = json.loads(self.site.sync(self.key, name and {"do": name, **data} or {}, {}))
         return self
 
@@ -212,14 +212,14 @@ def test_a_wide_trace_opens_in_a_few_passes_or_is_refused(start, tmp_path, monke
     assert next(calls) < 20 * 50
 
 
-def test_no_action_reads_a_file_that_was_not_uploaded(start, red, bars, audit_run):
-    visitor = Visitor(start(runs=[audit_run])).answer(red, "why")
+def test_no_action_reads_a_file_that_was_not_uploaded(start, red, bars, audit_run, serve):
+    mock, visitor = serve(), Visitor(start(runs=[audit_run])).answer(red, "why")
     for name, file in (("upload", bars), ("load", SAMPLES / "trace-v1.json")):
-        for path in (file, f"{red}/{'../' * 20}{file}", "http://127.0.0.1:9/a.png"):
+        for path in (file, f"{red}/{'../' * 20}{file}", f"{mock.url}/models"):
             assert "did not arrive" in visitor.send(name, path)["status"]
     for value in (str(audit_run), "../traces/00001.json", -1, 7):
         assert "whole number from 0 to 6" in visitor.do("row", value=value)["status"]
-    assert "red why" in visitor["lead"]
+    assert "red why" in visitor["lead"] and not mock.fetched
 
 
 @pytest.mark.parametrize(
