@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from stepcot.core.protocols import Proposal
 from stepcot.core.steps import Step
 from stepcot.core.tree import Score
+from stepcot.language import arithmetic
 from stepcot.pipeline import Pipeline
 from stepcot.ui import web
 from stepcot.ui.examples import recorded
@@ -42,7 +43,7 @@ class Fake:
 
     stepwise = reads_any_chain = True
     needs_probabilities = False
-    note = ""
+    routes = ("",)
 
     def __init__(self):
         self.free, self.held, self.problems = threading.Event(), threading.Event(), []
@@ -60,6 +61,14 @@ class Fake:
     def start(self, problem):
         self.problems.append(problem)
         return problem
+
+    def note(self, problem):
+        return ""
+
+    def recompute(self, problem, steps):
+        opening = f"{steps[-1].text.rpartition('=')[0]}="
+        text = f"{opening} {arithmetic.complete(opening)}"
+        return Step("calculation", text, ((len(opening) + 1, len(text)),))
 
     def read(self, problem, steps):
         return steps
