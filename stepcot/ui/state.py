@@ -127,6 +127,6 @@ def revised(state: State, trace: Trace, limits: Limits) -> State:
 
 def _hold(state: State, trace: Trace, earlier: Result | None, limits: Limits) -> State:
     leaf = chain_of(trace).nodes[-1].id
-    recent = remember(state.recent, entry_of(trace), earlier and earlier.id, limits)
+    recent = remember(state.recent, entry_of(trace), earlier.id if earlier else None, limits)
     result = Result(recent[0].id, trace, leaf, before=earlier.trace if earlier else None)
     return replace(state, result=result, recent=recent)
