@@ -33,7 +33,7 @@ def test_an_edit_moves_the_answer_and_the_saved_page_opens_offline_and_again(
     expect(page.locator(".stepcot-error")).to_contain_text("A step is empty")
     vase.locator("textarea").fill("White vase is $2.01.")
     vase.locator("textarea").press("Enter")
-    expect(page.locator(".stepcot-moved")).to_contain_text("from $1.38 to $5.50")
+    expect(page.locator(".stepcot-verdict")).to_contain_text("from $1.38 to $5.50")
     expect(page.locator("#cards .stepcot-doubtful")).to_contain_text("branched here")
     expect(page.locator("#others .stepcot-idle")).to_contain_text("White vase is $6.13.")
     tab(page, "Save")
@@ -47,7 +47,7 @@ def test_an_edit_moves_the_answer_and_the_saved_page_opens_offline_and_again(
     page.get_by_label("Remove Image").click()
     open_trace(page, saved)
     card(page, "$2.01").get_by_text("Resample").click()
-    expect(page.locator(".stepcot-moved")).to_contain_text("from $5.50 to $1.38")
+    expect(page.locator(".stepcot-verdict")).to_contain_text("from $5.50 to $1.38")
 
 
 def test_a_bad_file_is_refused_and_the_trace_stays(opened, tmp_path):
@@ -93,10 +93,11 @@ def test_hiding_a_step_s_evidence_or_a_drawn_box_changes_its_likelihood(opened):
 def test_an_audited_chain_is_scored_rolled_out_and_labelled_for_training(opened, tmp_path):
     page = opened
     steps = "1. Small candle is $7.51.\n2. White vase is $4.13.\n3. $7.51 - $4.13 = $3.38"
-    page.locator("#pasted textarea").fill(f"{steps}\nThe answer is $3.38 <b>${{1+1}}</b>")
+    odd = "So <img src=x> {{1+1}} ${1+1}."
+    page.locator("#pasted textarea").fill(f"{steps}\n4. {odd}\nThe answer is $3.38")
     page.locator("#audit").click()
     expect(page.locator("#cards .stepcot-doubtful")).to_contain_text("$4.13")
-    expect(page.locator("#cards .stepcot-text").last).to_contain_text("<b>${1+1}</b>")
+    expect(page.locator("#cards .stepcot-text").nth(3)).to_have_text(odd)
     tab(page, "Rollouts")
     page.locator("#truth textarea, #truth input").fill("1.38")
     page.locator("#rollouts input[type=number]").fill("4")
