@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from PIL import Image
+
 from stepcot.analysis.masking import Regions, hide, masking
 from stepcot.analysis.measurement import Measurement
 from stepcot.analysis.prefixes import roll_out
@@ -41,6 +43,13 @@ class Pipeline:
 
     def stream(self, problem: Problem, sampling: Sampling) -> Iterator[Event]:
         return self._grow(problem, Picture(problem.image), sampling)
+
+    def prepare(self, image: Image.Image) -> None:
+        """Do now what any question about the image would begin with. The caches keep it."""
+        problem = Problem(image, "")
+        self.policy.prepare(problem)
+        if isinstance(self.scorer, Cached):
+            self.scorer.start(problem)
 
     def audit(self, problem: Problem, steps: Steps, picture: Picture | None = None) -> Trace:
         """Score a chain that someone else wrote. Chains on one image may share its `picture`."""

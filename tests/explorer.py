@@ -1,5 +1,6 @@
 """The app on a fake model that a test can hold still, and the moves of a visitor to it."""
 
+import json
 import threading
 from types import SimpleNamespace
 
@@ -58,6 +59,9 @@ class Fake:
         settings = {"scorer": "fake", "witnesses": []}
         return SimpleNamespace(_pipeline=Pipeline(self, scorer, settings))
 
+    def prepare(self, problem):
+        pass
+
     def start(self, problem):
         self.problems.append(problem)
         return problem
@@ -108,6 +112,40 @@ class App:
     def close(self):
         self.model.free.set()
         self.blocks.close(verbose=False)
+
+
+class Visitor:
+    """What link.js does, less the drawing."""
+
+    def __init__(self, site, number=0):
+        self.site, self.key = site, f"{number:032x}"
+
+    def do(self, name=None, /, **data):
+        self.page = json.loads(self.site.sync(self.key, name and {"do": name, **data} or {}, {}))
+        return self
+
+    def fill(self, **values):
+        return [self.do("fill", name=name, value=value) for name, value in values.items()][-1]
+
+    def send(self, name, file):
+        return self.do(name, files=[{"path": str(file)}])
+
+    def click(self, name, **data):
+        return self.do(name, result=self.state.shown and self.state.shown.id, **data)
+
+    def answer(self, image, question):
+        return self.send("upload", image).fill(question=question).do("ask").wait()
+
+    def wait(self):
+        drain(self.site.visits.turns)
+        return self.do()
+
+    def __getitem__(self, part):
+        return self.page["parts"][part]
+
+    @property
+    def state(self):
+        return self.site.visits.of(self.key).look()[0]
 
 
 def drain(turns):

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import httpx
 import pytest
-from explorer import COLOURS, App, Fake, colour_of, drain, write_image
+from explorer import COLOURS, App, Fake, Visitor, colour_of, drain, write_image
 from gradio.context import LocalContext
 from gradio_client import Client, handle_file
 from PIL import Image
@@ -31,40 +31,6 @@ from stepcot.ui.site import ROUTE, Site
 from stepcot.ui.turns import Ticket, Turns
 
 SAMPLES = Path(__file__).parent / "samples"
-
-
-class Visitor:
-    """What link.js does, less the drawing."""
-
-    def __init__(self, site, number=0):
-        self.site, self.key = site, f"{number:032x}"
-
-    def do(self, name=None, /, **data):
-        self.page = json.loads(self.site.sync(self.key, name and {"do": name, **data} or {}, {}))
-        return self
-
-    def fill(self, **values):
-        return [self.do("fill", name=name, value=value) for name, value in values.items()][-1]
-
-    def send(self, name, file):
-        return self.do(name, files=[{"path": str(file)}])
-
-    def click(self, name, **data):
-        return self.do(name, result=self.state.shown and self.state.shown.id, **data)
-
-    def answer(self, image, question):
-        return self.send("upload", image).fill(question=question).do("ask").wait()
-
-    def wait(self):
-        drain(self.site.visits.turns)
-        return self.do()
-
-    def __getitem__(self, part):
-        return self.page["parts"][part]
-
-    @property
-    def state(self):
-        return self.site.visits.of(self.key).look()[0]
 
 
 @pytest.fixture(autouse=True)

@@ -16,6 +16,7 @@ import torch
 from PIL import Image
 
 from stepcot.core.files import disk_cached
+from stepcot.engine import interrupts
 
 _AREA = 800 * 600  # The detector sees every image at about this many pixels.
 _MAX_ZOOM = 2.0
@@ -47,6 +48,14 @@ class Line:
     @property
     def thickness(self) -> float:
         return min(_sides(self.corners))
+
+
+class _Crops(list[np.ndarray]):
+    """RapidOCR takes these a batch at a time, which is the only chance to stop it."""
+
+    def __getitem__(self, index: Any) -> Any:
+        interrupts.check()
+        return super().__getitem__(index)
 
 
 class Ocr:
@@ -94,7 +103,7 @@ class Ocr:
                 ways.append((number, box, 0.0))
             if height >= 1.3 * width and height >= 1.4 * usual:
                 ways += [(number, box[3:] + box[:3], 0.01), (number, box[1:] + box[:1], 0.03)]
-        found = self.load().recognize_txt([_crop(image, box) for _, box, _ in ways])
+        found = self.load().recognize_txt(_Crops(_crop(image, box) for _, box, _ in ways))
         best: dict[int, tuple[float, Line]] = {}
         for (number, box, handicap), text, score in zip(
             ways, found.txts, found.scores, strict=True
@@ -107,6 +116,7 @@ class Ocr:
         zoom = min(_MAX_ZOOM, math.sqrt(_AREA / (image.width * image.height)))
         size = [min(max(32, round(side * zoom / 32) * 32), 2048) for side in image.size]
         pixels = np.asarray(image.resize((size[0], size[1]), Image.Resampling.BICUBIC))[..., ::-1]
+        interrupts.check()
         found = self.load()(np.ascontiguousarray(pixels), use_cls=False, use_rec=False)
         boxes = getattr(found, "boxes", None)
         if boxes is None:

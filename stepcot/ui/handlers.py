@@ -22,6 +22,7 @@ from stepcot.ui.drawing import chain_name
 from stepcot.ui.imports import read_imports
 from stepcot.ui.limits import PRIVATE, Limits
 from stepcot.ui.state import Change, Job, State, answered, idle, revised, start
+from stepcot.ui.turns import Spare
 from stepcot.ui.uploads import uploaded
 from stepcot.ui.worker import Lend, Worker
 from stepcot.view.captions import counted
@@ -138,6 +139,13 @@ class Explorer:
         changes = _measure(begin, found(), "compared", "")
         request = "compared", result.leaf, reference, files, names
         return start(state, Job("measure", request, changes))
+
+    def head_start(self, state: State) -> Spare | None:
+        """What can be done for the image while its visitor types. A fork's caches do not last."""
+        picture, original = state.picture, state.original
+        if picture is None or self._forks:
+            return None
+        return partial(self.worker.prepare, lambda: load_image(original or picture.image))
 
     def _begin(self, text: str) -> Iterator[Change]:
         if not self.worker.loaded:

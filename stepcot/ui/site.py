@@ -39,7 +39,7 @@ class Site:
         self, explorer: Explorer, examples: Mapping[str, Trace], rows: Rows, folder: Path | None
     ) -> None:
         self.explorer, self.examples, self.rows = explorer, examples, rows
-        self.visits = Visits(explorer.limits, folder)
+        self.visits = Visits(explorer.limits, folder, explorer.head_start)
         quick: dict[str, Callable[..., State]] = {
             "fill": edits.fill,
             "upload": edits.upload,

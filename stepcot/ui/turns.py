@@ -4,10 +4,16 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from stepcot.core.errors import StepcotError
 
 FULL = "The queue is full: try again in a minute. Your work is kept, and you can still save it."
+
+Spare = Callable[[Callable[[], bool]], None]
+"""Work for an idle model. It returns soon after the function that it is given says False."""
+
+_SPARE_PLACES = 4  # The engine keeps the prompts of no more images.
 
 
 @dataclass(eq=False)
@@ -22,6 +28,7 @@ class Turns:
     def __init__(self, places: int) -> None:
         self._places = places
         self._waiting: list[Ticket] = []
+        self._spare: dict[str, Spare] = {}  # By visitor.
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._serve, daemon=True)
 
@@ -38,9 +45,19 @@ class Turns:
                 last.evicted = True
                 waiting.remove(last)
             self._waiting = waiting
-            if not self._thread.is_alive():
-                self._thread.start()
-            self._changed.notify()
+            self._wake()
+
+    def when_idle(self, visitor: str, work: Spare | None) -> None:
+        """In place of the visitor's earlier spare work. It holds no place in the queue.
+
+        It gives way to another visitor's job, and is begun again later. The visitor's own job is
+        taken to need it, so that one lets it finish if it is under way, and else takes it over.
+        """
+        with self._changed:
+            self._spare.pop(visitor, None)
+            if work:
+                self._spare = dict([*self._spare.items(), (visitor, work)][-_SPARE_PLACES:])
+                self._wake()
 
     def remove(self, ticket: Ticket | None) -> None:
         with self._changed:
@@ -51,14 +68,41 @@ class Turns:
         with self._changed:
             return next((place for place, one in enumerate(self._waiting) if one is ticket), 0)
 
+    def _wake(self) -> None:
+        if not self._thread.is_alive():
+            self._thread.start()
+        self._changed.notify()
+
     def _serve(self) -> None:
         while True:
             self._run_next()
 
     def _run_next(self) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: self._waiting)
-            ticket = self._waiting.pop(0)
+            self._changed.wait_for(lambda: self._waiting or self._spare)
+            if self._waiting:
+                ticket = self._waiting.pop(0)
+                self._spare.pop(ticket.visitor, None)
+                run = partial(self._run_ticket, ticket)
+            else:
+                run = partial(self._run_spare, *next(iter(self._spare.items())))
+        run()
+
+    def _run_spare(self, visitor: str, work: Spare) -> None:
+        def wanted() -> bool:
+            with self._changed:
+                first = self._waiting[0].visitor if self._waiting else visitor
+                if self._spare.get(visitor) is not work or first != visitor:
+                    dropped.set()
+            return not dropped.is_set()
+
+        dropped = threading.Event()
+        work(wanted)
+        with self._changed:
+            if self._spare.get(visitor) is work and not dropped.is_set():
+                del self._spare[visitor]
+
+    def _run_ticket(self, ticket: Ticket) -> None:
         ticket.run()
         with self._changed:
             self._waiting.sort(

@@ -8,6 +8,7 @@ import time
 import traceback
 import weakref
 from collections import OrderedDict, deque
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,15 +18,23 @@ from stepcot.core.errors import StepcotError
 from stepcot.ui.limits import Limits
 from stepcot.ui.state import Change, Job, Notice, State, idle
 from stepcot.ui.store import Folder, sweep
-from stepcot.ui.turns import FULL, Ticket, Turns
+from stepcot.ui.turns import FULL, Spare, Ticket, Turns
+
+HeadStart = Callable[[State], Spare | None]
 
 _IN_MEMORY = 32  # Visitors. The others are read back from disk when they return.
 _REMEMBERED_ACTIONS = 256
 
 
 class Visit:
-    def __init__(self, name: str, turns: Turns, folder: Folder | None = None) -> None:
-        self._name, self._turns, self._folder = name, turns, folder
+    def __init__(
+        self,
+        name: str,
+        turns: Turns,
+        folder: Folder | None = None,
+        head_start: HeadStart = lambda _: None,
+    ) -> None:
+        self._name, self._turns, self._folder, self._head_start = name, turns, folder, head_start
         self._state = folder.load() if folder else State()
         self._ticket: Ticket | None = None
         self._lock = threading.Lock()
@@ -66,6 +75,10 @@ class Visit:
             ticket = Ticket(address, self._name, lambda: context.run(self._run, job))
             self._turns.add(ticket, self._ticket)
             self._ticket = ticket
+            if job.kind not in ("ask", "audit"):
+                self._turns.when_idle(self._name, None)
+        if state.picture is not self._state.picture:
+            self._turns.when_idle(self._name, self._head_start(state))
         self._state = state
         if self._folder:
             try:
@@ -97,9 +110,9 @@ class Visit:
 class Visits:
     """Each visitor's visit, by the secret key that their browser made up."""
 
-    def __init__(self, limits: Limits, root: Path | None) -> None:
+    def __init__(self, limits: Limits, root: Path | None, head_start: HeadStart) -> None:
         self.turns = Turns(limits.queue)
-        self._limits, self._root = limits, root
+        self._limits, self._root, self._head_start = limits, root, head_start
         self._latest: OrderedDict[str, Visit] = OrderedDict()
         # A job or a request may still hold one that is no longer among the latest.
         self._alive: weakref.WeakValueDictionary[str, Visit] = weakref.WeakValueDictionary()
@@ -108,7 +121,7 @@ class Visits:
     def of(self, key: str) -> Visit:
         with self._lock:
             visit = self._alive.get(key) or Visit(
-                key, self.turns, Folder(self._root, key) if self._root else None
+                key, self.turns, Folder(self._root, key) if self._root else None, self._head_start
             )
             self._alive[key] = self._latest[key] = visit
             self._latest.move_to_end(key)
