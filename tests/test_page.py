@@ -22,6 +22,7 @@ from playwright.sync_api import expect
 
 from stepcot import Trace
 from stepcot.data.rows import read_rows
+from stepcot.engine import checkpoint
 from stepcot.figures.shipped import ASSETS
 from stepcot.ui.limits import Limits
 
@@ -349,6 +350,27 @@ def test_a_run_s_failure_is_opened_labelled_and_branched(page, tmp_path):
         None,
         False,
     ]
+
+
+def test_a_download_s_progress_is_shown_with_or_without_a_job(red, app, monkeypatch):
+    def fetch(*_, tqdm_class=None, **__):
+        if not tqdm_class:
+            raise OSError("Not on disk.")
+        network, disk = (tqdm_class(total=513e6, unit="B", disable=True) for _ in range(2))
+        tqdm_class(total=9, disable=True).update(8)  # Of the files.
+        network.update(40e6), disk.update(30e6)
+        red.evaluate("dispatchEvent(new Event('focus'))")
+        expect(red.locator("#fetching")).to_contain_text("Downloading Tiny: 40 of 513 MB")
+        network.update(60e6)
+        expect(red.locator("#fetching")).to_contain_text("100 of 513 MB")
+        held(red, app, lambda: ask(red, "how"))
+        expect(red.locator(STATUS)).to_contain_text("100 of 513 MB")
+        return "."
+
+    monkeypatch.setattr(checkpoint, "snapshot_download", fetch)
+    checkpoint.download("some/Tiny")
+    release(red, app)
+    expect(red.get_by_text("Downloading")).to_have_count(0)
 
 
 def test_the_results_tab_draws_an_uploaded_run(page):

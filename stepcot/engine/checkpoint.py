@@ -18,6 +18,7 @@ from transformers.utils import logging
 
 from stepcot.core import team
 from stepcot.core.errors import StepcotError
+from stepcot.engine.downloads import watched
 from stepcot.engine.families import FAMILIES, Family
 
 _FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja"]
@@ -130,7 +131,8 @@ def download(name: str, only: list[str] | None = None) -> Path:
     if not only:
         print(f"Downloading {name}; this happens once.", file=sys.stderr)
     try:
-        return Path(snapshot_download(name, allow_patterns=only or _FILES))
+        with watched(name) as bar:
+            return Path(snapshot_download(name, allow_patterns=only or _FILES, tqdm_class=bar))
     except Exception as error:  # The hub client's errors share no base class.
         if getattr(error, "errno", None) == errno.ENOSPC or "No space left" in str(error):
             raise StepcotError(

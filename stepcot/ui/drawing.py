@@ -29,7 +29,7 @@ Section = tuple[Any, ...]
 """A function that gives some parts, and then all that they depend on, which it is called with."""
 
 
-def sections(state: State, ahead: int, saved: bool) -> dict[str, Section]:
+def sections(state: State, ahead: int, saved: bool, download: str = "") -> dict[str, Section]:
     result, growing = state.shown, state.growing
     trace = result.trace if result else None
     drawn = growing or trace
@@ -51,7 +51,8 @@ def sections(state: State, ahead: int, saved: bool) -> dict[str, Section]:
         "masked": (_measured, measured.get("masked"), "masked", ""),
         "rolled": (_measured, measured.get("rolled"), "rolled", "rollout_plot"),
         "compared": (_measured, measured.get("compared"), "compared", "similarity_plot"),
-        "status": (_status, state.job and (state.progress or waiting), state.notice),
+        "status": (_status, state.job and (download or state.progress or waiting), state.notice),
+        "fetching": (_fetching, "" if state.job else download),
         "kept": (_kept, state.recent, result and result.id, count, saved),
     }
 
@@ -156,6 +157,10 @@ def _measured(measurement: Measurement | None, text: str, plot: str) -> Parts:
 def _status(progress: str | None, notice: Notice | None) -> Parts:
     bars = [controls.notice(notice.text, notice.error)] if notice else []
     return {"status": "".join([*bars, controls.progress(progress)] if progress else bars)}
+
+
+def _fetching(download: str) -> Parts:
+    return {"fetching": cards.frame(cards.message(download)) if download else ""}
 
 
 def _kept(recent: Sequence[Entry], shown_id: str | None, marked: int, saved: bool) -> Parts:

@@ -15,6 +15,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
+from stepcot.engine import downloads
 from stepcot.trace import Trace
 from stepcot.ui import drawing, edits
 from stepcot.ui.handlers import Explorer
@@ -29,7 +30,7 @@ Action = Callable[[State, Mapping[str, Any]], State]
 _KEY = re.compile("[0-9a-f]{32}")
 _MAX_BYTES = 1_000_000
 _NOT_PASTED = "The browser gave no image: copy one, and press Ctrl+V or ⌘V on this page."
-_RUNNING_MS, _WAITING_MS = 150, 600  # Until the page looks again.
+_RUNNING_MS, _WAITING_MS, _LOADING_MS = 150, 600, 1000  # Until the page looks again.
 
 
 class Site:
@@ -113,17 +114,21 @@ class Site:
 
     def _page(self, visit: Visit, have: Mapping[str, str]) -> dict[str, Any]:
         state, ahead = visit.look()
-        wanted = drawing.sections(state, ahead, visit.saved)
+        download = downloads.progress()
+        wanted = drawing.sections(state, ahead, visit.saved, download)
         if self.rows:
             listing = state.fields["filter"], state.fields["search"], state.first_row
             wanted["rows"] = self.rows.draw, *listing
         parts, stamps = drawing.changed(wanted, visit.drawn, have)
+        again = _LOADING_MS if download or self.explorer.worker.loading else None
+        if state.job:
+            again = _RUNNING_MS if state.progress or not ahead else _WAITING_MS
         return {
             "parts": parts,
             "have": stamps,
             "fields": drawing.form(state),
             "scrolls": state.scrolls,
-            "again": state.job and (_RUNNING_MS if state.progress or not ahead else _WAITING_MS),
+            "again": again,
         }
 
 

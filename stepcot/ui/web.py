@@ -41,6 +41,7 @@ def build(site: Site, runs: Sequence[Record] = ()) -> gr.Blocks:
         title="stepcot", analytics_enabled=False, delete_cache=(600, 3600)
     ) as blocks:
         gr.HTML(_HEADING)
+        page.html("fetching")
         with gr.Tabs(elem_id="pages"):
             with gr.Tab("Explore"):
                 _explore(page, site)

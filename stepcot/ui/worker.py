@@ -51,7 +51,7 @@ class Worker:
             print(f"stepcot: {error}", file=sys.stderr)
 
     def prepare(self, image: Callable[[], Image.Image], wanted: Callable[[], bool]) -> None:
-        """Encode and read an image, while that is wanted. It awaits the model, and never loads it."""
+        """Encode and read an image, while that is wanted. It never loads the model itself."""
         while self.loading and wanted():
             sleep(_POLL_SECONDS)
         if self._reasoner is None or not wanted():
