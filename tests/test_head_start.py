@@ -58,7 +58,7 @@ def test_it_ends_with_its_image_and_gives_way_to_others_but_not_to_its_own_quest
     other.send("upload", blue).fill(question="theirs").do("ask")
     assert slow.told(2) == ["asked theirs", "began green"]
     assert "blue theirs" in other.do()["lead"]
-    typist.fill(question="mine").do("ask")
+    assert "Looking at the image" in typist.fill(question="mine").do("ask")["status"]
     slow.finish.set()
     assert slow.told(2) == ["finished green", "asked mine"]
 

@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 Changes = Generator[Change, None, None]
 Click = Mapping[str, Any]
 
+LOADING, LOOKING = "Loading the model…", "Looking at the image…"
+
 _NO_IMAGE = "There is no image: upload one, or pick an example."
 _OF_THE_QUESTION = ("truth", "tolerance")  # Settings that hold for a trace's branches too.
 
@@ -49,7 +51,7 @@ class Explorer:
         problem, picture = self._posed(state)
 
         def changes() -> Changes:
-            yield from self._begin("Looking at the image…")
+            yield from self._begin(LOOKING)
             for event in self.worker.run(Pipeline.stream, self._full(problem, state), sampling):
                 trace = replace(event.trace, _picture=picture)
                 if not trace.done:
@@ -149,7 +151,7 @@ class Explorer:
 
     def _begin(self, text: str) -> Iterator[Change]:
         if not self.worker.loaded:
-            yield _progress("Loading the model…")
+            yield _progress(LOADING)
             self.worker.ready()
         yield _progress(text)
 

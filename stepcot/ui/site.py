@@ -18,7 +18,7 @@ from starlette.responses import Response
 from stepcot.engine import downloads
 from stepcot.trace import Trace
 from stepcot.ui import drawing, edits
-from stepcot.ui.handlers import Explorer
+from stepcot.ui.handlers import LOADING, LOOKING, Explorer
 from stepcot.ui.rows import Rows
 from stepcot.ui.state import Notice, State, idle, stop, with_picture
 from stepcot.ui.visit import Visit, Visits, notice_of
@@ -114,6 +114,8 @@ class Site:
 
     def _page(self, visit: Visit, have: Mapping[str, str]) -> dict[str, Any]:
         state, ahead = visit.look()
+        if state.job and not state.progress and visit.has_head_start:
+            state = replace(state, progress=LOADING if self.explorer.worker.loading else LOOKING)
         download = downloads.progress()
         wanted = drawing.sections(state, ahead, visit.saved, download)
         if self.rows:

@@ -29,6 +29,7 @@ class Turns:
         self._places = places
         self._waiting: list[Ticket] = []
         self._spare: dict[str, Spare] = {}  # By visitor.
+        self.spare_for: str | None = None  # The visitor whose spare work is under way.
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._serve, daemon=True)
 
@@ -97,7 +98,9 @@ class Turns:
             return not dropped.is_set()
 
         dropped = threading.Event()
+        self.spare_for = visitor
         work(wanted)
+        self.spare_for = None
         with self._changed:
             if self._spare.get(visitor) is work and not dropped.is_set():
                 del self._spare[visitor]

@@ -43,6 +43,11 @@ class Visit:
         self.used = time.time()
         self.drawn: dict[str, tuple[object, str]] = {}  # What each section was last drawn from.
 
+    @property
+    def has_head_start(self) -> bool:
+        """Whether the model is at work on this visitor's image, before any job of theirs."""
+        return self._turns.spare_for == self._name
+
     def look(self) -> tuple[State, int]:
         """The state, and how many others wait in front of its job."""
         with self._lock:
