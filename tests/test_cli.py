@@ -16,6 +16,15 @@ def test_help_does_not_import_torch():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 
+def test_ask_imports_nothing_that_only_other_commands_need(tiny, bars):
+    code = "import sys; from stepcot.cli import main; main(sys.argv[1:]); print(*sys.modules)"
+    ask = ["ask", bars, "Why?", "--model", tiny, "--scorer", "confidence", "--n", "1"]
+    said = subprocess.check_output([sys.executable, "-c", code, *ask], text=True).splitlines()
+    assert said[-2].startswith("Answer:")
+    unused = {"gradio", "matplotlib", "openai", "pandas", "peft", "plotly", "pyarrow"}
+    assert unused.isdisjoint(said[-1].split())
+
+
 def test_ask_prints_only_the_trace_with_json(tiny, data, tmp_path, capsys):
     ask = [
         "ask",

@@ -3,13 +3,14 @@
 import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
-
-from plotly.graph_objects import Figure
+from typing import TYPE_CHECKING, Any
 
 from stepcot.core.picture import Picture
-from stepcot.view import cards, interactive, static
+from stepcot.view import cards
 from stepcot.view.plot import Plot
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,8 +24,10 @@ class Measurement:
     picture: Picture | None = None
 
     @property
-    def figure(self) -> Figure | None:
+    def figure(self) -> "Figure | None":
         """A plotly figure, if the analysis has one."""
+        from stepcot.view import interactive  # A plain question waits for no plotting library.
+
         return interactive.figures(self.plot)[0] if self.plot else None
 
     def html(self, image_url: str | None = None) -> str:
@@ -34,6 +37,8 @@ class Measurement:
         return cards.frame(f"<p>{cards.escape(self.summary)}</p>", lines, image)
 
     def _repr_html_(self) -> str:
+        from stepcot.view import static
+
         png = static.encode(static.render(self.plot), dpi=90) if self.plot else b""
         data = base64.b64encode(png).decode()
         return f"<style>{cards.CSS}</style>{self.html(data and f'data:image/png;base64,{data}')}"

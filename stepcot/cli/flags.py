@@ -1,7 +1,10 @@
 """The flags that several commands share, and the objects that they stand for."""
 
 import argparse
+import gc
+import importlib
 import os
+import sys
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -102,7 +105,20 @@ def page_file(given: Path | None) -> Path | None:
     return given and given.expanduser()
 
 
+def _import_for_good(module: str) -> None:
+    """torch's and transformers' objects last, yet collecting garbage among them costs seconds."""
+    if module in sys.modules:
+        return
+    gc.disable()
+    try:
+        importlib.import_module(module)
+        gc.freeze()
+    finally:
+        gc.enable()
+
+
 def reasoner_of(arguments: Namespace) -> "Reasoner":
+    _import_for_good("stepcot.reasoner")
     from stepcot.reasoner import Reasoner
 
     a = arguments
