@@ -1,4 +1,4 @@
-"""The commands that answer questions: `app`, `ask`, and `space`, which publishes the app."""
+"""The commands that answer questions: `app` and `ask`, and `download` and `space` for them."""
 
 import json
 import os
@@ -19,6 +19,7 @@ from stepcot.cli.flags import (
     sampling_of,
 )
 from stepcot.core.problem import pose
+from stepcot.core.settings import MODEL
 from stepcot.trace import note_of, outcome_of
 from stepcot.view import terminal
 
@@ -40,6 +41,9 @@ def add_commands(top: Any) -> None:
     add("--html", type=Path, metavar="FILE", help="also save the trace as a page")
     add_sampling_flags(add)
     add_reasoner_flags(add)
+
+    add = command(top, "download", download, "Fetch every model now, to work offline later.")
+    add("--model", nargs="+", default=[MODEL], metavar="NAME", help=f"one or more ({MODEL})")
 
     add = command(top, "space", space, "Stage a Hugging Face Space, and upload it.")
     add("folder", type=Path, metavar="DIR", help="empty, or staged before")
@@ -75,6 +79,14 @@ def ask(arguments: Namespace) -> None:
         print(terminal.render(outcome_of(trace), note_of(trace), colour))
     if page:
         trace.save(page)
+
+
+def download(arguments: Namespace) -> None:
+    from stepcot.engine.offline import fetch_all
+
+    for name, size in fetch_all(arguments.model):
+        print(f"{size / 1e6:6,.0f} MB  {name}", flush=True)
+    print("All is on disk: stepcot now works offline.")
 
 
 def space(arguments: Namespace) -> None:

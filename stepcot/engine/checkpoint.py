@@ -1,7 +1,6 @@
 """Finding a pretrained model's files, and a device to run it on."""
 
 import contextlib
-import errno
 import hashlib
 import json
 import sys
@@ -18,7 +17,7 @@ from transformers.utils import logging
 
 from stepcot.core import team
 from stepcot.core.errors import StepcotError
-from stepcot.engine.downloads import watched
+from stepcot.engine.downloads import failure, watched
 from stepcot.engine.families import FAMILIES, Family
 
 _FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja"]
@@ -134,14 +133,7 @@ def download(name: str, only: list[str] | None = None) -> Path:
         with watched(name) as bar:
             return Path(snapshot_download(name, allow_patterns=only or _FILES, tqdm_class=bar))
     except Exception as error:  # The hub client's errors share no base class.
-        if getattr(error, "errno", None) == errno.ENOSPC or "No space left" in str(error):
-            raise StepcotError(
-                f"The disk has no room for {name}: free some space, or set HF_HOME to another disk."
-            ) from error
-        raise StepcotError(
-            f"The model {name} is not on this machine and could not be downloaded: check its name, "
-            "your connection and, for a gated model, `hf auth login`."
-        ) from error
+        raise failure(name, error) from error
 
 
 def _needed(folder: Path) -> set[str]:

@@ -17,6 +17,7 @@ from stepcot.core.steps import Region
 from stepcot.engine.hub import download
 
 MODEL = "facebook/detr-resnet-50"
+FILES = ("config.json", "model.safetensors")
 
 _AREA = 720 * 540  # The detector sees every image at about this many pixels.
 _FAINTEST = 0.05

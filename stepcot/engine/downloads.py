@@ -1,10 +1,13 @@
-"""How far the downloads of this process are, for a page that cannot see the terminal's bars."""
+"""What to say of a download: how far it is, for a page that sees no bars, or why it failed."""
 
 import contextlib
+import errno
 from collections.abc import Iterator
 from typing import Any
 
 from huggingface_hub.utils.tqdm import tqdm
+
+from stepcot.core.errors import StepcotError
 
 _running: dict[object, tuple[str, list[Any]]] = {}
 
@@ -41,3 +44,18 @@ def progress() -> str:
         count = f": {done / 1e6:,.0f} of {total / 1e6:,.0f} MB" if total >= 1e6 else ""
         return f"Downloading {model.rpartition('/')[2]}{count}. This happens once."
     return ""
+
+
+def failure(model: str, error: Exception) -> StepcotError:
+    if getattr(error, "errno", None) == errno.ENOSPC or "No space left" in str(error):
+        return StepcotError(
+            f"The disk has no room for {model}: free some space, or set HF_HOME to another disk."
+        )
+    if getattr(error, "errno", None) in (errno.EACCES, errno.EROFS):
+        return StepcotError(
+            f"{model} cannot be written to Hugging Face's cache: set HF_HOME to a folder of yours."
+        )
+    return StepcotError(
+        f"The model {model} is not on this machine and could not be downloaded: check its name, "
+        "your connection and, for a gated model, `hf auth login`."
+    )

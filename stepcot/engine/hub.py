@@ -12,5 +12,10 @@ def download(model: str, file: str) -> Path:
     cached = try_to_load_from_cache(model, file)
     if isinstance(cached, str):
         return Path(cached)
-    with watched(model) as bar:
-        return Path(hf_hub_download(model, file, tqdm_class=bar))
+    try:
+        with watched(model) as bar:
+            return Path(hf_hub_download(model, file, tqdm_class=bar))
+    except OSError:
+        raise
+    except Exception as error:  # A line that is cut midway raises the HTTP client's own.
+        raise OSError(str(error)) from error

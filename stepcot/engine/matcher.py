@@ -15,6 +15,7 @@ from stepcot.engine.checkpoint import loading
 from stepcot.engine.hub import download
 
 MODEL = "google/siglip-base-patch16-224"
+FILES = ("config.json", "model.safetensors", "tokenizer.json")
 
 _SIDE, _TOKENS = 224, 64
 _REMEMBERED = 1024  # Phrases.
