@@ -61,10 +61,14 @@ class Sampling:
         one_of("chain score", self.chain_score, ("auto", *CHAIN_SCORES))
 
 
+def is_default(model: str) -> bool:
+    return Path(model).name.lower() == Path(MODEL).name.lower()
+
+
 def tiles_for(model: str, tiles: Tiles | None) -> Tiles:
     """The tiles that were asked for. By default only the default model chooses them by image."""
     if tiles is None:
-        return "auto" if Path(model).name.lower() == Path(MODEL).name.lower() else 1
+        return "auto" if is_default(model) else 1
     if isinstance(tiles, str) and tiles == "auto":
         return tiles
     return whole('The number of tiles, unless it is "auto",', tiles, 1, MAX_TILES)

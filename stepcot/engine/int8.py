@@ -1,4 +1,4 @@
-"""Products with frozen weights in 8-bit integers: twice as fast with AVX2, four times with VNNI.
+"""Products with frozen weights in 8-bit integers, which an x86 CPU does about twice as fast.
 
 Each token is rounded on a scale of its own. A few channels of a language model are far larger than
 the rest and would set that scale, so both sides of a product are first turned by one Hadamard
@@ -7,6 +7,8 @@ matrix, which spreads them out and cancels in the product.
 
 import functools
 import math
+import warnings
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -31,15 +33,31 @@ def _turn(rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
     return turned.mul_(1 / scale), scale
 
 
-def int8_pays() -> bool:
-    """Whether this CPU is one on which these products are known to be the faster."""
-    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return x86 and torch.backends.mkldnn.is_available()
+def _pack(whole: Tensor, scale: Tensor) -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        zeros = torch.zeros(len(whole), dtype=torch.long)
+        weight = torch._make_per_channel_quantized_tensor(whole, scale.double(), zeros, 0)  # noqa: SLF001
+        return torch.ops.quantized.linear_prepack(weight, None)
+
+
+def _multiply(turned: Tensor, packed: Any) -> Tensor:
+    """It rounds `turned` itself."""
+    product = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default
+    return product(turned, 1.0, _ZERO, packed)
 
 
 @functools.cache
-def _avx2_alone() -> bool:
-    return int8_pays() and not torch.cpu._is_vnni_supported()  # noqa: SLF001
+def int8_pays() -> bool:
+    """Probe fbgemm's int8 product, a legacy operator that only x86 builds have."""
+    if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+        return False
+    whole = torch.arange(12, dtype=torch.int8).view(3, 4)
+    try:
+        result = _multiply(torch.ones(2, 4), _pack(whole, torch.ones(3)))
+    except (AttributeError, RuntimeError):
+        return False
+    return torch.equal(result[0], whole.sum(1).float())
 
 
 class Int8Linear(nn.Module):
@@ -48,24 +66,18 @@ class Int8Linear(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
         super().__init__()
         # AVX2 adds pairs of products in 16 bits, which leaves 7 for a weight.
-        turned, scale = _turn(weight.detach().float(), 63 if _avx2_alone() else 127)
+        turned, scale = _turn(weight.detach().float(), 63 if int8_pays() else 127)
         whole, self._scale = turned.round_().to(torch.int8), scale.flatten()
-        self._whole = (
-            torch.ops.onednn.qlinear_prepack(whole, None) if _avx2_alone() else whole.T.contiguous()
-        )
-        self._zeros = torch.zeros(len(whole), dtype=torch.long)
+        self._whole = _pack(whole, self._scale) if int8_pays() else whole.T.contiguous()
         self._bias = None if bias is None else bias.detach().float()
 
     def forward(self, x: Tensor) -> Tensor:
         turned, scale = _turn(x.reshape(-1, x.shape[-1]), 127)
-        product = self._multiply(turned).mul_(scale)
+        if int8_pays():
+            product = _multiply(turned, self._whole)
+        else:
+            whole = turned.round_().to(torch.int8)
+            product = torch._int_mm(whole, self._whole).float().mul_(self._scale)  # noqa: SLF001
+        product.mul_(scale)
         product = product if self._bias is None else product.add_(self._bias)
         return product.view(*x.shape[:-1], product.shape[1])
-
-    def _multiply(self, turned: Tensor) -> Tensor:
-        if not _avx2_alone():
-            whole = turned.round_().to(torch.int8)
-            return torch._int_mm(whole, self._whole).float().mul_(self._scale)  # noqa: SLF001
-        rows = turned.add_(_ZERO + 0.5).to(torch.uint8), 1.0, _ZERO
-        weights, plain = (self._whole, self._scale, self._zeros), (1.0, 0, torch.float32, "none")
-        return torch.ops.onednn.qlinear_pointwise(*rows, *weights, None, *plain, [], "")

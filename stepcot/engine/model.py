@@ -11,13 +11,13 @@ from torch import Tensor, nn
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import cache_folder
 from stepcot.core.problem import Problem
-from stepcot.core.settings import Tiles
+from stepcot.core.settings import Tiles, is_default
 from stepcot.engine.adapter import Adapter
 from stepcot.engine.cache import ROOT, TokenTree
 from stepcot.engine.checkpoint import choose_device, find_checkpoint
 from stepcot.engine.decoder import Decoder, GeneralDecoder
 from stepcot.engine.fused import FusedDecoder
-from stepcot.engine.int8 import Int8Linear
+from stepcot.engine.int8 import Int8Linear, int8_pays
 from stepcot.engine.linear import FrozenLinear, MakeLinear
 from stepcot.engine.ocr import Ocr
 from stepcot.engine.tiles import choose_tiles
@@ -45,10 +45,13 @@ class Model:
     """The parts that every adapter of one base model shares."""
 
     def __init__(
-        self, name: str, device: str | None = None, pack: bool = True, int8: bool = False
+        self, name: str, device: str | None = None, pack: bool = True, int8: bool | None = False
     ) -> None:
-        """`int8` is for the language model in training. Without `pack`, all products are exact."""
-        self.device, self.int8 = choose_device(device), int8
+        """`int8` is for the language model. The default model, on which its cost was measured,
+        encodes images in int8 where that pays, and with None its language model follows."""
+        self.device = choose_device(device)
+        rounded = pack and is_default(name) and self.device.type == "cpu" and int8_pays()
+        self.int8 = rounded if int8 is None else int8
         if int8 and self.device.type != "cpu":
             raise StepcotError("--int8 is for the CPU: leave it out, or give --device cpu.")
         self.checkpoint = find_checkpoint(name)
@@ -57,7 +60,7 @@ class Model:
         linears = ((name, m) for name, m in network.named_modules() if isinstance(m, nn.Linear))
         self._shapes = {name: tuple(module.weight.shape) for name, module in linears}
         self.vocabulary = Vocabulary(self.checkpoint, network.config, network.lm_head.out_features)
-        self.vision = Vision(network, self.checkpoint, self.device, pack)
+        self.vision = Vision(network, self.checkpoint, self.device, pack, rounded)
         self.ocr = Ocr()
         self._prompts: WeakKeyDictionary[Problem, dict[object, Prompt]] = WeakKeyDictionary()
         self._openings: WeakKeyDictionary[Decoder, dict[object, TokenTree]] = WeakKeyDictionary()

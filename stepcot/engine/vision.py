@@ -17,7 +17,7 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.files import disk_cached
 from stepcot.core.settings import Tiles
 from stepcot.engine.checkpoint import Checkpoint
-from stepcot.engine.int8 import Int8Linear, int8_pays
+from stepcot.engine.int8 import Int8Linear
 from stepcot.engine.linear import freeze_linears
 from stepcot.engine.tiles import NATIVE, SIDE, tile_grid
 
@@ -47,13 +47,12 @@ class Vision:
     """The vision tower behind a bounded memory cache and, if given a folder, a disk cache."""
 
     def __init__(
-        self, network: Any, checkpoint: Checkpoint, device: torch.device, pack: bool
+        self, network: Any, checkpoint: Checkpoint, device: torch.device, pack: bool, int8: bool
     ) -> None:
-        """It takes the text model out of `network`. With `pack`, SmolVLM's tower runs in int8."""
+        """It takes the text model out of `network`. `int8` is for SmolVLM's tower."""
         self._tower, self._family = network.model, checkpoint.family
         setattr(self._tower, self._family.text, None)
-        rounded = pack and self._family.tiled and device.type == "cpu" and int8_pays()
-        encoder = self._tower.vision_model.encoder if rounded else nn.Module()
+        encoder = self._tower.vision_model.encoder if int8 else nn.Module()
         for name, module in list(encoder.named_modules()):
             if isinstance(module, nn.Linear):
                 encoder.set_submodule(name, Int8Linear(module.weight, module.bias))
@@ -63,7 +62,7 @@ class Vision:
                 self._tower.set_submodule(name, _SigmoidGelu())
         self._tower.to(device, torch.float32)
         self._pixels, self._config = checkpoint.pixels(), network.config.vision_config
-        self._revision = f"{checkpoint.revision}/int8" if rounded else checkpoint.revision
+        self._revision = f"{checkpoint.revision}/int8" if int8 else checkpoint.revision
         self._device = device
         self._memory: OrderedDict[str, Tensor] = OrderedDict()
         self.folder: Path | None = None
