@@ -46,12 +46,16 @@ def split(data: Path, out: Path) -> None:
         rows.sort(key=lambda row: places.get(row["id"], len(places)))
         for part in ("tune", "test"):
             write(out / f"{name}-{part}.jsonl", [r for r in rows if part_of(r["image"]) == part])
+    for name in ("receipts-train", "receipts-test"):
+        write(out / f"{name}.jsonl", read(data / name / "items.jsonl"))
+    write(out / "coco-val-boxes.jsonl", read(data / "coco-val" / "boxes.jsonl"))
     photos = read(data / "coco-train" / "items.jsonl")
     write(out / "coco-train.jsonl", photos)
     write(out / "coco-train-100.jsonl", photos[:100])
     boxes = read(data / "coco-train" / "boxes.jsonl")
     for count in PHOTOS:
         write(out / f"boxes-{count}.jsonl", boxes[:count])
+    write(out / "boxes-prm.jsonl", boxes[56:84])  # Photos that the tools' tuning has not seen.
 
 
 if __name__ == "__main__":

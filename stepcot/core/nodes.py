@@ -35,7 +35,10 @@ def node_dict(node: Node) -> dict[str, Any]:
         "reward": node.score.reward,
         "confidence": node.score.confidence,
         "scores": dict(node.score.dimensions),
+        "checked": node.checked,
     }
+    if node.score.finding is not None:
+        row["finding"] = node.score.finding
     row |= {key: value for key, value in optional.items() if value}
     return row if node.mark is None else row | {"mark": node.mark}
 
@@ -69,7 +72,7 @@ def check_size(tree: Tree) -> None:
     for node in tree:
         steps, chars = sizes[node.parent]
         score = node.score
-        extras = [*score.dimensions, *score.evidence]
+        extras = [*score.dimensions, *score.evidence, score.finding or ""]
         parts = len(extras) + len(node.step.computed) + sum(map(len, score.evidence.values()))
         if call := node.step.call:
             extras.append(call.tool)
@@ -109,7 +112,8 @@ def _node(row: Mapping[str, Any]) -> Node:
     step = Step(kind, text, tuple(map(tuple, spans)), chances, call, conclusion, route)
     scores = typed(row, "scores", dict, {})
     dimensions = {well_formed(name): _share(scores, name) for name in scores}
-    score = Score(_share(row, "reward"), _share(row, "confidence"), dimensions, evidence)
+    finding = None if row.get("finding") is None else typed(row, "finding", str)
+    score = Score(_share(row, "reward"), _share(row, "confidence"), dimensions, evidence, finding)
     parent = None if row.get("parent") is None else typed(row, "parent", int)
     mark = None if row.get("mark") is None else typed(row, "mark", bool)
     return Node(number, parent, step, score, typed(row, "pruned", bool, False), mark)

@@ -24,6 +24,9 @@ class Score:
     dimensions: Mapping[str, float] = field(default_factory=dict)
     evidence: Mapping[str, tuple[Region, ...]] = field(default_factory=dict)
     """The parts of the image that each witness relied on."""
+    finding: str | None = None
+    """What the evidence has in the claim's place: empty if none bears on it, and None from a
+    scorer that looks at no evidence."""
 
     @property
     def correctness(self) -> float:
@@ -42,6 +45,16 @@ class Node:
     score: Score
     pruned: bool = False  # A search went no further from here.
     mark: bool | None = None  # Whether a user called the step right.
+
+    @property
+    def checked(self) -> bool:
+        """Whether any evidence from outside the policy bore on the step."""
+        return bool(self.score.finding or self.step.computed)
+
+    @property
+    def unchecked(self) -> bool:
+        """Whether the scorer looked for evidence, and found none."""
+        return self.score.finding is not None and not self.checked
 
 
 @dataclass(frozen=True)
@@ -65,8 +78,12 @@ class Chain:
 
     @property
     def first_wrong(self) -> Node | None:
-        """The first step that is judged false. A scorer without dimensions judges by its reward."""
-        return next((node for node in self.nodes if node.score.correctness < 0.5), None)
+        """The first step that is judged false. A scorer without dimensions judges by its reward.
+
+        A low score on a step that no evidence bears on is a guess, and no judgement.
+        """
+        judged = (node for node in self.nodes if not node.unchecked)
+        return next((node for node in judged if node.score.correctness < 0.5), None)
 
     @property
     def total_reward(self) -> float:

@@ -97,6 +97,18 @@ def find(evidence: Evidence, text: str) -> list[Thing] | None:
     return sorted(described(found, phrase), key=lambda t: (round(t.centre(0), 2), t.centre(1)))
 
 
+def known_phrase(evidence: Evidence, text: str) -> str | None:
+    """The longest start of the text that names a shape, or a kind that the detector knows."""
+    words, names = text.split(), evidence.specialists.detector.names
+    starts = (" ".join(words[:end]) for end in range(len(words), 0, -1))
+    nouns = ((start, parse(start).noun) for start in starts)
+    return next((s for s, noun in nouns if is_shape(noun) or noun in names or noun in _KINDS), None)
+
+
+def is_shape(noun: str) -> bool:
+    return noun in _FORMS or noun in ("shape", "object")
+
+
 def described(things: list[Thing], phrase: Phrase) -> list[Thing]:
     """Those with the phrase's colour and size. Size is judged among `things`."""
     if phrase.size and things:

@@ -2,6 +2,8 @@
 
 import re
 
+from stepcot.core.steps import Step
+
 _NOD = (
     r"sure(?: thing)?|certainly|of course|absolutely|ok(?:ay)?|alright|all right|got it|well|so|"
     r"hm+|wait(?: a (?:minute|second|moment))?|hello|hi(?: there)?|great|perfect|good luck|now|"
@@ -35,6 +37,10 @@ _PLAN = re.compile(
 )
 _PURPOSE = re.compile(r"(?:in order )?to [a-z]+ [^:]{0,200}?, (?=let|we|i\b|follow)", re.IGNORECASE)
 _CLAIM = re.compile(r"\d|[=<>]|[:,;—] ?\S.*\b(?:is|are|was|were|has|have|shows?)\b|: \S")
+
+
+def claims_something(step: Step) -> bool:
+    return step.answer is not None or not is_remark(step.text)
 
 
 def is_remark(sentence: str) -> bool:

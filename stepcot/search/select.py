@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from stepcot.core.settings import CHAIN_SCORES
 from stepcot.core.tree import Chain
 from stepcot.language.answers import answer_key, brief_answer, choice_index
+from stepcot.language.remarks import claims_something
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,8 @@ class Candidate:
 
 
 def score_chain(chain: Chain, chain_score: str) -> float:
-    """A chain that stops short of an answer scores nothing."""
-    rewards = [node.score.reward for node in chain.nodes]
+    """A chain that stops short of an answer scores nothing. A remark is not counted."""
+    rewards = [node.score.reward for node in chain.nodes if claims_something(node.step)]
     return 0.0 if chain.answer is None else CHAIN_SCORES[chain_score](rewards)
 
 

@@ -3,11 +3,14 @@
 import itertools
 from collections.abc import Sequence
 
-from stepcot.core.steps import Step
-from stepcot.core.tree import Chain
+from stepcot.core.steps import ANSWER, Step
+from stepcot.core.tree import Chain, Node
+from stepcot.language.remarks import claims_something
 from stepcot.search.outcome import Group
 
 FIRST_WRONG = "first likely mistake"
+UNCHECKED = "Unchecked: no outside evidence bears on it."
+REMARK = "A remark: it claims nothing, and is not counted."
 
 _ROUTES = {"tools": "with tools", "sight": "by sight", "plain": "untuned model's plain reply"}
 _SHOWN_RUNS = 12
@@ -54,6 +57,18 @@ def tool(step: Step) -> str:
     if step.call:
         return step.call.tool
     return "computed" if step.computed else ""
+
+
+def is_neutral(node: Node) -> bool:
+    """An answer is judged by the chain as a whole, so it needs no evidence of its own."""
+    return node.unchecked and node.step.kind != ANSWER
+
+
+def check(node: Node) -> str:
+    """What was found for or against the step, or that nothing was; empty if there is no news."""
+    if is_neutral(node):
+        return UNCHECKED if claims_something(node.step) else REMARK
+    return f"Checked: {node.score.finding}." if node.score.finding else ""
 
 
 def pieces(step: Step) -> list[tuple[str, bool]]:

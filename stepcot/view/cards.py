@@ -146,10 +146,12 @@ def _card(node: Node, wrong: bool, edited: bool, controls: Controls | None) -> s
         flags += tag(_MARKS[node.mark])
     # The boxes are in the summary, since a closed card shows nothing else to a pointer.
     return (
-        f'<details {classes("step", doubtful=wrong)} data-node="{node.id}" '
+        f"<details {classes('step', doubtful=wrong, unchecked=captions.is_neutral(node))} "
+        f'data-node="{node.id}" '
         f'style="--kind:{KIND_COLOURS[step.kind]}"><summary><div>'
         f'<div class="stepcot-kind">{step.kind}</div>{flags}'
         f'<div class="stepcot-text">{grounding.marked_text(step)}</div>{grounding.crops(step)}'
+        f'<small class="stepcot-check">{escape(captions.check(node))}</small>'
         f"</div>{_meters({'reward': score.reward, 'confidence': score.confidence}, {})}"
         f'{grounding.figure(node)}</summary><div class="stepcot-detail">{dimensions}'
         f"{controls(node) if controls else ''}</div></details>"

@@ -39,7 +39,9 @@ def _step(node: Node, wrong: bool, colour: bool) -> str:
         elif by_tool and step.call:  # A computed result needs no mark: it follows the "=".
             words = f"«{words}»"
         text += words
-    labels = (captions.tool(step), captions.FIRST_WRONG if wrong else "")
+    flag = ": ".join(filter(None, (captions.FIRST_WRONG, node.score.finding)))
+    labels = [captions.tool(step), flag if wrong else ""]
+    labels += ["unchecked"] if captions.is_neutral(node) else []
     text += "".join(f" [{printable(label)}]" for label in labels if label)
     return f"  {kind}  {node.score.reward:6.2f}  {node.score.confidence:10.2f}  {text}"
 

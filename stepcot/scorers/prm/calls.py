@@ -2,17 +2,34 @@
 
 from stepcot.core.steps import Step, Steps
 from stepcot.evidence.toolbox import Calls, failed
+from stepcot.scorers.witnesses.finding import Finding
 
 FEATURES = (
     *("agrees", "disagrees", "score", "least score", "after a false one"),
     *("after find", "after read", "after look", "by sight", "plain reply"),
 )
 
+_CONTRADICTED = 0.1
+
 
 def replay(calls: Calls, steps: Steps) -> Step | None:
     """The last step as its tool writes it, if it is a call that a tool can answer."""
     own = calls.complete(steps[:-1], steps[-1])
     return None if own is None or failed(own) else own
+
+
+def check_call(calls: Calls, steps: Steps) -> Finding:
+    """A result does not confirm itself: it is as likely as its tool was sure."""
+    own = replay(calls, steps)
+    if own is None or own.call is None:
+        return Finding()
+    tool, result = own.call.tool, own.text[own.computed[0][0] :].removesuffix(".")
+    if own.text != steps[-1].text:
+        return Finding(found=f"the {tool} tool gives: {result}", support=_CONTRADICTED)
+    if own.call.score == 0:  # It could not tell.
+        return Finding()
+    sure = f", with a score of {own.call.score:.2f}" if own.call.score < 1 else ""
+    return Finding(found=f"the {tool} tool gave this{sure}", support=max(own.call.score, 0.5))
 
 
 def call_features(calls: Calls, steps: Steps) -> dict[str, float]:

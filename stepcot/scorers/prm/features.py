@@ -21,9 +21,9 @@ from stepcot.scorers.witnesses.registry import Witnesses
 FEATURES = (
     *(f"likelihood: {name}" for name in reader.FEATURES),
     *(f"cue: {name}" for name in relations.FEATURES),
-    *registry.FEATURES,
+    *(one for name in ("arithmetic", "ocr", "shapes") for one in registry.FEATURES[name]),
 )
-TOOL_FEATURES = tuple(f"calls: {name}" for name in calls.FEATURES)
+TOOL_FEATURES = (*(f"calls: {name}" for name in calls.FEATURES), *registry.FEATURES["objects"])
 """Those that a PRM has as well if its adapter calls tools."""
 
 
@@ -42,8 +42,10 @@ class Backbone:
         """`model` is the policy's. It lends its weights and encoded images if `adapter` fits it."""
         self.model, self.tiles = model.base_of(adapter), tiles
         self.decoder, self.grammar = self.model.decoder(adapter), Grammar(self.model.vocabulary)
-        self.witnesses, self.features = Witnesses(witnesses, model.ocr), features
-        self.toolbox = (toolbox or local_toolbox(model)) if TOOL_FEATURES[0] in features else None
+        toolbox = toolbox or local_toolbox(model)
+        self.specialists, self.features = toolbox.specialists, features
+        self.witnesses = Witnesses(witnesses, self.specialists)
+        self.toolbox = toolbox if TOOL_FEATURES[0] in features else None
 
 
 class StepFeatures:
@@ -102,6 +104,7 @@ class StepFeatures:
                 parts["calls"] = calls.call_features(self._calls, steps)
                 if parts["calls"]["agrees"]:  # Neither the model nor a witness chose these words.
                     parts, findings = {n: parts[n] for n in ("cue", "calls")}, _verdicts(findings)
+                findings = {**findings, "calls": calls.check_call(self._calls, steps)}
             found = {f"{part}: {k}": v for part, own in parts.items() for k, v in own.items()}
             self._features.append([float(found.get(name, 0)) for name in self._backbone.features])
             self.findings.append(findings)

@@ -28,6 +28,7 @@ class Weights:
     features: tuple[str, ...]
     trained_on: str
     tiles: Tiles  # Of the images that it was trained on.
+    defers: bool  # To the witnesses, where the head has not learned. The first PRMs did not.
 
 
 def load_prm(choice: str | Path, model: str = FAST_MODEL) -> Weights:
@@ -56,6 +57,7 @@ def load_prm(choice: str | Path, model: str = FAST_MODEL) -> Weights:
                 str(config["trained_on"]),
             )
             tiles = tiles_for(model, config.get("tiles", 1))
+            defers = bool(config.get("defers"))
     except StepcotError:
         raise
     except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
@@ -70,7 +72,7 @@ def load_prm(choice: str | Path, model: str = FAST_MODEL) -> Weights:
         )
     digest = hashlib.sha256((folder / WEIGHTS).read_bytes()).hexdigest()[:8]
     adapter = load_adapter(folder)
-    return Weights(f"{name}@{digest}", adapter, head.eval(), features, trained_on, tiles)
+    return Weights(f"{name}@{digest}", adapter, head.eval(), features, trained_on, tiles, defers)
 
 
 def save_prm(
@@ -79,4 +81,7 @@ def save_prm(
     """Write the head in fp16, beside the adapter that `folder` holds."""
     write_bytes(folder / WEIGHTS, save({name: t.half() for name, t in head.state_dict().items()}))
     config = {"format": FORMAT, "version": VERSION, "trained_on": trained_on, "tiles": tiles}
-    write_text(folder / CONFIG, json.dumps(config | {"features": features}, indent=1) + "\n")
+    write_text(
+        folder / CONFIG,
+        json.dumps(config | {"defers": True, "features": features}, indent=1) + "\n",
+    )

@@ -1,6 +1,6 @@
 """What every witness offers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -16,6 +16,16 @@ class Finding:
     regions: tuple[Region, ...] = ()
     verdict: float | None = None
     """The chance that the step is true, from a witness whose features the PRM never learned."""
+    found: str = ""
+    """What the image or the calculator has in the claim's place, in words for a card."""
+    support: float | None = None
+    """The chance that the claim is true, going by what was `found` alone."""
+
+
+def weakest(findings: Iterable[Finding]) -> Finding | None:
+    """The finding that speaks for a step, which is only as true as its weakest claim."""
+    spoken = [finding for finding in findings if finding.support is not None]
+    return min(spoken, key=lambda finding: finding.support or 0, default=None)
 
 
 Check = Callable[[Steps], Finding]

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -9,16 +10,17 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.problem import Problem
 from stepcot.core.settings import WITNESSES, one_of
 from stepcot.core.steps import Steps
-from stepcot.engine.ocr import Ocr
-from stepcot.scorers.witnesses import shapes, sums, text
+from stepcot.evidence.store import Specialists
+from stepcot.scorers.witnesses import objects, shapes, sums, text
 from stepcot.scorers.witnesses.finding import Finding, Witness
 
-_WITNESSES: dict[str, tuple[Callable[[Ocr], Witness], tuple[str, ...]]] = {
+_WITNESSES: dict[str, tuple[Callable[[Specialists], Witness], tuple[str, ...]]] = {
     "arithmetic": (lambda _: sums.ArithmeticWitness(), sums.FEATURES),
-    "ocr": (text.TextWitness, text.FEATURES),
+    "ocr": (lambda specialists: text.TextWitness(specialists.ocr), text.FEATURES),
     "shapes": (lambda _: shapes.ShapeWitness(), shapes.FEATURES),
+    "objects": (objects.ObjectWitness, objects.FEATURES),
 }
-FEATURES = tuple(f"{name}: {one}" for name, (_, own) in _WITNESSES.items() for one in own)
+FEATURES = {name: [f"{name}: {one}" for one in own] for name, (_, own) in _WITNESSES.items()}
 
 
 def choose_witnesses(given: Sequence[str | Witness] | None) -> list[str | Witness]:
@@ -33,7 +35,7 @@ def choose_witnesses(given: Sequence[str | Witness] | None) -> list[str | Witnes
 
 
 class Witnesses:
-    def __init__(self, chosen: Sequence[str | Witness], ocr: Ocr) -> None:
+    def __init__(self, chosen: Sequence[str | Witness], specialists: Specialists) -> None:
         """A witness whose library cannot be loaded is left out, with a warning."""
         self.named: dict[str, Witness] = {}
         for one in chosen:
@@ -41,7 +43,7 @@ class Witnesses:
             if name in self.named:
                 raise StepcotError(f"Two witnesses are named {name!r}: give each its own name.")
             try:
-                self.named[name] = _WITNESSES[one][0](ocr) if isinstance(one, str) else one
+                self.named[name] = _WITNESSES[one][0](specialists) if isinstance(one, str) else one
             except (ImportError, OSError) as error:
                 warnings.warn(
                     f"The {name} witness cannot be loaded, and abstains: {error}", stacklevel=2
@@ -59,4 +61,7 @@ def _finding(name: str, said: Any) -> Finding:
         raise StepcotError(f"The witness {name} must give a number from 0 to 1, or None.")
     if found.features and verdict is None and name not in _WITNESSES:
         raise StepcotError(f"The PRM has not learned the features of {name}: give a verdict.")
-    return found
+    if found.verdict is None:
+        return found
+    said = found.found or f"{name} gives it a chance of {float(found.verdict):.0%}"
+    return replace(found, found=said, support=float(found.verdict))

@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from functools import cache, partial
 
 from stepcot.core.problem import Problem
@@ -9,13 +10,16 @@ from stepcot.core.steps import ANSWER, Step, Steps
 from stepcot.engine.ocr import Ocr
 from stepcot.evidence.layout import Layout
 from stepcot.evidence.mentions import find_mentions
+from stepcot.evidence.text import in_rows
 from stepcot.evidence.things import region
 from stepcot.language.words import content, in_digits, values, without_sums
-from stepcot.scorers.witnesses.claims import judge
-from stepcot.scorers.witnesses.finding import Check, Finding
+from stepcot.scorers.witnesses.claims import Verdict, judge
+from stepcot.scorers.witnesses.finding import Check, Finding, weakest
+from stepcot.scorers.witnesses.printed import BESIDE, OTHER, Given, check_printed
 
 _MAX_REGIONS = 24
 _MAX_SENTENCES = 8
+_QUOTED = 8
 _DETAILS = (
     *("printed", "on the scale", "whole line", "named", "complete", "same length"),
     *("within 5%", "closeness", "same digits", "in scope"),
@@ -34,7 +38,8 @@ class TextWitness:
         self._ocr = ocr
 
     def start(self, problem: Problem) -> Check:
-        layout = Layout(problem.image, self._ocr.read(problem.image))
+        lines = self._ocr.read(problem.image)
+        layout, rows = Layout(problem.image, lines), in_rows(lines)
         # The last sentence is the question proper; those before it set the scene.
         question = re.split(r"(?<=[a-z]{2}\.) (?=[A-Z])", problem.question)[-1]
 
@@ -54,9 +59,39 @@ class TextWitness:
                 "asked labels named": min(len(own & asked), 3),
                 "asked labels left": min(len(asked - covered), 3),
             }
-            return Finding({**found.features, **features}, found.regions)
+            if steps[-1].kind != ANSWER:
+                given = Given(problem.question, steps)
+                found = _settle(
+                    found, check_printed(layout, rows, given, steps[-1].text), given, steps
+                )
+            return replace(found, features={**found.features, **features})
 
         return check_step
+
+
+def _settle(laid_out: Finding, printed: list[Finding], given: Given, steps: Steps) -> Finding:
+    """One finding from the layout's and the rows'. Each misreads some pages, so either may clear a
+    claim, and a number that was worked out is no misreading."""
+    by_row, numbers = weakest(printed), values(steps[-1].text)
+    if laid_out.support == BESIDE and "=" not in steps[-1].text:
+        return laid_out
+    if by_row and (by_row.support == BESIDE or laid_out.support != OTHER):
+        regions = laid_out.regions or by_row.regions if by_row.support != BESIDE else by_row.regions
+        return replace(by_row, features=laid_out.features, regions=regions)
+    if laid_out.support == OTHER and numbers and all(map(given.follows, numbers)):
+        return replace(laid_out, found="", support=None)
+    return laid_out
+
+
+def _found(verdict: Verdict) -> str:
+    numbers = [p.text for p in verdict.pieces if p.value is not None and not p.slack]
+    numbers += [f"about {p.value:.3g}" for p in verdict.pieces if p.value is not None and p.slack]
+    labels = list(dict.fromkeys(p.text for p in verdict.pieces if p.value is None))
+    listed = [
+        ", ".join(own if len(own) <= _QUOTED else [*own[:_QUOTED], "…"])
+        for own in (numbers, labels)
+    ]
+    return f"the image has {' beside '.join(filter(None, listed)) or 'nothing like it'}"
 
 
 def _check(layout: Layout, step: Step) -> Finding:
@@ -89,4 +124,9 @@ def _check(layout: Layout, step: Step) -> Finding:
         features |= {"agrees" if worst.agreement == 1 else "disagrees": 1.0}
         features["agreement"] = worst.agreement
     boxes = dict.fromkeys(piece.box for verdict in verdicts for piece in verdict.pieces)
-    return Finding(features, tuple(region(box, layout.size) for box in boxes)[:_MAX_REGIONS])
+    regions = tuple(region(box, layout.size) for box in boxes)[:_MAX_REGIONS]
+    if worst.agreement is None:
+        return Finding(features, regions)
+    return Finding(
+        features, regions, None, _found(worst), BESIDE if worst.agreement == 1 else OTHER
+    )
