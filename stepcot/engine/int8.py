@@ -8,13 +8,16 @@ matrix, which spreads them out and cancels in the product.
 import functools
 import math
 import warnings
-from typing import Any
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
 
 _BLOCK = 32  # The channels that are mixed with each other.
 _ZERO = 128  # Of unsigned activations.
+
+Product = Callable[[Tensor], Tensor]
+"""Rounds turned rows, and multiplies them by a weight that is given as integers and row scales."""
 
 
 @functools.cache
@@ -33,18 +36,36 @@ def _turn(rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
     return turned.mul_(1 / scale), scale
 
 
-def _pack(whole: Tensor, scale: Tensor) -> Any:
+def _with_fbgemm(whole: Tensor, scale: Tensor) -> Product:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         zeros = torch.zeros(len(whole), dtype=torch.long)
         weight = torch._make_per_channel_quantized_tensor(whole, scale.double(), zeros, 0)  # noqa: SLF001
-        return torch.ops.quantized.linear_prepack(weight, None)
-
-
-def _multiply(turned: Tensor, packed: Any) -> Tensor:
-    """It rounds `turned` itself."""
+        packed = torch.ops.quantized.linear_prepack(weight, None)
     product = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default
-    return product(turned, 1.0, _ZERO, packed)
+    return lambda turned: product(turned, 1.0, _ZERO, packed)
+
+
+def _with_onednn(whole: Tensor, scale: Tensor) -> Product:
+    weight = torch.ops.onednn.qlinear_prepack(whole, None), scale, torch.zeros(len(whole)).long()
+    product, plain = torch.ops.onednn.qlinear_pointwise.default, (torch.float32, "none", [], "")
+    return lambda turned: product(_round(turned), 1.0, 0, *weight, None, 1.0, 0, *plain)
+
+
+def _with_torch(whole: Tensor, scale: Tensor) -> Product:
+    weight = whole.T.contiguous()
+    return lambda turned: torch._int_mm(_round(turned), weight).float().mul_(scale)  # noqa: SLF001
+
+
+def _round(turned: Tensor) -> Tensor:
+    return turned.round_().to(torch.int8)
+
+
+@functools.cache
+def has_amx() -> bool:
+    """Whether the CPU has Intel's matrix unit, which oneDNN uses and fbgemm does not."""
+    probe = getattr(torch.cpu, "_init_amx", None)
+    return bool(probe and torch.backends.mkldnn.is_available() and probe())
 
 
 @functools.cache
@@ -54,7 +75,7 @@ def int8_pays() -> bool:
         return False
     whole = torch.arange(12, dtype=torch.int8).view(3, 4)
     try:
-        result = _multiply(torch.ones(2, 4), _pack(whole, torch.ones(3)))
+        result = _with_fbgemm(whole, torch.ones(3))(torch.ones(2, 4))
     except (AttributeError, RuntimeError):
         return False
     return torch.equal(result[0], whole.sum(1).float())
@@ -66,18 +87,14 @@ class Int8Linear(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
         super().__init__()
         # AVX2 adds pairs of products in 16 bits, which leaves 7 for a weight.
-        turned, scale = _turn(weight.detach().float(), 63 if int8_pays() else 127)
-        whole, self._scale = turned.round_().to(torch.int8), scale.flatten()
-        self._whole = _pack(whole, self._scale) if int8_pays() else whole.T.contiguous()
+        narrow = int8_pays() and not has_amx()
+        turned, scale = _turn(weight.detach().float(), 63 if narrow else 127)
+        make = _with_onednn if has_amx() else _with_fbgemm if narrow else _with_torch
+        self._product = make(_round(turned), scale.flatten())
         self._bias = None if bias is None else bias.detach().float()
 
     def forward(self, x: Tensor) -> Tensor:
         turned, scale = _turn(x.reshape(-1, x.shape[-1]), 127)
-        if int8_pays():
-            product = _multiply(turned, self._whole)
-        else:
-            whole = turned.round_().to(torch.int8)
-            product = torch._int_mm(whole, self._whole).float().mul_(self._scale)  # noqa: SLF001
-        product.mul_(scale)
+        product = self._product(turned).mul_(scale)
         product = product if self._bias is None else product.add_(self._bias)
         return product.view(*x.shape[:-1], product.shape[1])

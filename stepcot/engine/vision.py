@@ -17,7 +17,7 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.files import disk_cached
 from stepcot.core.settings import Tiles
 from stepcot.engine.checkpoint import Checkpoint
-from stepcot.engine.int8 import Int8Linear
+from stepcot.engine.int8 import Int8Linear, has_amx
 from stepcot.engine.linear import freeze_linears
 from stepcot.engine.tiles import NATIVE, SIDE, tile_grid
 
@@ -43,26 +43,54 @@ class _SigmoidGelu(nn.Module):
         return (x * x).mul_(0.044715 * scale).add_(scale).mul_(x).sigmoid_().mul_(x)
 
 
+class _InBfloat16(nn.Module):
+    """A block that works in bfloat16. The sums between blocks stay in float32."""
+
+    def __init__(self, block: nn.Module) -> None:
+        super().__init__()
+        self.block = block.to(torch.bfloat16)
+
+    def forward(self, hidden_states: Tensor, **options: Any) -> Any:
+        return self.block(hidden_states.bfloat16(), **options)
+
+
+def _in_int8(block: nn.Module) -> nn.Module:
+    for name, module in block.named_children():
+        if isinstance(module, nn.Linear):
+            setattr(block, name, Int8Linear(module.weight, module.bias))
+    return block
+
+
+def _rounding() -> str:
+    return "bfloat16" if has_amx() else "int8"
+
+
 class Vision:
     """The vision tower behind a bounded memory cache and, if given a folder, a disk cache."""
 
     def __init__(
-        self, network: Any, checkpoint: Checkpoint, device: torch.device, pack: bool, int8: bool
+        self, network: Any, checkpoint: Checkpoint, device: torch.device, pack: bool, rounded: bool
     ) -> None:
-        """It takes the text model out of `network`. `int8` is for SmolVLM's tower."""
+        """It takes the text model out of `network`. `rounded` is for SmolVLM's tower."""
         self._tower, self._family = network.model, checkpoint.family
         setattr(self._tower, self._family.text, None)
-        encoder = self._tower.vision_model.encoder if int8 else nn.Module()
-        for name, module in list(encoder.named_modules()):
-            if isinstance(module, nn.Linear):
-                encoder.set_submodule(name, Int8Linear(module.weight, module.bias))
+        layers = self._tower.vision_model.encoder.layers if rounded else ()
+        blocks = [(layer, name) for layer in layers for name in ("self_attn", "mlp")]
+        if has_amx():  # They are taken out while the rest is made float32.
+            fast = [_InBfloat16(getattr(*block)) for block in blocks]
+            for block in blocks:
+                setattr(*block, None)
+        else:
+            fast = [_in_int8(getattr(*block)) for block in blocks]
         freeze_linears(self._tower, device, pack)
         for name, module in list(self._tower.named_modules()):
             if isinstance(module, GELUTanh) and device.type == "cpu":
                 self._tower.set_submodule(name, _SigmoidGelu())
         self._tower.to(device, torch.float32)
+        for block, module in zip(blocks, fast, strict=True):
+            setattr(*block, module)
         self._pixels, self._config = checkpoint.pixels(), network.config.vision_config
-        self._revision = f"{checkpoint.revision}/int8" if int8 else checkpoint.revision
+        self._revision = checkpoint.revision + (f"/{_rounding()}" if rounded else "")
         self._device = device
         self._memory: OrderedDict[str, Tensor] = OrderedDict()
         self.folder: Path | None = None
