@@ -1,8 +1,9 @@
 """How well the witnesses check prose that no policy of ours wrote.
 
 Run `python benchmarks/prose.py SETS PART`, on the folder that `sets.py` wrote. PART is `tune` or
-`test`, which have different images and different styles. The styles are model-written, so the labels
-are model-labelled, though each fact is from a set's own labels. Twins differ only in the fact.
+`test`, which have different images and different styles. The styles are model-written, so the
+labels are model-labelled, though each fact is from a set's own labels. Twins differ only in
+the fact.
 
 The PRM's head is left out: on a step that a witness checks, the witness decides. A pair on which
 they all abstain counts as a miss.
@@ -16,8 +17,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from gains import gain
-
+from stepcot.core.intervals import estimate
 from stepcot.core.problem import pose
 from stepcot.core.settings import WITNESSES
 from stepcot.core.steps import Steps
@@ -179,7 +179,8 @@ def measure(sets: Path, part: str) -> Row:
     for row in read(sets / f"tabmwp-{part}.jsonl")[:_ROWS]:
         steps = supports(witnesses, row, row["question"], row["solution"])
         mark("TabMWP's own solution is flagged", row, first_wrong(steps) is not None)
-    return {name: gain(own) for name, own in marks.items()}
+    columns = {name: list(zip(*own, strict=True)) for name, own in marks.items()}
+    return {name: estimate(held, seen) | {"n": len(held)} for name, (seen, held) in columns.items()}
 
 
 if __name__ == "__main__":

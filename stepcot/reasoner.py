@@ -36,8 +36,8 @@ class Reasoner:
         tiles: The most tiles that an image is cut into; 1 is the whole image as one. "auto"
             gives 3 to an image with much small text, and 1 to others. None is "auto" for the
             500M model, and 1 for the rest.
-        witnesses: The PRM's outside evidence: some of "arithmetic", "ocr", "shapes", "objects" and
-            any objects of your own. None is those three, and () turns them off.
+        witnesses: The PRM's outside evidence: some of "arithmetic", "ocr", "shapes" and
+            "objects", and any of your own. None is those four, and () turns them off.
         device: A torch device; by default CUDA, MPS or the CPU, whichever comes first.
         server: The address of an OpenAI-compatible server that writes the steps. Its key is read
             from STEPCOT_API_KEY or OPENAI_API_KEY.

@@ -46,6 +46,11 @@ class Trace:
         return winner.answer if winner else None
 
     @property
+    def confidence(self) -> float | None:
+        """The chance that `answer` is right, calibrated for the default model and its PRM."""
+        return outcome_of(self).confidence
+
+    @property
     def first_wrong(self) -> int | None:
         """The id of the first step in the winning chain that is judged false, if there is one."""
         node = chain_of(self).first_wrong if self._tree.nodes else None
@@ -111,6 +116,7 @@ class Trace:
             "question": self.question,
             "choices": list(self.choices),
             "answer": self.answer,
+            "confidence": self.confidence,
             "done": self.done,
             "settings": dict(self.settings),
             "usage": dict(self.usage),

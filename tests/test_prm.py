@@ -76,7 +76,7 @@ def test_tampering_lowers_a_chain_s_score(real, bars, chart):
 def test_a_tree_gets_the_scores_that_its_chains_get_alone(real, bars):
     trace = real.solve(bars, QUESTION, n=4, temperature=1.5)
     assert trace.answer == "31"
-    assert trace.settings["witnesses"] == ["arithmetic", "ocr", "shapes"]
+    assert trace.settings["witnesses"] == ["arithmetic", "ocr", "shapes", "objects"]
     for chain in tree_of(trace).chains():
         alone = real.score(bars, QUESTION, [step.line for step in chain.steps])
         rewards = [node.score.reward for node in chain.nodes]

@@ -48,7 +48,10 @@ class Page(HTMLParser):
 @pytest.mark.parametrize("name", ["t.json", "new/t.HTML"])
 def test_a_version_1_trace_opens_whole_and_saves_unchanged(sample, name, tmp_path):
     Trace.load(sample).save(tmp_path / name)
-    assert Trace.load(tmp_path / name).to_dict() == json.loads(sample.read_text())
+    saved = Trace.load(tmp_path / name).to_dict()
+    assert 0 < saved.pop("confidence") < 1  # These two are worked out from the rest.
+    assert all(node.pop("checked") == bool(node["computed"]) for node in saved["nodes"])
+    assert saved == json.loads(sample.read_text())
 
 
 def test_unknown_keys_are_ignored(tmp_path):

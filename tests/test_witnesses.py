@@ -14,6 +14,7 @@ from stepcot.core.problem import Problem
 from stepcot.core.settings import WITNESSES
 from stepcot.core.steps import parse_step
 from stepcot.engine.ocr import Ocr
+from stepcot.evidence.store import Specialists
 from stepcot.scorers.prm.relations import FEATURES as CUES
 from stepcot.scorers.prm.relations import find_relations
 from stepcot.scorers.witnesses.registry import FEATURES, Witnesses
@@ -21,7 +22,7 @@ from stepcot.scorers.witnesses.registry import FEATURES, Witnesses
 
 @pytest.fixture(scope="module")
 def panel():
-    return Witnesses(WITNESSES, Ocr())
+    return Witnesses(WITNESSES[:3], Specialists(Ocr()))
 
 
 def draw(paint):
@@ -166,13 +167,13 @@ def test_any_text_gives_known_finite_features(panel, images):
                 f"{w}: {k}": v for w, f in check_step(path).items() for k, v in f.features.items()
             }
             cues = find_relations("Is Men more than 3?", path)
-            assert set(found) <= set(FEATURES) and set(cues) <= set(CUES)
+            assert set(found) <= set().union(*FEATURES.values()) and set(cues) <= set(CUES)
             assert all(0 <= value <= 4 for value in (found | cues).values())
 
 
 def test_a_missing_library_makes_its_witness_abstain(monkeypatch, images):
     monkeypatch.setitem(sys.modules, "rapidocr", None)
     with pytest.warns(UserWarning, match="ocr witness cannot be loaded"):
-        panel = Witnesses(WITNESSES, Ocr())
+        panel = Witnesses(WITNESSES[:3], Specialists(Ocr()))
     findings = panel.start(Problem(images["bars"], "Why?"))((parse_step("Japan is 27."),))
     assert (list(findings), verdict(findings)) == (["arithmetic", "shapes"], None)

@@ -4,6 +4,7 @@ import functools
 from dataclasses import dataclass
 
 from stepcot.core.tree import Chain, Tree
+from stepcot.search.calibration import chance
 from stepcot.search.select import Candidate, tally
 
 
@@ -52,6 +53,11 @@ class Outcome:
     @property
     def winner(self) -> Candidate | None:
         return self.candidates[0] if self.done and self.candidates else None
+
+    @property
+    def confidence(self) -> float | None:
+        """The chance that the winner is right."""
+        return chance(self.winner, len(self.voters)) if self.winner else None
 
     def strength(self, candidate: Candidate) -> float:
         """What the rule compares."""

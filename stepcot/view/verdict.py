@@ -18,6 +18,7 @@ TITLES: dict[Standing, str] = {
     "wrong": "Final answer, wrong",
 }
 
+_LIKELIHOODS = {0.8: "high", 0.5: "fair", 0.0: "low"}
 _LOW_SCORE = 0.05  # Six steps that are each rated 0.6 multiply to less.
 _SHOWN_ANSWERS = 8
 _SHOWN_PRUNED = 3
@@ -33,7 +34,7 @@ def no_answer(outcome: Outcome) -> str:
 def standing(outcome: Outcome, winner: Candidate) -> Standing:
     if outcome.truth and not _is_true(outcome, winner):
         return "wrong"
-    return "distrusted" if _doubt(winner) else "trusted"
+    return "distrusted" if _doubt(outcome, winner) else "trusted"
 
 
 def remarks(outcome: Outcome, winner: Candidate) -> list[str]:
@@ -43,7 +44,8 @@ def remarks(outcome: Outcome, winner: Candidate) -> list[str]:
         truth = "It matches the true answer."
     elif outcome.truth:
         truth = f"This is wrong: the true answer is {' or '.join(map(_quoted, outcome.truth[:3]))}."
-    return [text for text in (truth, _doubt(winner), _moved(outcome, winner)) if text]
+    said = truth, _likelihood(outcome), _doubt(outcome, winner), _moved(outcome, winner)
+    return list(filter(None, said))
 
 
 def rule(outcome: Outcome) -> str:
@@ -91,13 +93,20 @@ def _is_true(outcome: Outcome, winner: Candidate) -> bool:
     return is_right(winner.answer, outcome.truth, outcome.choices, outcome.tolerance)
 
 
-def _doubt(winner: Candidate) -> str:
+def _likelihood(outcome: Outcome) -> str:
+    chance = outcome.confidence or 0
+    words = next(words for least, words in _LIKELIHOODS.items() if chance >= least)
+    tenths = min(max(round(10 * chance), 1), 9)
+    return f"Confidence is {words}: about {tenths} in 10 answers like this are right."
+
+
+def _doubt(outcome: Outcome, winner: Candidate) -> str:
     """Why the scorer distrusts the answer, going by the best chain that gave it."""
     chain = winner.chains[0]
     if wrong := chain.first_wrong:
         reason = f"it judges step {chain.nodes.index(wrong) + 1} of the winning chain to be wrong"
-    elif chain.nodes[-1].score.confidence < 0.5:
-        reason = "its confidence in the last step is less than even"
+    elif (outcome.confidence or 0) < 0.5:
+        reason = "its chance of being right is less than even"
     elif winner.best < _LOW_SCORE:
         reason = "even the best chain that gave it scores very low"
     else:
