@@ -1,7 +1,7 @@
 """From a phrase such as "small red balls" to the things in an image that it names."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stepcot.evidence.store import Evidence
 from stepcot.evidence.things import COLOURS, Thing, inside, overlap
@@ -11,6 +11,7 @@ SURE = 0.9  # The detector's score from which a box counts, chosen on COCO's tra
 _FAINT = 0.3  # Enough for the best box of a kind that has no sure one.
 _CROPS = 10  # The most that the image-text model is shown for one name.
 _FITS = -5.0  # The log-odds from which it takes a name for a crop.
+_CONCEIVABLE, _RIVALLING = -9.5, 1.5  # The same for a drawn shape, and the lead that excludes.
 _DULL = ("black", "grey", "white", "brown")
 _ANY = ("object", "thing", "item", "shape", "figure", "one")
 _FORMS = {name: (name,) for name in ("circle", "triangle", "star", "pentagon", "hexagon")}
@@ -143,8 +144,25 @@ def _of_kind(evidence: Evidence, noun: str) -> list[Thing] | None:
     known = (" ".join(words[start:]) for start in range(len(words)))
     if kind := next((one for one in known if one in names or one in _KINDS), None):
         return _detected(evidence, kind)
-    proposals = list(drawing.shapes) if drawn else [t for t in evidence.objects if t.score >= SURE]
+    if drawn:
+        return _standing_for(evidence, list(drawing.shapes), noun) or None
+    proposals = [thing for thing in evidence.objects if thing.score >= SURE]
     return _matched(evidence, _distinct(proposals), noun) or None
+
+
+def _standing_for(evidence: Evidence, shapes: list[Thing], noun: str) -> list[Thing]:
+    """A plain disc may be a button or a coin. The form that fits the name best is taken for it,
+    unless even that one is far-fetched."""
+    forms: dict[str, list[Thing]] = {}
+    for shape in shapes:
+        forms.setdefault(shape.name, []).append(shape)
+    fits = {
+        form: max(evidence.fit(shape.box, [f"a {noun}"])[0] for shape in own[:2])
+        for form, own in forms.items()
+    }
+    least = max(_CONCEIVABLE, max(fits.values()) - _RIVALLING)
+    kept = (shape for shape in shapes if fits[shape.name] >= least)
+    return [replace(shape, name=noun, score=min(shape.score, 0.7)) for shape in kept]
 
 
 def _detected(evidence: Evidence, noun: str) -> list[Thing]:
@@ -158,7 +176,7 @@ def _matched(evidence: Evidence, proposals: list[Thing], noun: str) -> list[Thin
     for thing in proposals[:_CROPS]:
         wanted, own = evidence.fit(thing.box, [f"a {noun}", f"a {thing.name}"])
         if wanted > max(own, _FITS):
-            matched.append(Thing(noun, thing.box, min(thing.score, 0.7), thing.colour, thing.drawn))
+            matched.append(replace(thing, name=noun, score=min(thing.score, 0.7)))
     return matched
 
 
