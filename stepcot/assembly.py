@@ -50,7 +50,8 @@ def assemble(
         if scorer == "judge":
             raise StepcotError("The judge is a served model: give --server, or another scorer.")
         weights, tiles = find_adapter(adapter, name), tiles_for(name, tiles)
-        local = Model(name, device, int8=None)
+        # A PRM from before int8 gives the scores that it always gave.
+        local = Model(name, device, int8=False if prm and not prm.defers else None)
         policy = LocalPolicy(local, weights, tiles, arithmetic, offered)
         settings: dict[str, Any] = {"model": Path(name).name if Path(name).is_dir() else name}
         settings |= {"adapter": weights.name if weights else None}

@@ -47,8 +47,8 @@ class Model:
     def __init__(
         self, name: str, device: str | None = None, pack: bool = True, int8: bool | None = False
     ) -> None:
-        """`int8` is for the language model. The default model, on which its cost was measured,
-        encodes images in int8 where that pays, and with None its language model follows."""
+        """With `int8` None, the default model, on which the cost was measured, takes it where it
+        pays. That model's vision tower is then rounded too."""
         self.device = choose_device(device)
         rounded = pack and is_default(name) and self.device.type == "cpu" and int8_pays()
         self.int8 = rounded if int8 is None else int8
@@ -60,7 +60,7 @@ class Model:
         linears = ((name, m) for name, m in network.named_modules() if isinstance(m, nn.Linear))
         self._shapes = {name: tuple(module.weight.shape) for name, module in linears}
         self.vocabulary = Vocabulary(self.checkpoint, network.config, network.lm_head.out_features)
-        self.vision = Vision(network, self.checkpoint, self.device, pack, rounded)
+        self.vision = Vision(network, self.checkpoint, self.device, pack, rounded and self.int8)
         self.ocr = Ocr()
         self._prompts: WeakKeyDictionary[Problem, dict[object, Prompt]] = WeakKeyDictionary()
         self._openings: WeakKeyDictionary[Decoder, dict[object, TokenTree]] = WeakKeyDictionary()
