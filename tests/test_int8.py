@@ -3,6 +3,7 @@ import torch
 
 from stepcot import StepcotError
 from stepcot.cli import main
+from stepcot.engine import int8
 from stepcot.engine.adapter import load_adapter
 from stepcot.engine.grammar import Grammar
 from stepcot.engine.int8 import Int8Linear
@@ -49,3 +50,31 @@ def test_int8_is_refused_off_the_cpu(tiny, monkeypatch):
     monkeypatch.setattr("stepcot.engine.model.choose_device", torch.device)
     with pytest.raises(StepcotError, match="--int8 is for the CPU"):
         Model(tiny, "meta", int8=True)
+
+
+@pytest.mark.parametrize("product", ["_with_onednn", "_with_fbgemm", "_with_torch"])
+def test_each_library_gives_the_whole_product(product):
+    if not {"_with_onednn": int8.has_amx, "_with_fbgemm": int8.int8_pays}.get(product, lambda: 1)():
+        pytest.skip("This CPU lacks it.")
+    torch.manual_seed(0)
+    whole, rows = torch.randint(-63, 64, (24, 64)), torch.randint(-127, 128, (5, 64)).float()
+    found = getattr(int8, product)(whole.to(torch.int8), torch.full((24,), 0.5))(rows.clone())
+    assert found.equal(rows @ whole.float().T / 2)
+
+
+def test_the_defaults_rounded_weights_are_kept_and_a_damaged_file_is_made_again(
+    tiny, chart, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("STEPCOT_CACHE", str(tmp_path))
+    monkeypatch.setattr("stepcot.engine.model.is_default", lambda name: True)
+
+    def logits():
+        model = Model(tiny, "cpu", int8=True)
+        prompt = model.prompt(chart, "Why?", 1)
+        return model.decoder().logits([(prompt.tree, prompt.end)])
+
+    first, files = logits(), sorted(tmp_path.glob("weights/*/*"))
+    stamps = [file.stat().st_mtime_ns for file in files]
+    files[0].write_bytes(b"")
+    assert logits().equal(first) and files[0].stat().st_size
+    assert [file.stat().st_mtime_ns for file in files[1:]] == stamps[1:] != []

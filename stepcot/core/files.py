@@ -80,7 +80,7 @@ def disk_cached(
 
 
 def cache_folder(name: str) -> Path | None:
-    """Where training and evaluation keep what they work out from images, between runs."""
+    """Where what is slow to work out is kept between runs."""
     try:
         return Path(os.environ.get("STEPCOT_CACHE") or Path.home() / ".cache" / "stepcot") / name
     except RuntimeError:  # A container's user may have no home.

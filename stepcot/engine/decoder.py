@@ -18,6 +18,10 @@ from stepcot.engine.text import Span, Text
 _CHUNK = 768  # Tokens a pass: enough to fill the cores, few enough to stay in their caches.
 
 
+def merged(adapter: Adapter | None, name: str, weight: Tensor) -> Tensor:
+    return adapter.merge(name, weight) if adapter else weight
+
+
 class Decoder(ABC):
     """A text model with an adapter, if any, merged into its weights."""
 
@@ -65,8 +69,8 @@ class GeneralDecoder(Decoder):
     ) -> None:
         for name, module in list(network.named_modules()):
             if type(module) is nn.Linear and name.startswith((f"model.{family.text}.", "lm_head")):
-                weight = adapter.merge(name, module.weight) if adapter else module.weight
-                network.set_submodule(name, frozen(weight, module.bias))
+                weight = functools.partial(merged, adapter, name, module.weight)
+                network.set_submodule(name, frozen(name, weight, module.bias))
         self.head, self._text, self._device = network.lm_head, Text(network, family, device), device
         config = self._text.layers.config
         size = self._text.layers.layers[0].self_attn.head_dim

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from stepcot.engine.adapter import Adapter
 from stepcot.engine.attention import attention
-from stepcot.engine.decoder import Decoder
+from stepcot.engine.decoder import Decoder, merged
 from stepcot.engine.linear import MakeLinear
 from stepcot.engine.text import Span, embed
 
@@ -42,14 +42,14 @@ class FusedDecoder(Decoder):
         interleaved = torch.cat([rotated.flatten(), rows[-self._kv_heads :].flatten()])
 
         def fuse(*linears: Any, norm: Any = None, order: Any = slice(None)) -> nn.Module:
-            weights = [linear.weight.float() for linear in linears]
-            if adapter:
-                pairs = zip(linears, weights, strict=True)
-                weights = [adapter.merge(names[linear], weight) for linear, weight in pairs]
-            weight = torch.cat(weights)[order]
+            def weight() -> Tensor:
+                parts = [merged(adapter, names[one], one.weight).float() for one in linears]
+                whole = torch.cat(parts)[order]
+                return whole if norm is None else whole * norm.weight
+
             biases = [linear.bias for linear in linears if linear.bias is not None]
             bias = torch.cat(biases)[order] if biases else None
-            return frozen(weight if norm is None else weight * norm.weight, bias)
+            return frozen(names[linears[0]], weight, bias)
 
         def prepare(layer: Any) -> _Layer:
             heads, mlp = layer.self_attn, layer.mlp

@@ -16,6 +16,7 @@ from torch import Tensor, nn
 _BLOCK = 32  # The channels that are mixed with each other.
 _ZERO = 128  # Of unsigned activations.
 
+Rounded = dict[str, Tensor]  # A weight's `whole` numbers, and the `scale` of each row.
 Product = Callable[[Tensor], Tensor]
 """Rounds turned rows, and multiplies them by a weight that is given as integers and row scales."""
 
@@ -81,16 +82,24 @@ def int8_pays() -> bool:
     return torch.equal(result[0], whole.sum(1).float())
 
 
+def levels() -> int:
+    """Of a weight, on each side of zero. fbgemm adds pairs of products in 16 bits on AVX2."""
+    return 63 if int8_pays() and not has_amx() else 127
+
+
+def round_weight(weight: Tensor) -> Rounded:
+    turned, scale = _turn(weight.detach().float(), levels())
+    return {"whole": _round(turned), "scale": scale.flatten()}
+
+
 class Int8Linear(nn.Module):
     """`x @ weight.T + bias` for rows `x`, without gradients."""
 
-    def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
+    def __init__(self, weight: Tensor | Rounded, bias: Tensor | None = None) -> None:
         super().__init__()
-        # AVX2 adds pairs of products in 16 bits, which leaves 7 for a weight.
-        narrow = int8_pays() and not has_amx()
-        turned, scale = _turn(weight.detach().float(), 63 if narrow else 127)
-        make = _with_onednn if has_amx() else _with_fbgemm if narrow else _with_torch
-        self._product = make(_round(turned), scale.flatten())
+        rounded = round_weight(weight) if isinstance(weight, Tensor) else weight
+        make = _with_onednn if has_amx() else _with_fbgemm if int8_pays() else _with_torch
+        self._product = make(rounded["whole"], rounded["scale"])
         self._bias = None if bias is None else bias.detach().float()
 
     def forward(self, x: Tensor) -> Tensor:

@@ -1,23 +1,24 @@
 """A vision-language model, ready to run."""
 
-import functools
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from PIL import Image
+from safetensors.torch import load, save
 from torch import Tensor, nn
 
 from stepcot.core.errors import StepcotError
-from stepcot.core.files import cache_folder
+from stepcot.core.files import cache_folder, disk_cached
 from stepcot.core.problem import Problem
 from stepcot.core.settings import Tiles, is_default
-from stepcot.engine.adapter import Adapter
+from stepcot.engine.adapter import Adapter, shipped_folder
 from stepcot.engine.cache import ROOT, TokenTree
 from stepcot.engine.checkpoint import choose_device, find_checkpoint
 from stepcot.engine.decoder import Decoder, GeneralDecoder
 from stepcot.engine.fused import FusedDecoder
-from stepcot.engine.int8 import Int8Linear, int8_pays
+from stepcot.engine.int8 import Int8Linear, int8_pays, levels, round_weight
 from stepcot.engine.linear import FrozenLinear, MakeLinear
 from stepcot.engine.ocr import Ocr
 from stepcot.engine.tiles import choose_tiles
@@ -78,14 +79,31 @@ class Model:
         found = self._decoders.get(key)
         if found is None:
             network, family = self.checkpoint.network(), self.checkpoint.family
-            exact = functools.partial(FrozenLinear, device=self.device, pack=self.pack)
-            frozen: MakeLinear = Int8Linear if self.int8 else exact
+            frozen = self._rounding(adapter, key) if self.int8 else self._exact
             if family.tiled and network.config.text_config.model_type == "llama":
                 found = FusedDecoder(network, adapter, self.device, frozen)
             else:
                 found = GeneralDecoder(network, family, adapter, self.device, frozen)
             self._decoders[key] = found
         return found
+
+    def _exact(self, name: str, weight: Callable[[], Tensor], bias: Tensor | None) -> nn.Module:
+        return FrozenLinear(weight(), bias, self.device, self.pack)
+
+    def _rounding(self, adapter: Adapter | None, key: str) -> MakeLinear:
+        """The default's rounded weights are kept on disk, since every start needs them."""
+        name = self.checkpoint.name
+        kept = is_default(name) and (adapter is None or adapter.folder == shipped_folder(name))
+        place = f"weights/{self.checkpoint.revision[:16]}-{key[:16]}-{levels()}"
+        folder = cache_folder(place) if kept else None
+
+        def make(layer: str, weight: Callable[[], Tensor], bias: Tensor | None) -> nn.Module:
+            file = f"{layer}.safetensors"
+            return Int8Linear(
+                disk_cached(folder, file, lambda: round_weight(weight()), save, load), bias
+            )
+
+        return make
 
     def base_of(self, adapter: Adapter) -> "Model":
         """The model that the adapter was made for: this one if it is, or is a copy of, that one."""
