@@ -15,6 +15,7 @@ from PIL import Image
 from stepcot.core.files import disk_cached
 from stepcot.core.steps import Region
 from stepcot.engine.hub import download
+from stepcot.engine.int8 import has_amx
 
 MODEL = "facebook/detr-resnet-50"
 FILES = ("config.json", "model.safetensors")
@@ -100,7 +101,15 @@ class Detr:
         weights = load_file(download(MODEL, "model.safetensors"))
         kept = {_rename(k): v for k, v in weights.items() if "num_batches_tracked" not in k}
         network.load_state_dict(kept, assign=True)
+        if str(self._device) == "cpu" and has_amx():  # Most of the work, and it bears rounding.
+            resnet = network.model.backbone.model.to(torch.bfloat16)
+            resnet.register_forward_pre_hook(lambda _, given: (given[0].bfloat16(),))
+            resnet.register_forward_hook(_in_float32)
         return network.eval().to(self._device, memory_format=torch.channels_last)
+
+
+def _in_float32(_: object, __: object, found: Any) -> None:
+    found.feature_maps = tuple(one.float() for one in found.feature_maps)
 
 
 # COCO reserved these labels, and no box has them.

@@ -11,7 +11,7 @@ from stepcot.language.remarks import claims_something
 
 @dataclass(frozen=True)
 class Candidate:
-    """One distinct answer, and the chains that gave it, best first."""
+    """One distinct answer, and the chains that gave it, with the one to show first."""
 
     key: str
     answer: str
@@ -28,6 +28,13 @@ def score_chain(chain: Chain, chain_score: str) -> float:
     """A chain that stops short of an answer scores nothing. A remark is not counted."""
     rewards = [node.score.reward for node in chain.nodes if claims_something(node.step)]
     return 0.0 if chain.answer is None else CHAIN_SCORES[chain_score](rewards)
+
+
+def _obscurity(chain: Chain) -> int:
+    """Short chains score highest, but a sound one by tools shows most, and a plain reply least."""
+    if chain.steps[0].route == "plain":
+        return 2
+    return 0 if any(step.call for step in chain.steps) and not chain.first_wrong else 1
 
 
 def readable(text: str, choices: Sequence[str]) -> str:
@@ -52,6 +59,8 @@ def tally(
     for key, group in groups.items():
         group.sort(key=lambda chain: -score_chain(chain, chain_score))
         scores = [score_chain(chain, chain_score) for chain in group]
+        if rule != "best":
+            group.sort(key=_obscurity)
         answer = readable(group[0].answer or "", choices)
         candidates.append(Candidate(key, answer, tuple(group), sum(scores), scores[0]))
     strength: dict[str, Callable[[Candidate], tuple[float, ...]]] = {
