@@ -67,6 +67,8 @@ def test_the_library_s_snippets_answer_edit_and_use_the_reader_s_own_objects(run
     assert names["trace"].answer == stepcot.Trace.load("trace.html").answer == "31"
     assert "The winner changed from “31”" in capsys.readouterr().out
 
+    assert re.fullmatch(r"I measure the image: it is \d+ pix.*", names["measured"].nodes[0]["text"])
+
     brief = names["brief"]
     assert brief.settings["scorer"] == "Brevity" and len(brief.nodes) >= 2
     for node in brief.nodes:

@@ -20,11 +20,11 @@ _PARTS = (
             "and all chains share it.",
         ],
     ),
-    ("Step generator", "counting", ["One typed step on each line.", "The engine does the sums."]),
+    ("Step generator", "counting", ["One typed step on each line.", "Tools read, find and do sums."]),
     (
         "Process reward model",
         "verification",
-        [*DIMENSIONS, "", "Witnesses: OCR, shapes, sums"],
+        [*DIMENSIONS, "", "Witnesses: text, objects, sums"],
     ),
     (
         "Inference-time scaling",
@@ -39,7 +39,7 @@ _PARTS = (
     ),
 )
 _PHASES = (
-    ("1. Step tuning", "perception", ["Gold chains for generated", "charts, tables and scenes"]),
+    ("1. Step tuning", "perception", ["Gold chains for generated", "images, solved with tools"]),
     ("3. PPO (optional)", "comparison", ["Step rewards and outcomes,", "a value head and GAE"]),
     (
         "2. PRM training",
