@@ -1,8 +1,9 @@
 """Time stepcot beside transformers' `generate`, on the same model, tiles and numbers of tokens.
 
 Run `python benchmarks/speed.py` with nothing else busy. Each image is asked two generated
-two-step questions. stepcot goes first, with the PRM on and witnesses off. `generate` then samples
+two-step questions. stepcot goes first, with everything on. `generate` then samples
 as many chains, each of their mean length, from the same weights in float32, and scores nothing.
+The seconds of stepcot's OCR, which `generate` does without, are also given by themselves.
 Each engine and N has a process of its own, so that its peak memory is its own.
 """
 
@@ -23,7 +24,8 @@ from typing import Any
 from PIL import Image
 
 import stepcot
-from stepcot.core.settings import FAST_MODEL, Sampling
+from stepcot.core.settings import MODEL, Sampling
+from stepcot.reasoner import pipeline_of
 from stepcot.runs import Row
 from stepcot.tasks.catalogue import TWO_STEP, make_task
 
@@ -43,17 +45,19 @@ def peak_gb() -> float:
 
 
 def load(options: argparse.Namespace) -> "stepcot.Reasoner":
-    return stepcot.Reasoner(options.model, tiles=options.tiles, witnesses=(), device="cpu")
+    return stepcot.Reasoner(options.model, tiles=options.tiles, device="cpu")
 
 
 def time_stepcot(options: argparse.Namespace, n: int) -> tuple[list[Row], float]:
     reasoner = load(options)
     reasoner.solve(make_task("train", 0).image, "What is this?", n=1)
-    rows = []
+    rows, ocr = [], pipeline_of(reasoner).policy.toolbox.specialists.ocr
     for image, question in work(options.images):
         started = time.perf_counter()
+        ocr.read(image)
+        row = {"ocr": time.perf_counter() - started}
         events = [(time.perf_counter() - started, e) for e in reasoner.stream(image, question, n)]
-        row = {"first_step": events[0][0], "total": events[-1][0]}
+        row |= {"first_step": events[0][0], "total": events[-1][0]}
         first, last = (events[i][1].trace.to_dict()["usage"]["generated_tokens"] for i in (0, -1))
         rows.append(row | {"first_step_tokens": round(first / n), "chain_tokens": round(last / n)})
     return rows, peak_gb()
@@ -105,7 +109,8 @@ def time_generate(options: argparse.Namespace, n: int, ours: list[Row]) -> tuple
     rows = []
     for (image, question), own in zip(work(options.images), ours, strict=True):
         times = sample(image, question, n, own["chain_tokens"])
-        rows.append(own | {"first_step": times[own["first_step_tokens"] - 1], "total": times[-1]})
+        first = times[own["first_step_tokens"] - 1]
+        rows.append(own | {"ocr": 0, "first_step": first, "total": times[-1]})
     return rows, peak_gb()
 
 
@@ -138,9 +143,9 @@ def summarise(engine: str, n: int, rows: list[Row], peak: float) -> Row:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default=FAST_MODEL, help="a SmolVLM (%(default)s)")
+    parser.add_argument("--model", default=MODEL, help="a SmolVLM (%(default)s)")
     parser.add_argument("--tiles", type=int, default=1)
-    parser.add_argument("--n", type=int, nargs="+", default=[1, 8, 32, 80])
+    parser.add_argument("--n", type=int, nargs="+", default=[1, 8])
     parser.add_argument("--images", type=int, default=3)
     parser.add_argument("--soak", type=int, metavar="K", help="instead, memory over K questions")
     options = parser.parse_args()
