@@ -72,7 +72,7 @@ def cold(clone: Path, folder: Path) -> Row:
 
 
 def warm(clone: Path, asked: Sequence[Problem], folder: Path, screenshot: str | None) -> Row:
-    """The first problem warms the app up, and the last is a photo, which counts for memory alone."""
+    """The first problem warms the app up, and the last, a photo, counts for memory alone."""
     with start(clone, "app") as app, sync_playwright() as playwright:
         try:
             url = next(line.split()[-1] for line in app.stdout or () if "running at" in line)

@@ -21,7 +21,10 @@ def public(tmp_path, script):
     rows = [{"id": str(n), "image": f"images/{n // 2}.png", "author": "human"} for n in range(40)]
     rows[0]["author"] = "augmented"
     files = [f"{folder}/items.jsonl" for folder in script("sets").FOLDERS.values()]
-    for file in (*files, "coco-train/items.jsonl", "coco-train/boxes.jsonl"):
+    files += [
+        f"{folder}/items.jsonl" for folder in ("coco-train", "receipts-train", "receipts-test")
+    ]
+    for file in (*files, "coco-train/boxes.jsonl", "coco-val/boxes.jsonl"):
         script("sets").write(tmp_path / "data" / file, rows)
     script("sets").split(tmp_path / "data", tmp_path / "sets")
     return tmp_path / "sets"

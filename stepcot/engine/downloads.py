@@ -20,7 +20,7 @@ def watched(model: str) -> Iterator[type[tqdm]]:
     class Bar(tqdm):
         def __init__(self, *arguments: Any, **options: Any) -> None:
             self.arrived = options.get("initial", 0)  # A bar that is not drawn does not count.
-            super().__init__(*arguments, **options)  # type: ignore[no-untyped-call]
+            super().__init__(*arguments, **options)
             if options.get("unit") == "B":
                 bars.append(self)
 

@@ -49,8 +49,9 @@ def _with_fbgemm(whole: Tensor, scale: Tensor) -> Product:
 
 def _with_onednn(whole: Tensor, scale: Tensor) -> Product:
     weight = torch.ops.onednn.qlinear_prepack(whole, None), scale, torch.zeros(len(whole)).long()
-    product, plain = torch.ops.onednn.qlinear_pointwise.default, (torch.float32, "none", [], "")
-    return lambda turned: product(_round(turned), 1.0, 0, *weight, None, 1.0, 0, *plain)
+    product = torch.ops.onednn.qlinear_pointwise.default
+    output: tuple[object, ...] = 1.0, 0, torch.float32, "none", [], ""  # Unscaled, and unfused.
+    return lambda turned: product(_round(turned), 1.0, 0, *weight, None, *output)
 
 
 def _with_torch(whole: Tensor, scale: Tensor) -> Product:

@@ -77,7 +77,7 @@ class Vision:
         layers = self._tower.vision_model.encoder.layers if rounded else ()
         blocks = [(layer, name) for layer in layers for name in ("self_attn", "mlp")]
         if has_amx():  # They are taken out while the rest is made float32.
-            fast = [_InBfloat16(getattr(*block)) for block in blocks]
+            fast: list[nn.Module] = [_InBfloat16(getattr(*block)) for block in blocks]
             for block in blocks:
                 setattr(*block, None)
         else:

@@ -14,7 +14,9 @@ _FITS = -5.0  # The log-odds from which it takes a name for a crop.
 _CONCEIVABLE, _RIVALLING = -9.5, 1.5  # The same for a drawn shape, and the lead that excludes.
 _DULL = ("black", "grey", "white", "brown")
 _ANY = ("object", "thing", "item", "shape", "figure", "one")
-_FORMS = {name: (name,) for name in ("circle", "triangle", "star", "pentagon", "hexagon")}
+_FORMS: dict[str, tuple[str, ...]] = {
+    name: (name,) for name in ("circle", "triangle", "star", "pentagon", "hexagon")
+}
 _FORMS |= dict.fromkeys(("ball", "sphere", "dot", "disc", "disk", "marble", "counter"), ("circle",))
 _FORMS |= {"square": ("square",), "diamond": ("diamond",), "rhombus": ("diamond",)}
 _FORMS |= {"rectangle": ("rectangle", "square"), "cube": ("cube", "hexagon", "square")}

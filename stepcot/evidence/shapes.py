@@ -80,7 +80,7 @@ def _patches(pixels: np.ndarray, mask: np.ndarray) -> Iterator[Thing]:
         colours = pixels[window][own]
         lit = colours[colours.max(1) >= np.median(colours.max(1))]
         box = region((x - 1, y - 1, x + width + 1, y + height + 1), pixels.shape[1::-1])
-        yield Thing(form, box, round(score, 3), colour_name(np.median(lit, 0)), drawn=True)
+        yield Thing(form, box, round(score, 3), colour_name(np.median(lit, 0).tolist()), drawn=True)
 
 
 def _form(outline: np.ndarray) -> tuple[str, float]:

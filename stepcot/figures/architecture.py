@@ -20,7 +20,11 @@ _PARTS = (
             "and all chains share it.",
         ],
     ),
-    ("Step generator", "counting", ["One typed step on each line.", "Tools read, find and do sums."]),
+    (
+        "Step generator",
+        "counting",
+        ["One typed step on each line.", "Tools read, find and do sums."],
+    ),
     (
         "Process reward model",
         "verification",

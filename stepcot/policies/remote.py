@@ -57,7 +57,7 @@ class Context:
 class ServerPolicy:
     device = "server"
     reads_any_chain = False
-    routes = ("",)
+    routes: Sequence[str] = ("",)
 
     def __init__(
         self, server: Server, probabilities: bool, tools: Sequence[str | Tool] = ()
@@ -139,7 +139,9 @@ class ServerPolicy:
             task = "Give only the last line." if forced else f"Go on from step {len(steps) + 1}."
             ask = replace(ask, text=f"{text}\n\nThese steps are written already:\n{done}{task}")
         replies = self._server.complete(replace(ask, logprobs=self._probabilities), n)
-        return [self._steps(reply, label * self.stepwise, steps, forced) for reply in replies]
+        return [
+            self._steps(reply, label if self.stepwise else "", steps, forced) for reply in replies
+        ]
 
     def _steps(self, reply: Completion, label: str, prefix: Steps, forced: bool) -> list[Proposal]:
         if self._probabilities and reply.text.strip() and not reply.pieces:
