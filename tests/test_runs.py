@@ -144,7 +144,7 @@ def test_a_broken_cache_changes_nothing(tiny, chart, tmp_path, monkeypatch, faul
 
     def look():
         (model := Model(tiny, "cpu")).use_disk_cache()
-        monkeypatch.setattr(model.ocr, "_read", lambda image: [])
+        monkeypatch.setattr(model.ocr, "_read", lambda *_: [])
         return model.vision.see(chart, 1).features.tolist(), model.ocr.read(chart)
 
     first, files = look(), list(cache.rglob("*.*"))
