@@ -13,7 +13,9 @@ _OPENING = re.compile(
     r"[$\"']?(?:(?i:option|choice|letter) |选项)?"
     r"(?:[(\[<【]{0,2}([A-Za-z])(?:[\"'$]?$|[)\]>】](?! ?\d+$)|\)|[.:](?: |$))|"
     r"([A-Z])(?= ?[-—,;(] ?\D|[.:][^A-Z]|[\u4e00-\u9fff]|"
-    r" (?:because|since|as|which|with|given the|based on|due to|according to)\b)|"
+    r" (?:because|since|as|which|with|for|but|and not|I|given the|based on|due to|"
+    r"according to)\b)|"
+    r"([a-j])(?= (?:because|since) )|"
     r"([B-H])(?= (?!is|was|and|or|has|does)))"
 )
 _ENDING = re.compile(r"\b(?:is|be):? (?:option )?(?:\(([A-J])\)[^()]*|([A-J]))$")

@@ -18,7 +18,10 @@ VERDICT = re.compile(
 )
 TIME = re.compile(r"(?<![\d.:])0?(\d{1,2})(?:[:.](\d\d))? ?([ap])\.? ?m\b\.?")
 HEDGE = re.compile(r"\b(not|no|never|neither|or|than|least|most|between|except|cannot)\b|n't")
-UNIT = r"(?:[kcmd]?m|[km]?g|ml|l|lbs?|oz|ft|in|yd|mi|s|h|hrs?|min|mph|[km]?[wvjn]|t|k?hz|k?pa|ω)"
+UNIT = (
+    r"(?:[kcmd]?m|[km]?g|ml|l|lbs?|oz|ft|in|yd|mi|s|h|hrs?|min|mph|[km]?[wvjn]|t|k?hz|k?pa|ω|"
+    r"μ[a-z])"
+)
 
 _MAX_CHARS = 1000
 _PREMISE = re.compile(
@@ -34,17 +37,21 @@ _WINNER = re.compile(
 # With these, a number that opens a sentence is an operand.
 _RESULT = re.compile(
     r"[=≈]|\b(?:total|makes?|making|gives?|costs?|weighs?|equals?|minus|plus|divided|shared)\b|"
+    r"\b(?:means?|covers?|amounts? to) \W?\d|\bsplit\b|"
     r"\beach (?:\w+ ){1,2}\W?\d|^\d+ [a-z ]+ and \d+ [a-z ]+ (?:are|is) "
 )
 _NEGATION = re.compile(r"\b(?:not|never|neither|cannot|if|whether)\b|n't")
 _COPULA = re.compile(r"\b(?:is|are|was|were|be|shows?|takes|it's):? ", re.IGNORECASE)
 _LINK = re.compile(
-    r"\b(?:is|are|was|were|be|has|have|had|costs?|equals?|sees?|shows?|contains?|count(?:s|ed)?|"
+    r"\b(?:(?:has|had|have|reach(?:es|ed)?|shows?) an? (?!(?:third|quarter|fourth|fifth|tenth) )"
+    r"(?:[a-z]+ ){1,2}of|"
+    r"is|are|was|were|be|has|have|had|costs?|equals?|sees?|shows?|contains?|count(?:s|ed)?|"
     r"needs?|spen[dt]s?|(?:there|it|that)'s|makes?|gives?(?: us)?|leaves|gets?|got|yields?|"
     r"holds?|takes?|pays?|paid|earns?|weighs?|measures?|reach(?:es)?|sold|bought|made|obtain|"
     r"(?<= )(?:[a-z]{3,}ed(?: by)?|(?:rose|fell|grew|[a-z]+eases) by)|"
     r"(?:comes?|adds? up|amounts?|(?:comes|works) out|simplifies|evaluates|reduces|rounds) to|"
-    r"result(?:s|ing) in|(?:leads|trails|wins|won|differs?) by|"
+    r"result(?:s|ing) in|(?:leads|trails|wins|won|differs?) by|(?:peak|stand|end|sit)s? at|"
+    r"(?:means?|covers?)(?= \W?\d)|"
     r"(?:total|value|sum) of|totals?|totall?ing):? |[=≈] ?|(?<=[a-z]): |(?:[是为有]|等于) ?"
 )
 _ABOUT = re.compile(
@@ -56,6 +63,8 @@ _REASON = re.compile(
     r", or (?:about )?[\d.]+%|,? i (?:think|believe)$| since (?:it|the|there|they)\b|"
     r",? and th(?:at|is) is (?:the|our|my) |(?<=\d) when [a-z] (?:is|=) |"
     r", (?:and |but )?not (?=\W?\d)|(?<=\d) (?:rather than|instead of) |"
+    r"(?<=\d)(?::|,) (?=\d+ (?:more|less|fewer|[a-z]+ (?:and|plus) \d))|"
+    r"(?<=\d) (?=\[\d+ [a-z]|(?:for|during|in) (?:the year )?(?:19|20)\d\d\b)|"
     r" as (?:shown|seen|it|the)\b| ?— ?(?=[a-z])| - (?=the |it )|; (?=[a-z]+ )"
 )
 _CLAUSE = re.compile(
@@ -199,6 +208,7 @@ def _quantity(
         return None
     value, rest = found
     written = text[: len(text) - len(rest)] + ("%" if rest.startswith("%") else "")
+    written = re.sub("^- ", "-", written)  # Alone, that would be read as a bullet.
     if in_clause:
         clause = _CLAUSE.search(rest)
         if clause and (after_link or clause.start()) and not rest[: clause.start()].endswith("and"):
@@ -213,6 +223,6 @@ def _quantity(
         return None
     if rest and not re.match(rf"[ .,!%°$€£)\"]|(?:{UNIT})\b(?<!^[snjvw])|[\u4e00-\u9fff]", rest):
         return None  # "1st", "65+", "1990s"
-    if re.match(r" (?:[bixyzθ]\b|[-+/*] ?[a-z]\b|\+)|° ?[nsew]\b|[万亿千百]", rest):
+    if re.match(r" (?:[bixyzθαβγλτφ]\b|[-+/*] ?[a-z]\b|\+)|° ?[nsew]\b|[万亿千百]", rest):
         return None  # A variable, a bearing or a scale.
     return None if set(re.findall("[a-z]+", rest)) & _MODIFIERS else (value, written)

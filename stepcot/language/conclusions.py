@@ -10,7 +10,9 @@ from stepcot.language.sentences import OPTION, Sentence
 REJECTS = re.compile(r"(?i)\b(?:not|never|neither|cannot|too|incorrect|wrong|false)\b|n't|[✗❌]")
 LETTER = re.compile(r"\([A-J]\)|\b(?i:option|choice) [A-J]\b")
 
-_APPROVES = re.compile(r"(?i)\b(?:correct|right|true|fits|match(?:es)?|best|pick|choose)\b|[✓✔✅]")
+_APPROVES = re.compile(
+    r"(?i)\b(?:correct|right|true|fits|match(?:es)?|best|better|pick|choose|leaves)\b|[✓✔✅]"
+)
 _CONCLUDES = re.compile(
     r"(?i)(?:that|this|which) (?:makes|gives|leaves|means)|.*\b(?:in total|altogether|in all)\b"
 )
@@ -23,6 +25,11 @@ _ASIDE = re.compile(
 _AFTERWORD = re.compile(
     r"(?i)(?:let(?:'s| me| us) |to |we can |double-|quick )?(?:check|verify|confirm)|verification|"
     r"(?:please )?note\b|confidence|source|caveat|(?:done|qed)\W*$|.*\?$"
+)
+_FOLLOWS = re.compile(r", so (?:it|this|that|they|the \w+) (?:is|are|must be) ")
+_INSTRUCTION = re.compile(
+    r"(?i)(?:add|subtract|multiply|divide|count|compare|simplify|solve|substitute|calculate|"
+    r"compute|estimate|look|observe|think)[.!]"
 )
 _NAMES = re.compile(r"(?i)^the .* (?:is|are|was|were) |the (?:most|least|\w+est)\b")
 _DESCRIBES = re.compile(r"(?i)(?:the|this) (?:\w+ )?(?:chart|graph|table|plot|question) (?:is|sh)")
@@ -52,6 +59,7 @@ def find_conclusion(sentences: Sequence[Sentence]) -> int | None:
     if approved := [i for i, text in enumerate(texts) if _approves(text)]:
         return approved[-1]
     answers_first = first.item is None and _is_value(first.text) and "=" not in texts[last]
+    answers_first = answers_first and not _INSTRUCTION.fullmatch(first.text)
     if 0 not in reviewed and (0 in options or answers_first):
         return 0
     places = [i for i in range(len(texts)) if i not in reviewed]
@@ -101,7 +109,10 @@ def _in_prose(sentences: Sequence[Sentence], places: list[int]) -> int:
     if counts == [0] and is_number(texts[0]) and not worked:
         return 0
     while len(places) > 1 and _ASIDE.match(texts[places[-1]]):
-        if is_number(texts[places[-1]]) and not _NAMES.search(texts[places[-2]]):
+        before, last = (sentences[place] for place in places[-2:])
+        ends_list = last.item is None and before.item is not None and is_definite(last.text)
+        gives = is_number(last.text) or _FOLLOWS.search(last.text) or ends_list
+        if gives and not _NAMES.search(before.text):
             break
         places.pop()
     return places[-1]

@@ -47,7 +47,8 @@ def is_right(
 def _is_year(truth: str, key: str) -> bool:
     """ "2008.0" and "Year = 1995" are years; "1,995", "$1995" and "1995 kg" are amounts."""
     year = re.fullmatch(r"(1[5-9]|20)\d\d|2100", key)
-    return bool(year and re.search(rf"(?<![$€£¥]){key}(?:\.0*)?(?: (?:AD|CE))?[^\w%]*$", truth))
+    ending = r"(?:\.0*)?(?: AD| CE| \(year\)|年)?[^\w%]*$"
+    return bool(year and re.search(rf"(?<![$€£¥]){key}{ending}|^\${key}\$$", truth))
 
 
 def _close(key: str, wanted: str, tolerance: float) -> bool:

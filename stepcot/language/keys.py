@@ -12,9 +12,12 @@ _SPELLINGS = {"grey": "gray", "colour": "color", "centre": "center", "&": "and"}
 _SPELLINGS |= {"*": "×", "<=": "≤", ">=": "≥", "!=": "≠"}
 _WHOLE = {"true": "yes", "false": "no", "yeah": "yes", "yep": "yes", "nope": "no", "none": "0"}
 _WORD = re.compile(
-    r"(?:(?<!\w)-(?=[\d∞]))?(?:\d+(?:[.:/]\d+)*\w*|∞)|\b(?:[a-z]|ab)[-'](?![\w ])|[^\W_]+|[<>!]=|"
+    r"(?:(?<!\w)-(?=[\d∞]))?(?:\d+(?:[.:/]\d+)*\w*|∞)|"
+    r"\b(?:[a-z]{1,2}-|(?:[a-z]|ab)'+)(?![\w ])|[^\W_]+|[<>!]=|"
     r"[&+<>#^]|(?<=[\d ])[*=](?= ?[-\d])|(?<=\d )/(?= \d)|(?<=\w)=|[^\x00-\x7f]"
 )
+# In "A, B", "A and B" and "A B C", the first word is a name.
+_LETTER_A = re.compile(r"\W*a(?:[-,;/] ?| )(?:[a-z]\b(?!-\w)|(?:and|or|to|then|vs)\b)")
 _BRACKETED = re.compile(r"([(\[{])([^()\[\]{}]+,[^()\[\]{}]+)([)\]}])")
 
 
@@ -47,8 +50,9 @@ def words(text: str) -> str:
     found = [word for word in _WORD.findall(text) if len(word) > 1 or _tells(word)]
     if not any(map(str.isalnum, "".join(found))):
         return "".join(found)
-    found = [word for word in found if word.isascii() or unicodedata.category(word[0]) != "So"]
-    if len(found) > 1 and found[0] in ("a", "an", "the") and found[1][0].isalnum():
+    found = [word for word in found if word == "♭" or unicodedata.category(word[0]) != "So"]
+    article = found[0] in ("a", "an", "the") and not _LETTER_A.match(text)
+    if article and len(found) > 1 and found[1][0].isalnum():
         found = found[1:]
     return " ".join(_SPELLINGS.get(word, word) for word in found)
 

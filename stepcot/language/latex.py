@@ -15,6 +15,7 @@ _SIGNS = {
     "!": "",
     "\\": "\n",
     "cdot": "×",
+    "bmod": "mod",
     "degree": "°",
     "lvert": "|",
     "rvert": "|",
@@ -100,7 +101,7 @@ def _bracketed(mark: str, body: str, before: str, after: str) -> str:
         return body if bare else f"({body})"
     if re.search(r"\d ?$", before) and re.fullmatch(r"\d+ / \d+", body):
         return body if before.endswith(" ") else f" {body}"  # A mixed number.
-    bound = re.search(rf"[/÷^√] ?$|[\w){_END}]$|\d $", before)
+    bound = re.search(rf"[/÷^√] ?$|\d : $|[\w){_END}]$|\d $", before)
     bound = bound or re.match(rf" ?[(^√π{_FRACTION}]|\w| [a-z]\b(?<![mgsh])", after)
     return f"({body})" if bound else body
 

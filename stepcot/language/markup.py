@@ -17,10 +17,16 @@ _ANSWER_TAGS = r"(?:final[_ -]?)?answer|conclusion|final|result"
 _TAGS = re.compile(
     r"</?(?:reasoning|summary|caption|solution|output|response|step|p|br|li|[ou]l|div) ?/?>|"
     rf"</(?:{_ANSWER_TAGS})>|\[/answer\]|<\|(?:begin|end)_of_(?:solution|answer)\|>|"
-    r"\\begin\{tabular\}(?s:.){0,2000}?\\end\{tabular\}|(?m:^ ?={3,} ?$)",
+    r"\\begin\{tabular\}(?s:.){0,2000}?\\end\{tabular\}|<table>(?s:.){0,4000}?</table>|"
+    r"(?m:^ ?={3,} ?$)",
     re.IGNORECASE,
 )
-_ANSWER_TAG = re.compile(rf"(?:<(?:{_ANSWER_TAGS})>|\[answer\])\s*", re.IGNORECASE)
+_HEADING = re.compile(
+    r"(?m)^(?:\\(?:sub)*section\*?\{([^{}\n]+)\}|([A-Z][A-Za-z ]{1,40})\n(?:-{3,}|={3,})) ?$"
+)
+_ANSWER_TAG = re.compile(
+    rf"(?:<(?:{_ANSWER_TAGS})>|\[answer\]|</reasoning>(?=\s*[^\s<]+\Z))\s*", re.IGNORECASE
+)
 _ANSWER_ROW = re.compile(r"(?im)^\|[ *]*(?:final )?answer[ *:]*\|([^|\n]+)\| ?$(?!\n\|[ :]*-)")
 # Four hashes mark the answer in GSM8K's style, and are also a heading.
 _HASHES = re.compile(
@@ -51,7 +57,7 @@ def read_lines(text: str) -> list[Line]:
     if not _MARKUP.search(text):
         return [Line(" ".join(text.split()))] if text else []
     text = re.sub(r"[^\S\n]+", " ", "\n".join(map(_hide_quotes, text.splitlines())))
-    text = _ANSWER_ROW.sub(r"\nAnswer: \1\n", text)
+    text = _HEADING.sub(r"# \1\2", _ANSWER_ROW.sub(r"\nAnswer: \1\n", text))
     text = _TAGS.sub("\n\n", _ANSWER_TAG.sub("\n\nAnswer:\n", text))
     text = re.sub(r"</?(?:b|strong)>", "**", re.sub(r"</?(?:i|em|u)>", "", text))
     text = re.sub(r"<sup>([^<]{1,20})</sup>", r"^{\1}", _HASHES.sub("\n\nAnswer: ", text.strip()))

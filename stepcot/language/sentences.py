@@ -14,7 +14,7 @@ OPTION = re.compile(r"(?:(?i:option|choice) )?(?:\(([A-J])\)|([A-J])(?:[.):]|$))
 _ICON = r"[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?(?= \w)"
 _BULLET = rf"[-*+–](?= )|[•◦▪●‣·]|{_ICON}|(?i:step) ?\d\d?\d?(?: ?[:)–—-]|\.(?!\d)|$| (?=[A-Z]))"
 _NUMBERED = r"\(\d{1,3}\)(?= [^-+×*/=])|\d{1,3}\)|\d{1,3}\.(?= \S|[A-Z][a-z])"
-_LETTERED = r"\(?[a-h]\)(?= )"
+_LETTERED = r"\(?[a-h]\)(?= )|[a-h]\.(?= [A-Z])"
 _INLINE = re.compile(r"(?:^|(?<=[^-+*/×÷=(,] ))(?:[Ss]tep (\d{1,3})[:.]|\(?(\d{1,3})[.)]) (?=\S)")
 _SECTION = re.compile(
     r"(?:explanation|reasoning|solution|rationale|analysis|thoughts?|assistant|steps) ?: ?",
@@ -25,13 +25,17 @@ _TITLE = re.compile(
     r"summary|steps|working|observations?|approach|verification|result)",
     re.IGNORECASE,
 )
+_PART = re.compile(r"(?:Part|Stage) \w{1,2} ?[:.–—-] [A-Z][a-z]+(?: (?!is|are|has)[A-Za-z]+){0,2}")
+_TASK = re.compile(r"(?:Identify|Find|Determine|Check|Decide|Work out|Count|Calculate|Read) [^=:]+")
 _ANSWER_TITLE = re.compile(
     r"\W*(?:the )?(?:(?:final|correct|short) )?answer\W*|(?:最终)?答案\W*", re.I
 )
 _STATES = re.compile(r"[=≈]|\b(?:is|are|was|were|has|have)\b|: ?[-$]?\d|(?i:answer|option) ?: ?\S")
 _VALUE = re.compile(r"\W*(?:\d[\d.,/]*(?: ?[a-z%°]+){0,2}|(?i:yes|no)\b.*)\W*")
 # The library takes a unit of one letter for an initial, and a choice's letter for an aside.
-_MISSED = re.compile(r"(?<=[\d ][a-z]\.) (?=[A-Z])|(?<=\w\w\.) (?=\([A-J]\) )")
+_MISSED = re.compile(
+    r"(?<=[\d ][a-z]\.) (?=[A-Z])|(?<=\w\w\.) (?=\([A-J]\) )|(?<=\d) (?=(?:Question|Q): )"
+)
 _SPANS = 20  # Bold or boxed ones that are kept from the end of a paragraph.
 _PARAGRAPH_CHARS = 5000
 _FEW_WORDS = 6
@@ -139,13 +143,13 @@ def _is_title(line: Line, text: str, over_text: bool) -> bool:
     """Whether a heading, a bold line or an item above a paragraph only names what follows."""
     if line.boxed or _VALUE.fullmatch(text) or OPTION.match(text):
         return False
-    if _TITLE.fullmatch(text):
+    if _TITLE.fullmatch(text) or _PART.fullmatch(text):
         return True
     if line.heading:
         return not (_STATES.search(text) and re.search(r"\d|(?i:answer)|\.$", text))
     bold = any(span.rstrip(":.").endswith(text.rstrip(":.")) for span in line.bold)
     named = over_text and re.fullmatch(r"[A-Z][a-z]+(?: [A-Za-z'-]+){0,6}", text)
-    return bool(bold or named) and not _STATES.search(text)
+    return bool(bold or named) and (not _STATES.search(text) or bool(_TASK.fullmatch(text)))
 
 
 def _goes_on(last: str, line: str, after_gap: bool) -> bool:
@@ -168,7 +172,10 @@ def _split(text: str) -> list[str]:
     from sentencex import segment
 
     parts: list[str] = []
-    for piece in segment("en", text):
+    letter = re.match(r"\(?[A-J]\) (?=[a-z]+ )|", text)  # The library keeps a list's item whole.
+    start = letter.end() if letter else 0
+    first, *others = segment("en", text[start:])
+    for piece in (text[:start] + first, *others):
         for part in _MISSED.split(piece.strip()):
             if parts and _is_one(parts[-1], part, len(text.split()) <= _FEW_WORDS):
                 parts[-1] += f" {part}"

@@ -54,9 +54,9 @@ _TURN = r"(?:(?:new |next )?question|q|problem|instruction|human|user|问题) ?\
 _NEXT_TURN = re.compile(rf"\[?(?:{_TURN}) ?[:：\]]", re.IGNORECASE)
 _TURN_HEADING = re.compile(rf"^[#*\[][#* ]*(?:{_TURN})[\]:* ]*$", re.IGNORECASE | re.MULTILINE)
 # A model that doubts its answer asks about "that", "it" or itself.
-_NEW_QUESTION = re.compile(
-    r"(?:How (?:many|much)|What|Which|Who|Where) (?!.*\b(?:I|we|it|that|this|about|if)\b).*\?$"
-)
+_FRESH = r" (?!.*\b(?:I|we|it|that|this|about|if|right|correct|really)\b).*\?$"
+_NEW_QUESTION = re.compile(rf"(?:How (?:many|much)|What|Which|Who|Where){_FRESH}")
+_CLOSED_QUESTION = re.compile(rf"(?:Is|Are|Was|Were|Does|Do|Did|Can){_FRESH}")
 _NAMES_IT = re.compile(
     r"(?:That|This|It) (?:is|matches|corresponds to) (?:option|choice) \(?([A-J])\b"
 )
@@ -128,7 +128,9 @@ def find_statement(sentences: Sequence[Sentence]) -> Statement | None:
 
 def _asks_anew(sentences: Sequence[Sentence], place: int) -> bool:
     """Whether a fresh question follows straight on a marked answer."""
-    asks = place > 0 and _NEW_QUESTION.match(sentences[place].text)
+    text, following = sentences[place].text, sentences[place + 1 : place + 2]
+    closed = _CLOSED_QUESTION.match(text) and any(LABEL.match(one.text) for one in following)
+    asks = place > 0 and (closed or _NEW_QUESTION.match(text))
     return bool(asks and _marked(place - 1, sentences[place - 1]))
 
 

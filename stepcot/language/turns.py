@@ -7,7 +7,7 @@ import json
 import re
 from typing import Any
 
-_THINKS = r"(?:seed:)?think(?:ing)?|thought"
+_THINKS = r"(?:seed:)?think(?:ing)?|thought|scratchpad"
 _OPENING = re.compile(
     rf"<(?:{_THINKS})>|◁think▷|\[THINK\]|<\|begin_of_thought\|>|<\|channel\|>analysis<\|message\|>",
     re.IGNORECASE,
