@@ -72,6 +72,10 @@ CASES = [
     ({"answers": {"answer": ["red", "pink"], "answer_id": [1, 2]}}, ["red", "pink"]),
     ({"solution": "<answer> 3 </answer>"}, ["3"]),
     ({"solution": "Add them up."}, []),
+    ({"A": "", "B": "Two", "answer": "B"}, ["Two"]),
+    ({"answers": [{"answer": "red"}, {"answer": ""}]}, ["red"]),
+    ({"correctAnswer": "3"}, ["3"]),
+    ({"choices": ["1", "2", "3"], "correctChoiceIndex": "1"}, ["2"]),
 ]
 
 

@@ -31,6 +31,8 @@ def text_of(value: object, what: str, keys: Sequence[str] = ()) -> str:
     if isinstance(value, dict):
         if key := next((key for key in keys if not is_blank(value.get(key))), None):
             return text_of(value[key], what)
+        if any(isinstance(value.get(key), str) for key in keys):
+            return ""
         raise StepcotError(
             f"Its {what} is an object with the keys {', '.join(map(str, value))[:100]}, and none "
             "of them is known to hold its text."

@@ -10,14 +10,15 @@ NAMES = {
     "id": "id index question_id questionid qid pid",
     "image": "decoded_image image images file_name image_path filename image_file img imgname "
     "image_filename image_name img_path image_paths image_url image_base64 image_1 image_id "
-    "imageid",
+    "imageid img_name img_file figure_path",
     "question": "question query prompt problem messages conversations conversation texts",
     "answer": "answer answers label ground_truth gt_answer gt gold gold_answer correct_answer "
     "true_answer reference_answer final_answer answer_gt target multiple_choice_answer "
     "correct_choice_idx answer_idx answer_index correct_option direct_answers groundtruth "
     "ground_truth_answer gt_answers gt_ans gold_label expected_answer short_answer answer_text "
     "correct_choice answer_letter answer_key answerkey correct_idx correct_index gold_index "
-    "correct_answer_idx correct_answer_index ans reference targets "
+    "correct_answer_idx correct_answer_index ans reference targets truth true_label "
+    "correct_choice_index correct_option_index label_idx label_index "
     "reward_model.ground_truth extra_info.answer labels",
     "choices": "choices options answer_choices candidates",
     "steps": "steps_with_score steps",
@@ -30,8 +31,8 @@ NAMES = {
 
 
 def column_name(column: object) -> str:
-    """Without its case, quotation marks and spaces."""
-    return re.sub(r"[\s-]+", "_", str(column).strip().strip("\"'").casefold())
+    """Without its case and quotation marks, and with `_` between words, however it joins them."""
+    return re.sub(r"[\s-]+|(?<=[a-z])(?=[A-Z])", "_", str(column).strip().strip("\"'")).casefold()
 
 
 class Columns:

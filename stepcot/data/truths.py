@@ -47,7 +47,8 @@ def _by_letter(fields: Mapping[str, Any]) -> list[Any]:
             if prefix + letter not in fields and letter > "e":
                 break
             cells.append(None if (cell := fields.get(prefix + letter)) == MISSING else cell)
-        if sum(not is_blank(cell) for cell in cells) > 1:
+        filled = sum(not is_blank(cell) for cell in cells)
+        if filled > 1 or filled and f"{prefix}a" in fields and is_blank(cells[0]):
             return cells
     return []
 
