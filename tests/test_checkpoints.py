@@ -9,8 +9,10 @@ import torch
 from transformers import SmolVLMConfig, SmolVLMForConditionalGeneration
 
 from stepcot import StepcotError
-from stepcot.engine import attention, checkpoint, linear
+from stepcot.engine import attention, checkpoint, hub, linear, sentences
 from stepcot.engine.adapter import WEIGHTS, load_adapter
+from stepcot.engine.detector import Detr
+from stepcot.engine.matcher import Matcher
 from stepcot.engine.model import Model
 from stepcot.engine.trainable import Trainable
 from stepcot.scorers.prm.weights import load_prm
@@ -70,6 +72,20 @@ def test_cut_weights_are_named_with_their_remedy(tiny, adapter, tmp_path, share)
     cut(prm / "prm.safetensors", share)
     with pytest.raises(StepcotError, match="prm.safetensors is cut short"):
         load_prm(str(prm), tiny)
+
+
+def test_the_other_models_cut_weights_are_named_too(tmp_path, monkeypatch):
+    (tmp_path / "config.json").write_text('{"id2label": {"0": "cat"}, "text_config": {}}')
+    (tmp_path / "model.safetensors").write_bytes(b"\xff")
+    monkeypatch.setattr(hub, "try_to_load_from_cache", lambda _, file: str(tmp_path / file))
+    monkeypatch.setattr(sentences, "download", lambda _: tmp_path)
+    for name, load in {
+        "detr": lambda: Detr()._network,
+        "siglip": lambda: Matcher()._network,
+        "MiniLM": sentences._load.__wrapped__,
+    }.items():
+        with pytest.raises(StepcotError, match=f"cut short or damaged: run `hf download .*{name}"):
+            load()
 
 
 def test_a_gpu_without_bf16_gets_fp16(monkeypatch):

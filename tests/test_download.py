@@ -6,7 +6,9 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
+from safetensors.numpy import save_file
 
 from stepcot.cli import main
 from stepcot.core.settings import FAST_MODEL, MODEL
@@ -23,8 +25,10 @@ def fetched(tmp_path, monkeypatch):
     def file(model, name, **_):
         asked.append(model)
         (folder := tmp_path / model).mkdir(parents=True, exist_ok=True)
-        text = " " * 2_000_000 * name.endswith("tensors") + json.dumps({"model_type": "idefics3"})
-        (folder / name).write_text(text)
+        if name.endswith(".safetensors"):
+            save_file({"weight": np.zeros(2_000_000, np.uint8)}, folder / name)
+        else:
+            (folder / name).write_text(json.dumps({"model_type": "idefics3"}))
         return folder / name
 
     def snapshot(model, local_files_only=False, **_):

@@ -11,7 +11,6 @@ from typing import Any
 
 import torch
 from huggingface_hub import snapshot_download
-from safetensors import SafetensorError, safe_open
 from transformers import AutoImageProcessor, AutoModelForImageTextToText, AutoTokenizer
 from transformers.utils import logging
 
@@ -19,6 +18,7 @@ from stepcot.core import team
 from stepcot.core.errors import StepcotError
 from stepcot.engine.downloads import failure, watched
 from stepcot.engine.families import FAMILIES, Family
+from stepcot.engine.hub import check_weights
 
 _FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja"]
 _OWN_CODE_ONLY = {"trust_remote_code": False}
@@ -33,22 +33,12 @@ class Checkpoint:
 
     def network(self) -> Any:
         """A fresh frozen copy, in the precision it was saved in, mapped from disk."""
-        self._check_weights()
+        check_weights(self.name, self.folder)
         with loading(self.name):
             network = AutoModelForImageTextToText.from_pretrained(
                 self.folder, dtype="auto", **_OWN_CODE_ONLY
             )
         return network.requires_grad_(False).eval()
-
-    def _check_weights(self) -> None:
-        for file in sorted(self.folder.glob("model*.safetensors")):
-            try:
-                with safe_open(file, "pt"):
-                    pass
-            except (SafetensorError, OSError) as error:
-                fetch = f"run `hf download {self.name} {file.name} --force-download`"
-                remedy = "copy it again" if Path(self.name).expanduser().is_dir() else fetch
-                raise StepcotError(f"{file} is cut short or damaged: {remedy}.") from error
 
     # transformers' whole processor is not used, since Qwen's needs torchvision for its videos.
     def tokenizer(self) -> Any:

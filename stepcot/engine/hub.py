@@ -1,9 +1,11 @@
-"""The files of the tools' models."""
+"""The files of the tools' models, and whether a model's weights are whole."""
 
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from safetensors import SafetensorError, safe_open
 
+from stepcot.core.errors import StepcotError
 from stepcot.engine.downloads import watched
 
 
@@ -11,6 +13,8 @@ def download(model: str, file: str) -> Path:
     """A file that is on disk is used without asking the hub. A failure is an OSError."""
     cached = try_to_load_from_cache(model, file)
     if isinstance(cached, str):
+        if file.endswith(".safetensors"):
+            check_weights(model, Path(cached).parent)
         return Path(cached)
     try:
         with watched(model) as bar:
@@ -19,3 +23,14 @@ def download(model: str, file: str) -> Path:
         raise
     except Exception as error:  # A line that is cut midway raises the HTTP client's own.
         raise OSError(str(error)) from error
+
+
+def check_weights(model: str, folder: Path) -> None:
+    for file in sorted(folder.glob("model*.safetensors")):
+        try:
+            with safe_open(file, "pt"):
+                pass
+        except (SafetensorError, OSError) as error:
+            fetch = f"run `hf download {model} {file.name} --force-download`"
+            remedy = "copy it again" if Path(model).expanduser().is_dir() else fetch
+            raise StepcotError(f"{file} is cut short or damaged: {remedy}.") from error

@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from transformers import AutoModel, AutoTokenizer
 
 from stepcot.engine.checkpoint import download, loading
+from stepcot.engine.hub import check_weights
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -30,6 +31,7 @@ def embed_sentences(texts: Sequence[str]) -> np.ndarray:
 @functools.cache
 def _load() -> tuple[Any, Any]:
     folder = download(MODEL)
+    check_weights(MODEL, folder)
     with loading(MODEL):
         tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True)
         return tokenizer, AutoModel.from_pretrained(folder).eval()
