@@ -60,7 +60,9 @@ def model_tables(summary: Row) -> dict[str, Table]:
         lines.append([*map(str, cells), *(shares if own["graded"] else ["", ""])])
     tables = {"Answers, and chains that are flagged for a wrong step": lines}
     if any(own["flagged"] for own in models.values()):
-        tables["First wrong step, by its number"] = _counts(models, "first_wrong_step", _PLACES)
+        (_, *places), *counts = _counts(models, "first_wrong_step", _PLACES)
+        header = ["model", *(f"step {place}" for place in places)]
+        tables["First wrong step, by its number"] = [header, *counts]
         tables["First wrong step, by its kind"] = _counts(models, "first_wrong_kind", KINDS)
     return tables
 
