@@ -2,7 +2,9 @@
 
 Run `python benchmarks/audit.py [--images 50] [--chains 4] [--scale 10] [--model NAME]` with
 nothing else busy. The chains are those of generated questions, or with `--data FILE` the file's
-replies, repeated as needed. Each measurement has its own process and an empty disk cache.
+replies, repeated as needed. Each measurement has its own process and an empty disk cache, and is
+told on standard error as it ends. The target is a ratio of seconds of at most 2, and one of memory
+near 1.
 """
 
 import argparse
@@ -65,7 +67,7 @@ def write_rows(folder: Path, images: int, arguments: argparse.Namespace) -> Path
 
 def measure(file: Path, model: str, auditing: bool) -> Row:
     """The seconds leave out loading the models, which a first, blank image makes sure of."""
-    os.environ["STEPCOT_CACHE"] = str(file.with_name("cache"))
+    os.environ["STEPCOT_CACHE"] = str(file.with_name(f"cache-{auditing}"))
     started, reasoner = time.perf_counter(), Reasoner(model)
     reasoner.audit(Image.new("RGB", (64, 64), "white"), "What is this?", "It is 1. Answer: 1")
     policy, loaded = pipeline_of(reasoner).policy, time.perf_counter()
@@ -89,7 +91,9 @@ def measure(file: Path, model: str, auditing: bool) -> Row:
 
 def apart(file: Path, model: str, auditing: bool) -> Row:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(measure, file, model, auditing).result()
+        found = pool.submit(measure, file, model, auditing).result()
+    print(json.dumps(found), file=sys.stderr)
+    return found
 
 
 def main() -> None:
@@ -106,7 +110,8 @@ def main() -> None:
         small = write_rows(Path(folder, "small"), a.images, a)
         floor, audited = apart(small, a.model, False), apart(small, a.model, True)
         result = {"model": a.model, "encoding and reading": floor, "audit": audited}
-        result["ratio of seconds"] = round(audited["seconds"] / floor["seconds"], 2)
+        for unit in ("seconds", "processor seconds"):
+            result[f"ratio of {unit}"] = round(audited[unit] / floor[unit], 2)
         if a.scale:
             large = apart(write_rows(Path(folder, "large"), a.images * a.scale, a), a.model, True)
             result["larger audit"] = large
