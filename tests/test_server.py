@@ -8,6 +8,7 @@ import pytest
 
 from stepcot import Reasoner, StepcotError
 from stepcot.cli import main
+from stepcot.core.settings import METHODS
 from stepcot.engine import server
 from stepcot.engine.chat import Ask
 from stepcot.scorers.judge import read_ratings
@@ -245,7 +246,7 @@ def test_an_evaluation_is_bounded_and_stores_no_key_or_address(serve, data, tmp_
         main(["eval", str(data), "--out", str(out), "--scorer", "judge", "--methods", "all"]) == 0
     )
     first = json.loads((out / "predictions.jsonl").read_text().splitlines()[0])
-    assert set(first["answers"].values()) == {"31"} and len(first["answers"]) == 8
+    assert first["answers"] == dict.fromkeys(METHODS, "31")
     assert mock.keys == {f"Bearer {KEY}"} and mock.peak <= server.CONCURRENCY
     stored = "".join(file.read_text() for file in out.rglob("*") if file.is_file())
     assert KEY not in stored and "127.0.0.1" not in stored
