@@ -12,14 +12,18 @@ from stepcot import Reasoner, StepcotError
 from stepcot.cli import main
 from stepcot.core.problem import Problem
 from stepcot.core.protocols import Request
+from stepcot.core.steps import Step
 from stepcot.engine.adapter import load_adapter
 from stepcot.engine.cache import TokenTree
+from stepcot.engine.trainable import Trainable
 from stepcot.policies.local import LocalPolicy
 from stepcot.runs import METRICS, Run
 from stepcot.train.rl import monitor, ppo, training
-from stepcot.train.rl.rollout import Rollout
+from stepcot.train.rl.rollout import Rollout, groups, propose
+from stepcot.train.rl.sampler import Sampler
 
 pytestmark = pytest.mark.usefixtures("short_chains")
+PROBLEM = Problem(None, "Why?")
 LOGGED = {"entropy", "tokens", "reward", "kl", "policy_loss", "value_loss", "clip_fraction"}
 
 
@@ -52,14 +56,43 @@ def test_the_clipped_losses_against_values_worked_by_hand():
     assert ppo.explained_variance(zero, one) == 0
 
 
-def paid(role, *rewards):
-    return Rollout(None, role, actions=[["token"]] * len(rewards), rewards=rewards)
+def paid(role, *rewards, answer="1", **fields):
+    steps, actions = (Step("answer", answer),), [["token"]] * len(rewards)
+    return Rollout(PROBLEM, role, "", steps, actions, rewards, **fields)
 
 
 def test_a_group_of_one_and_equal_rewards_give_finite_advantages():
-    rollouts = [paid("a", 1), paid("a", 1), paid("b", 0)]
+    rollouts = [paid("a", 1, dropped=True), paid("a", 1, dropped=True), paid("b", 0)]
     assert ppo.normalise(rollouts, [[0.9], [0.6], [0.0]]) == [[0.0]] * 3
     assert ppo.normalise([paid("a", 2)], [[2.0]]) == [[1.0]]
+
+
+def test_a_group_agrees_by_its_returns_or_by_its_answers():
+    assert ppo.all_agree([paid("a", 1), paid("a", 0.98, answer="2")], by_answer=False)
+    assert not ppo.all_agree([paid("a", 1), paid("a", 0.7)], by_answer=False)
+    assert ppo.all_agree([paid("a", 1), paid("a", 0.7)], by_answer=True)
+    assert not ppo.all_agree([paid("a", 1), paid("a", 0, answer="2")], by_answer=True)
+    assert not ppo.all_agree([paid("a", 1)], by_answer=True)
+
+
+def test_the_group_baseline_owes_nothing_to_the_critic():
+    torch.manual_seed(0)
+    critic, rollouts = ppo.Critic(4, "cpu"), [paid("a", 0, 1), paid("a", 0, 0)]
+    torch.nn.init.normal_(critic.weight)
+    for rollout in rollouts:
+        rollout.tree = SimpleNamespace(hidden=torch.randn(2, 4))
+        rollout.actions = [[SimpleNamespace(slot=slot)] for slot in (0, 1)]
+    group, own = (ppo.estimate(rollouts, critic, baseline=name) for name in ("group", "critic"))
+    assert [one.normalised for one in group] == [[1, 1], [-1, -1]] != [e.normalised for e in own]
+
+
+def test_entropy_is_pushed_up_hard_only_below_its_floor():
+    def slope(value):
+        entropy = torch.tensor([value], requires_grad=True)
+        ppo.entropy_bonus(entropy, floor=0.1).backward()
+        return entropy.grad.item()
+
+    assert [slope(0.05), slope(0.3)] == pytest.approx([0.101, 0.001])
 
 
 def test_an_advantage_is_measured_against_the_same_step_of_the_other_rollouts():
@@ -83,6 +116,35 @@ def test_forced_tokens_are_not_actions(model, chart):
     (draft,) = policy.draft([request], ["calculation"])
     assert draft.step.line == "Calculation: 20 + 11 = 31"
     assert [action.token for action in draft.actions] == [equals, newline]
+
+
+def test_chains_take_the_routes_of_inference_and_a_tool_s_words_are_not_actions(model, dots):
+    policy = LocalPolicy(model, Trainable(model, 2, None, tools=True).adapter(), 1, True)
+    rollouts = propose(Sampler(policy, 6, 0.7, ""), [Problem(dots, "How many?")])
+    routes = [[one.steps[0].route for one in group] for group in groups(rollouts)]
+    assert routes == [["tools"] * 4, ["sight"] * 2]
+
+    policy.style = replace(policy.style, openings={"localization": "I look for dots"})
+    (colon,) = model.vocabulary.encode(":")
+    policy.decoder = SimpleNamespace(logits=lambda _: 99 * torch.eye(1, 49280).roll(colon))
+    request = Request(policy.start(Problem(dots, "How many?"), TokenTree()), (), 0.7, "")
+    (draft,) = policy.draft([request], ["localization"])
+    assert "found (1 to" in draft.step.text
+    assert [action.token for action in draft.actions] == [colon]
+
+
+def test_where_all_chains_agree_more_images_are_drawn_and_the_policy_stays(recipe, tmp_path):
+    asked = []
+
+    def flat(completions, prompts, **_):
+        asked.append(prompts[0])
+        return [1.0] * len(completions)
+
+    own = replace(recipe, reward=flat, batch=1, draws=3, held_out=0, epochs=1)
+    training.train_ppo(own, 1, tmp_path)
+    (row,) = Run(tmp_path).rows(METRICS)
+    assert len(asked) == 3 and row["dropped"] == 1 and row["value_loss"] > 0
+    assert same_weights(tmp_path, Path(recipe.adapter))
 
 
 def test_four_updates_equal_two_a_resume_and_two_more(recipe, tmp_path):
@@ -111,13 +173,17 @@ def test_the_policy_samples_and_learns_at_the_tiles_that_were_asked_for(recipe, 
     assert three["first_ratio"] == pytest.approx(1, abs=0.01)
 
 
-def test_a_tiny_task_is_learned_and_its_best_adapter_kept(tiny, adapter, data, tmp_path, capsys):
+@pytest.mark.parametrize("baseline", ["critic", "group"])
+def test_a_tiny_task_is_learned_and_its_best_adapter_kept(
+    baseline, tiny, adapter, data, tmp_path, capsys
+):
     """Of four choices one is always right, so the best policy earns 1, and chance earns 0.25."""
     row = {"question": "Which?", "answer": "west", "choices": ["north", "south", "east", "west"]}
     for number in range(7):
         Image.new("RGB", (40 + number, 30), "red").save(tmp_path / f"{number}.png")
     data.write_text("".join(json.dumps(row | {"image": f"{n}.png"}) + "\n" for n in range(7)))
-    options = ["--model", tiny, "--adapter", adapter, "--reward", "outcome", "--updates", "30"]
+    options = ["--model", tiny, "--adapter", adapter, "--reward", "outcome", "--updates", "20"]
+    options += ["--baseline", baseline]
     options += ["--batch", "1", "--chains", "12", "--rate", "0.02", "--kl", "0", "--every", "5"]
     assert (
         main(["train", "ppo", "--data", str(data), "--out", str(tmp_path / "run"), *options]) == 0
@@ -150,3 +216,5 @@ def test_reward_hacking_is_warned_of():
     assert "fallen from 60.0% to 50.0%" in fall
     (growth,) = monitor.warnings(rows + [rows[0] | {"tokens": 70}] * 10, 0.6)
     assert "from 30 to 70 tokens" in growth
+    (idle,) = monitor.warnings([rows[0] | {"dropped": 0.95}] * 20, 0.6)
+    assert "In 95% of the groups all chains agree" in idle

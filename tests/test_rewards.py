@@ -27,6 +27,7 @@ class Scripted:
 
     def __init__(self, answers):
         self.answers, self.chains, self.random = iter(answers), 4, random.Random(0)
+        self.routes = [""]
         self.tree = SimpleNamespace(keys_values=torch.empty(0))
 
     def finish(self, rollouts, steps=None):

@@ -67,8 +67,19 @@ def add_reasoner_flags(add: Add) -> None:
         help="a PRM's folder, auto for the shipped one, confidence, or judge (auto)",
     )
     add("--witnesses", metavar="NAMES", help=f"none, or some of {','.join(WITNESSES)} (all)")
-    add("--tools", metavar="NAMES", help=f"none, or some of {','.join(TOOLS)} (all)")
+    add_tools_flag(add)
     add("--no-arithmetic", action="store_true", help="leave the sums to the model")
+
+
+def add_tools_flag(add: Add) -> None:
+    add("--tools", metavar="NAMES", help=f"none, or some of {','.join(TOOLS)} (all)")
+
+
+def tools_of(arguments: Namespace) -> tuple[str, ...]:
+    if arguments.tools is None:
+        return TOOLS
+    names = tuple(name.strip() for name in arguments.tools.split(","))
+    return () if names == ("none",) else names
 
 
 def add_sampling_flags(add: Add) -> None:
@@ -124,8 +135,6 @@ def reasoner_of(arguments: Namespace) -> "Reasoner":
     a = arguments
     names = None if a.witnesses is None else a.witnesses.replace(",", " ").split()
     witnesses = [] if names == ["none"] else names
-    listed = None if a.tools is None else [name.strip() for name in a.tools.split(",")]
-    tools = [] if listed == ["none"] else listed
     server = a.server or os.environ.get("STEPCOT_SERVER") or None
     return Reasoner(
         a.model,
@@ -136,7 +145,7 @@ def reasoner_of(arguments: Namespace) -> "Reasoner":
         a.device,
         server,
         not a.no_arithmetic,
-        tools,
+        tools_of(a),
     )
 
 

@@ -5,10 +5,11 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from stepcot.cli.flags import Add, add_model_flags, between, command
+from stepcot.cli.flags import Add, add_model_flags, add_tools_flag, between, command, tools_of
 from stepcot.cli.reading import add_read_flags, read_options
-from stepcot.core.settings import FAST_MODEL, MAX_CHAINS, MAX_TEMPERATURE
-from stepcot.train.rl.recipe import Recipe
+from stepcot.core.settings import FAST_MODEL, MAX_CHAINS, MAX_TEMPERATURE, MODEL, Tiles, tiles_for
+from stepcot.runs import Run
+from stepcot.train.rl.recipe import BASELINES, Recipe
 from stepcot.train.rl.rewards import REWARDS
 
 _GENERATED_IMAGES = 400
@@ -104,9 +105,28 @@ def _ppo_options(add: Add) -> None:
         default=Recipe.every,
         help="updates between checks (%(default)s)",
     )
+    add(
+        "--baseline",
+        choices=BASELINES,
+        default=Recipe.baseline,
+        help="GAE from a value head, or the group's returns alone (%(default)s)",
+    )
+    add(
+        "--draws",
+        type=between(1, 64),
+        default=Recipe.draws,
+        help="images to try in turn while all chains agree (%(default)s)",
+    )
+    add(
+        "--entropy-floor",
+        type=between(0.0, 20.0),
+        default=Recipe.entropy_floor,
+        help="nats a token, below which entropy is pushed up (%(default)s)",
+    )
     add("--adapter", default="auto", help="the policy to start from (the shipped one)")
     add("--scorer", default="auto", help="the PRM's folder (the shipped one)")
-    add_model_flags(add)
+    add_model_flags(add, tiles="as in answering")
+    add_tools_flag(add)
 
 
 def train_sft(arguments: Namespace) -> None:
@@ -161,11 +181,9 @@ def train_ppo(arguments: Namespace) -> None:
 
     a = arguments
     given = {field.name: getattr(a, field.name) for field in fields(Recipe)}
-    given |= {
-        "model": _model_to_train(a),
-        "images": _generated_images(a),
-        "tiles": a.tiles or 1,
-    }
+    model = _model_to_train(a)
+    given |= {"model": model, "images": _generated_images(a)}
+    given |= {"tiles": _ppo_tiles(a, model), "tools": tools_of(a)}
     summary = training.train_ppo(
         Recipe(**given), a.updates, a.out, a.data, a.resume, a.device, read_options(a)
     )
@@ -181,7 +199,19 @@ def _model_to_train(arguments: Namespace) -> str:
     """The fast preset, which trains three times as fast, unless the flags point to another."""
     from stepcot.engine.adapter import base_model
 
-    return arguments.model or base_model(arguments.adapter, FAST_MODEL)
+    model = arguments.model or base_model(arguments.adapter, FAST_MODEL)
+    if arguments.model or model != FAST_MODEL:
+        print(f"Training {model}.")
+    else:
+        print(f"Training {model}. Without these weights, `stepcot ask` uses {MODEL}.")
+    return model
+
+
+def _ppo_tiles(arguments: Namespace, model: str) -> Tiles:
+    """Those that the model answers with, unless the run began with others."""
+    if not arguments.tiles and arguments.resume and (arguments.out / "run.json").exists():
+        return Run(arguments.out).header["settings"].get("tiles", 1)
+    return tiles_for(model, arguments.tiles)
 
 
 def _generated_images(arguments: Namespace) -> int:

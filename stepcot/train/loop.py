@@ -39,12 +39,14 @@ def optimise(
     review: Callable[[int, Row], dict[str, float]] = lambda done, row: {},
     decay: float = 0.0,
     constant: bool = False,
+    deadline: float = math.inf,
 ) -> None:
     """Make `updates` AdamW updates, going on from the run's checkpoint if it has one.
 
     The rate warms up and then falls linearly, unless it is `constant`, which lets a finished run be
     extended. `export` writes usable weights at each checkpoint. `review` is called with the number
-    of updates done and the row to be logged, and returns more to log.
+    of updates done and the row to be logged, and returns more to log. No update but the first
+    starts after the `deadline`, which is a reading of `time.monotonic`.
     """
     weights = {name: weight for name, weight in module.named_parameters() if weight.requires_grad}
     accelerator = Accelerator(device_placement=False)
@@ -99,9 +101,12 @@ def optimise(
             rounded = {name: float(f"{number:.5g}") for name, number in row.items()}
             run.append(METRICS, [{"update": update + 1} | rounded])
             bar.set_postfix(loss=f"{row.get('loss', 0):.3f}", refresh=False)
-            if update + 1 == updates or _overdue(saved):
+            late = is_past(deadline)
+            if update + 1 == updates or late or is_past(saved + _CHECKPOINT_SECONDS):
                 team.lead(functools.partial(save, update + 1))
                 saved = time.monotonic()
+            if late:
+                break
     run.update(status="finished")
 
 
@@ -115,8 +120,9 @@ def read_checkpoint(run: Run) -> dict[str, Any]:
         ) from error
 
 
-def _overdue(saved: float) -> bool:
-    return any(team.everyone(lambda: time.monotonic() - saved >= _CHECKPOINT_SECONDS))
+def is_past(deadline: float) -> bool:
+    """All processes get the same answer."""
+    return any(team.everyone(lambda: time.monotonic() >= deadline))
 
 
 def _average_gradients(accelerator: Accelerator, weights: list[nn.Parameter]) -> None:

@@ -1,18 +1,39 @@
 """The user's rows that a training phase can learn from."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from stepcot.core.errors import StepcotError
 from stepcot.data.options import ReadOptions
+from stepcot.data.records import find_file
 from stepcot.data.rows import DataRow, usable_rows
 
 
+@dataclass(frozen=True)
+class Part:
+    """Some rows of a data set, already read and checked."""
+
+    name: str
+    rows: Sequence[DataRow]
+
+
+Data = Sequence[Path] | Part
+
+
 def training_rows(
-    data: Sequence[Path], images: int, check: Callable[[DataRow], None], options: ReadOptions
+    data: Data, images: int, check: Callable[[DataRow], None], options: ReadOptions
 ) -> list[DataRow]:
     """The usable rows. There must be some, unless there are generated `images`."""
-    rows = usable_rows(data, check, options)
+    rows = list(data.rows) if isinstance(data, Part) else usable_rows(data, check, options)
     if not rows and not images:
         raise StepcotError("There is nothing to train on: give --data, or --images above 0.")
     return rows
+
+
+def data_name(data: Data) -> str:
+    """What to call the data in weights that may be shared: no folder's place."""
+    if isinstance(data, Part):
+        return data.name
+    files = (find_file(path).resolve() for path in map(Path.expanduser, data))
+    return " and ".join(f.parent.name if f.stem in ("items", "metadata") else f.name for f in files)

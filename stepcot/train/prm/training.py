@@ -14,7 +14,6 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.files import disk_cached
 from stepcot.core.settings import WITNESSES, Tiles
 from stepcot.data.options import DEFAULTS, ReadOptions
-from stepcot.data.records import find_file
 from stepcot.data.rows import fingerprint
 from stepcot.engine.adapter import copy_adapter, find_adapter
 from stepcot.engine.model import Model
@@ -27,7 +26,7 @@ from stepcot.train.prm.batch import Batch, join, read_lessons
 from stepcot.train.prm.course import Rollouts, Unit, check_row, generated_units, own_units
 from stepcot.train.prm.fit import fit
 from stepcot.train.prm.samples import sample_all
-from stepcot.train.rows import training_rows
+from stepcot.train.rows import Data, data_name, training_rows
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class Recipe:
 def train_prm(
     recipe: Recipe,
     out: Path,
-    data: Sequence[Path] = (),
+    data: Data = (),
     resume: bool = False,
     device: str | None = None,
     options: ReadOptions = DEFAULTS,
@@ -99,9 +98,8 @@ def train_prm(
     sources = [start.trained_on] if start and not lent else []
     if generated := recipe.images + recipe.drills:
         sources.append(f"{generated} generated charts, tables and scenes")
-    names = (find_file(path).resolve() for path in map(Path.expanduser, data))
-    sets = " and ".join(f.parent.name if f.stem in ("items", "metadata") else f.name for f in names)
-    sources += [f"{len(items)} questions from {sets}"] * bool(items)
+    if items:
+        sources.append(f"{len(items)} questions from {data_name(data)}")
     export = functools.partial(save_prm, run.prm, head, features, ", and ".join(sources), tiles)
     held_out = join(held) if held else None
     fit(run, head, features, training, held_out, recipe.epochs, recipe.rate, recipe.seed, export)

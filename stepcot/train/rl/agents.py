@@ -51,7 +51,7 @@ def debate(sampler: Sampler, problems: Sequence[Problem]) -> list[Rollout]:
         for own in chains:
             heard = "; ".join(chain.answer or "" for chain in chains if chain is not own)
             instruction = f"{own.instruction} Others answered: {heard}."
-            again.append(Rollout(own.problem, "again", instruction))
+            again.append(Rollout(own.problem, "again", instruction, route=own.route))
     sampler.finish(again)
     return first + again
 
@@ -65,7 +65,7 @@ def review(sampler: Sampler, problems: Sequence[Problem]) -> list[Rollout]:
             ranking.actions, ranking.rewards = [], []  # It is counted, but not trained on.
         critiques = _critique(sampler, chains)
         revisions = [
-            Rollout(chain.problem, "revise", chain.instruction, critique.steps)
+            Rollout(chain.problem, "revise", chain.instruction, critique.steps, route=chain.route)
             for chain, critique in zip(chains, critiques, strict=True)
         ]
         sampler.finish(revisions)

@@ -6,12 +6,13 @@ from statistics import fmean
 
 from stepcot.language.answers import answer_key
 from stepcot.runs import Row
-from stepcot.train.rl.rollout import PROPOSE, Rollout, by_problem, in_role
+from stepcot.train.rl.rollout import PROPOSE, Rollout, by_problem, groups, in_role
 
 _WINDOW = 10  # Updates.
 _CLIMB = 0.05
 _FALL = 0.03
 _RUNAWAY = 1.5
+_IDLE = 0.9  # The share of groups that are dropped.
 
 
 def describe(rollouts: Sequence[Rollout]) -> dict[str, float]:
@@ -27,11 +28,12 @@ def describe(rollouts: Sequence[Rollout]) -> dict[str, float]:
         "steps": fmean(len(chain.steps) for chain in chains),
         "same_answer": max(leaders.values()) / len(keys),
         "unanimous": fmean(len(votes) == 1 for votes in keys),
+        "dropped": fmean(group[0].dropped for group in groups(rollouts)),
     }
 
 
 def warnings(rows: Sequence[Row], start: float | None) -> list[str]:
-    """Signs of reward hacking in the rows so far. `start` is the accuracy before training."""
+    """Signs of reward hacking, or of nothing to learn. `start` is the accuracy at first."""
     if len(rows) < 2 * _WINDOW:
         return []
     early, late = (
@@ -49,5 +51,10 @@ def warnings(rows: Sequence[Row], start: float | None) -> list[str]:
     if late["tokens"] > _RUNAWAY * early["tokens"]:
         found.append(
             f"Chains have grown from {early['tokens']:.0f} to {late['tokens']:.0f} tokens."
+        )
+    if (dropped := fmean(row.get("dropped", 0) for row in rows[-_WINDOW:])) > _IDLE:
+        found.append(
+            f"In {dropped:.0%} of the groups all chains agree, which teaches nothing. PPO needs "
+            "questions that the policy gets right only some of the time."
         )
     return found

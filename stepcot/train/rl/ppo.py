@@ -1,14 +1,14 @@
 """One update of PPO, top to bottom: collect, score, estimate advantages, take clipped steps.
 
 The papers are Schulman et al.'s on PPO (2017) and on GAE (2016). An episode is a rollout, an action
-is a sampled token, and a state is the policy's last hidden state before it. In the shapes, T counts
-the actions of one rollout, N those of all rollouts on an image, and A those of N that train the
-policy.
+is a token that the policy sampled (never one that a tool wrote), and a state is the policy's last
+hidden state before it. In the shapes, T counts the actions of one rollout, N those of all rollouts
+on an image, and A those of N that train the policy.
 """
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 import torch
@@ -22,12 +22,14 @@ from stepcot.engine.decoder import Decoder
 from stepcot.engine.grammar import Action, Grammar
 from stepcot.engine.model import Model
 from stepcot.engine.trainable import Trainable
+from stepcot.evidence.toolbox import Toolbox
+from stepcot.language.answers import answer_key
 from stepcot.policies.local import LocalPolicy
 from stepcot.train.rl.monitor import describe
 from stepcot.train.rl.questions import Answers, Questions
 from stepcot.train.rl.recipe import Recipe
 from stepcot.train.rl.rewards import Reward
-from stepcot.train.rl.rollout import Rollout, by_problem
+from stepcot.train.rl.rollout import Rollout, by_problem, groups
 from stepcot.train.rl.sampler import Sampler
 
 GAMMA = 1.0
@@ -35,6 +37,7 @@ LAMBDA = 0.99  # At 0.95 a first step, which reads the image, would get an eight
 EPSILON = 0.2  # The clipping range, for both the ratio and the value.
 VALUE_WEIGHT = 0.5  # The paper's c1.
 ENTROPY_WEIGHT = 0.001  # The paper's c2.
+FLOOR_WEIGHT = 0.1  # What c2 rises by while the entropy is below its floor.
 
 _ALIKE = 0.05  # Returns that differ by no more than this tell the policy nothing.
 _LEAST_SPREAD = 0.1
@@ -76,6 +79,7 @@ class Minibatch:
     actions: Sequence[Action]  # [A]
     reference_log_probs: Tensor  # [A]
     advantages: Tensor  # [A]
+    dropped: bool  # Whether all its groups were. Then the actions serve only the metrics.
 
 
 @dataclass(frozen=True)
@@ -89,20 +93,25 @@ class PPO:
     critic: Critic
     reference: Decoder  # The policy that training started from.
     grammar: Grammar
+    toolbox: Toolbox  # It outlives each update's policy, and keeps its models loaded.
 
     def policy(self) -> LocalPolicy:
         """The actor's present weights, ready to sample from."""
-        return LocalPolicy(self.model, self.actor.adapter(), self.recipe.tiles, arithmetic=True)
+        adapter, recipe = self.actor.adapter(), self.recipe
+        policy = LocalPolicy(self.model, adapter, recipe.tiles, True, recipe.tools)
+        policy.toolbox = replace(self.toolbox, chosen=policy.toolbox.chosen)
+        return policy
 
     def update(self, number: int) -> Iterator[tuple[Tensor, dict[str, float]]]:
         """A loss and its metrics for each minibatch of each epoch. The caller steps after each."""
         # 1 and 2. Collect rollouts with the old policy, and score them.
-        images = range(number * self.recipe.batch, (number + 1) * self.recipe.batch)
-        rollouts = team.spread(self._collect, images)
+        places = range(number * self.recipe.batch, (number + 1) * self.recipe.batch)
+        rollouts = team.spread(self._collect, places)
         described = describe(rollouts)
 
         # 3. Estimate each action's advantage.
-        estimates = estimate([r for r in rollouts if r.all_actions], self.critic)
+        acted = [rollout for rollout in rollouts if rollout.all_actions]
+        estimates = estimate(acted, self.critic, baseline=self.recipe.baseline)
         trees = dict.fromkeys(e.rollout.tree for e in estimates)
         batches = [self._minibatch([e for e in estimates if e.rollout.tree is t]) for t in trees]
         explained = explained_variance(
@@ -110,6 +119,7 @@ class PPO:
         )
 
         # 4. Optimise the clipped objective.
+        batches = [batch for batch in batches if not batch.dropped] or batches[:1]
         for index, batch in enumerate(batches * self.recipe.epochs):
             loss, metrics = self._loss(batch)
             ratio = metrics.pop("ratio")
@@ -117,12 +127,17 @@ class PPO:
                 metrics |= {"explained_variance": explained, "first_ratio": ratio}
             yield loss, metrics | described
 
-    def _collect(self, images: Sequence[int]) -> list[Rollout]:
+    def _collect(self, places: Sequence[int]) -> list[Rollout]:
+        """For each place, images are drawn until one has a group that is not dropped."""
         recipe, policy, rollouts = self.recipe, self.policy(), []
-        for image in images:
-            sampler = Sampler(policy, recipe.chains, recipe.temperature, f"{recipe.seed}/{image}")
-            answers = self.questions.for_image(image)
-            rollouts += collect(sampler, answers, self.reward, self.scorer)
+        for place in places:
+            for image in range(place * recipe.draws, (place + 1) * recipe.draws):
+                seed = f"{recipe.seed}/{image}"
+                sampler = Sampler(policy, recipe.chains, recipe.temperature, seed)
+                drawn = collect(sampler, self.questions.for_image(image), self.reward, self.scorer)
+                rollouts += drawn
+                if not all(rollout.dropped for rollout in drawn):
+                    break
         return rollouts
 
     @torch.no_grad()
@@ -140,11 +155,16 @@ class PPO:
         values = torch.tensor([v for e in estimates for v in e.values], device=device)
         returns = values + torch.tensor([a for e in estimates for a in e.advantages], device=device)
         advantages = torch.tensor([a for e in trained for a in e.normalised], device=device)
-        return Minibatch(states, values, returns, tree, actions, reference_log_probs, advantages)
+        dropped = not advantages.any()
+        return Minibatch(
+            states, values, returns, tree, actions, reference_log_probs, advantages, dropped
+        )
 
     def _loss(self, batch: Minibatch) -> tuple[Tensor, dict[str, float]]:
-        hidden = self.actor(batch.tree)  # [slots, width]
-        log_probs, entropy = self._log_probs(hidden, self.actor.head, batch.actions)  # [A], [A]
+        # Adam would blow the small terms up to a full step, if they were all the gradient.
+        with torch.set_grad_enabled(not batch.dropped):
+            hidden = self.actor(batch.tree)  # [slots, width]
+            log_probs, entropy = self._log_probs(hidden, self.actor.head, batch.actions)  # [A], [A]
         old_log_probs = log_probs.new_tensor([action.log_prob for action in batch.actions])  # [A]
         values = self.critic(batch.states)  # [N]
 
@@ -152,7 +172,7 @@ class PPO:
         surrogate = policy_loss(ratio, batch.advantages)
         value = value_loss(values, batch.old_values, batch.returns)
         kl = divergence(log_probs, batch.reference_log_probs)
-        loss = surrogate + self.recipe.kl * kl - ENTROPY_WEIGHT * entropy.mean()
+        loss = surrogate + self.recipe.kl * kl - entropy_bonus(entropy, self.recipe.entropy_floor)
         # A / N, since the actions that were left out count as zeros in those means.
         loss = loss * len(log_probs) / len(values) + VALUE_WEIGHT * value
 
@@ -184,18 +204,36 @@ def collect(
     sampler.tree.keys_values = sampler.tree.keys_values.new_empty(0)
     for own in by_problem(rollouts):
         reward.score(own, answers[own[0].problem] if reward.sees_answers else (), scorer)
+    for group in groups(rollouts):
+        dropped = all_agree(group, reward.needs_dissent)
+        for rollout in group:
+            rollout.dropped = dropped
     return rollouts
 
 
+def all_agree(group: Sequence[Rollout], by_answer: bool) -> bool:
+    """Whether several rollouts earned the same or, with `by_answer`, answered the same."""
+    returns = [sum(rollout.rewards) for rollout in group]
+    answers = {answer_key(rollout.answer, rollout.problem.choices) for rollout in group}
+    alike = max(returns) - min(returns) <= _ALIKE or (by_answer and len(answers) == 1)
+    return len(group) > 1 and alike
+
+
 @torch.no_grad()
-def estimate(rollouts: Sequence[Rollout], critic: Critic, lam: float = LAMBDA) -> list[Estimate]:
+def estimate(
+    rollouts: Sequence[Rollout], critic: Critic, lam: float = LAMBDA, baseline: str = "critic"
+) -> list[Estimate]:
+    """With the "group" baseline the critic is still fitted, but the policy does not hear of it."""
     # Sampling left the old policy's state at each slot.
     states = [r.tree.hidden[[action.slot for action in r.all_actions]] for r in rollouts]
     states = [own.to(critic.weight.device).clone() for own in states]
     rewards = [token_rewards(rollout) for rollout in rollouts]
     values = [critic(own).tolist() for own in states]
     advantages = [gae(r, v, lam=lam) for r, v in zip(rewards, values, strict=True)]
-    normalised = normalise(rollouts, advantages)
+    if baseline == "group":
+        normalised = normalise(rollouts, [gae(r, [0.0] * len(r), lam=1.0) for r in rewards])
+    else:
+        normalised = normalise(rollouts, advantages)
     return list(map(Estimate, rollouts, states, rewards, values, advantages, normalised))
 
 
@@ -230,23 +268,21 @@ def normalise(
     """Centred on the same step of the group's rollouts, and scaled over the whole update.
 
     A young critic knows neither how hard a question is nor how much reward is still to come at a
-    step, and centring does both for it. A group whose rollouts all earned the same gets zeros.
+    step, and centring does both for it. A group that was dropped gets zeros.
     """
-    steps = [_by_step(rollout, own) for rollout, own in zip(rollouts, advantages, strict=True)]
-    keys = [(rollout.problem, rollout.role) for rollout in rollouts]
+    steps = {r: _by_step(r, own) for r, own in zip(rollouts, advantages, strict=True)}
+    group_of = {rollout: group for group in groups(rollouts) for rollout in group}
     centred = []
-    for key, own in zip(keys, steps, strict=True):
-        group = [index for index, other in enumerate(keys) if other == key]
-        returns = [sum(rollouts[index].rewards) for index in group]
-        if len(group) == 1:
-            centred.append([a for step in own for a in step])
-        elif max(returns) - min(returns) <= _ALIKE:
+    for rollout, own in steps.items():
+        rivals = [steps[rival] for rival in group_of[rollout]]
+        if rollout.dropped:
             centred.append([0.0 for step in own for _ in step])
+        elif len(rivals) == 1:
+            centred.append([a for step in own for a in step])
         else:
-            rivals = [steps[index] for index in group]
             means = [fmean(fmean(r[min(k, len(r) - 1)]) for r in rivals) for k in range(len(own))]
             centred.append([a - mean for step, mean in zip(own, means, strict=True) for a in step])
-    spread = fmean(a**2 for own in centred for a in own) ** 0.5
+    spread = fmean([a**2 for own in centred if any(own) for a in own] or [0.0]) ** 0.5
     return [[a / max(spread, _LEAST_SPREAD) for a in own] for own in centred]
 
 
@@ -264,6 +300,12 @@ def policy_loss(ratio: Tensor, advantages: Tensor) -> Tensor:
 def value_loss(values: Tensor, old_values: Tensor, returns: Tensor) -> Tensor:
     clipped = old_values + (values - old_values).clamp(-EPSILON, EPSILON)
     return 0.5 * torch.maximum((values - returns) ** 2, (clipped - returns) ** 2).mean()
+
+
+def entropy_bonus(entropy: Tensor, floor: float) -> Tensor:
+    """Small, until the mean falls below the floor: a policy without entropy explores no more."""
+    mean = entropy.mean()
+    return ENTROPY_WEIGHT * mean - FLOOR_WEIGHT * (floor - mean).clamp(min=0)
 
 
 def divergence(log_probs: Tensor, reference_log_probs: Tensor) -> Tensor:

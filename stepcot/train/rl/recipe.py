@@ -4,6 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from stepcot.core.settings import FAST_MODEL, Sampling, Tiles
+from stepcot.language.calls import TOOLS
+
+BASELINES = ("critic", "group")
 
 
 @dataclass(frozen=True)
@@ -24,3 +27,7 @@ class Recipe:
     every: int = 20  # Updates from one check of held-out accuracy to the next.
     seed: int = 0
     tiles: Tiles = 1
+    tools: tuple[str, ...] = TOOLS
+    baseline: str = "critic"  # "group" leaves GAE out, and only centres returns on the group's.
+    draws: int = 1  # The most images that are tried for each place in an update.
+    entropy_floor: float = 0.1  # In nats a token.

@@ -13,6 +13,7 @@ from stepcot.scorers.prm.scorer import PrmScorer
 from stepcot.scorers.prm.weights import load_prm
 from stepcot.train.loop import read_checkpoint
 from stepcot.train.rl.ppo import Critic, Estimate, collect, estimate
+from stepcot.train.rl.recipe import Recipe
 from stepcot.train.rl.rewards import REWARDS
 from stepcot.train.rl.rollout import PROPOSE, in_role
 from stepcot.train.rl.sampler import Sampler
@@ -30,9 +31,12 @@ def replay(run: Run, problem: Problem, answer: str, lam: float, seed: int) -> li
     critic = Critic(weights["critic.weight"].shape[1], "cpu")
     critic.load_state_dict({name: weights[f"critic.{name}"] for name in ("weight", "bias")})
     model, reward = Model(settings["model"]), REWARDS[settings["reward"]]
-    policy = LocalPolicy(model, load_adapter(run.folder / "last"), 1, arithmetic=True)
+    tiles, tools = settings.get("tiles", 1), settings.get("tools", Recipe.tools)
+    policy = LocalPolicy(model, load_adapter(run.folder / "last"), tiles, True, tools)
     prm = load_prm("auto", settings["model"]) if reward.needs_scorer else None
-    scorer = PrmScorer(prm, model, WITNESSES) if prm else None
+    scorer = PrmScorer(prm, model, WITNESSES, tiles, toolbox=policy.toolbox) if prm else None
     sampler = Sampler(policy, settings["chains"], settings["temperature"], str(seed))
     rollouts = collect(sampler, {problem: (answer,)}, reward, scorer)
-    return estimate(in_role(rollouts, PROPOSE), critic, lam)
+    return estimate(
+        in_role(rollouts, PROPOSE), critic, lam, settings.get("baseline", Recipe.baseline)
+    )

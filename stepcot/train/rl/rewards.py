@@ -33,6 +33,7 @@ class Reward:
     questions: int = 4  # For each image, unless the recipe says. Agents write more on each.
     sees_answers: bool = False  # Only a reward that says so is handed the true answers.
     needs_scorer: bool = False
+    needs_dissent: bool = False  # Chains with one answer differ by little more than its noise.
 
 
 def outcome(rollouts: Sequence[Rollout], answers: Sequence[str], _: object) -> None:
@@ -76,7 +77,9 @@ def majority(rollouts: Sequence[Rollout], *_: object) -> None:
 
 
 REWARDS = {
-    "prm": Reward("the true answer and the PRM", prm, sees_answers=True, needs_scorer=True),
+    "prm": Reward(
+        "the true answer and the PRM", prm, sees_answers=True, needs_scorer=True, needs_dissent=True
+    ),
     "outcome": Reward("the true answer", outcome, sees_answers=True),
     "prm-sum": Reward("the PRM alone", prm_sum, needs_scorer=True),
     "self-vote": Reward("the majority of its own chains", majority),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -23,11 +24,13 @@ class Rollout:
     """One reply. It has a list of actions, and a reward, for each step that it wrote."""
 
     problem: Problem
-    role: str  # Rollouts with one problem and one role are a group: their returns can be compared.
+    role: str
     instruction: str = ""  # Follows the question in the prompt.
     steps: Steps = ()  # With any steps that it was given.
     actions: list[list[Action]] = field(default_factory=list)
     rewards: list[float] = field(default_factory=list)
+    route: str = ""  # It is set for the policy, which does not choose it.
+    dropped: bool = False  # Its group all agreed, so it trains the critic alone.
     tree: TokenTree = field(init=False, repr=False)  # Where its actions' slots are.
 
     @property
@@ -44,7 +47,11 @@ def propose(
 ) -> list[Rollout]:
     """A chain for each problem under each persona, or else the sampler's number of plain ones."""
     personas = personas or [""] * sampler.chains
-    rollouts = [Rollout(problem, PROPOSE, persona) for problem in problems for persona in personas]
+    rollouts = [
+        Rollout(problem, PROPOSE, persona, route=route)
+        for problem in problems
+        for persona, route in zip(personas, itertools.cycle(sampler.routes))
+    ]
     sampler.finish(rollouts)
     return rollouts
 
@@ -52,6 +59,14 @@ def propose(
 def by_problem(rollouts: Sequence[Rollout]) -> list[list[Rollout]]:
     problems = dict.fromkeys(rollout.problem for rollout in rollouts)
     return [[r for r in rollouts if r.problem is problem] for problem in problems]
+
+
+def groups(rollouts: Sequence[Rollout]) -> list[list[Rollout]]:
+    """Rollouts with one problem, one role and one route. Their returns can be compared."""
+    found: dict[tuple[Problem, str, str], list[Rollout]] = {}
+    for rollout in rollouts:
+        found.setdefault((rollout.problem, rollout.role, rollout.route), []).append(rollout)
+    return list(found.values())
 
 
 def in_role(rollouts: Sequence[Rollout], role: str) -> list[Rollout]:

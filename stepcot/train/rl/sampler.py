@@ -20,12 +20,16 @@ class Sampler:
 
     def __init__(self, policy: LocalPolicy, chains: int, temperature: float, seed: str) -> None:
         self.chains, self.random, self.tree = chains, random.Random(seed), TokenTree()
+        # Those of inference, but for the plain reply, which the untuned model writes.
+        self.routes = [route for route in policy.routes if route != "plain"]
         self._policy, self._temperature = policy, temperature
         self._contexts: dict[str, Context] = {}
 
     def finish(self, rollouts: Sequence[Rollout], steps: int | None = None) -> None:
         """Go on from each rollout's steps to an answer, or for at most `steps` more."""
-        requests = [Request(self._context(r), r.steps, self._temperature, "") for r in rollouts]
+        requests = [
+            Request(self._context(r), r.steps, self._temperature, "", r.route) for r in rollouts
+        ]
         for proposals in itertools.islice(rounds(self._policy, requests, self._seed), steps):
             for index, proposal in proposals.items():
                 self._record(rollouts[index], proposal.step, proposal.actions)

@@ -1,6 +1,7 @@
 """`stepcot train ppo`: set a run up, check it on held-out questions, keep the best adapter."""
 
 import functools
+import math
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ from stepcot.core import team
 from stepcot.core.errors import StepcotError
 from stepcot.core.problem import Problem
 from stepcot.core.protocols import Request
-from stepcot.core.settings import WITNESSES
+from stepcot.core.settings import WITNESSES, one_of
 from stepcot.core.steps import Steps
 from stepcot.data.options import DEFAULTS, ReadOptions
 from stepcot.data.rows import DataRow, fingerprint
@@ -22,6 +23,7 @@ from stepcot.engine.adapter import copy_adapter, find_adapter
 from stepcot.engine.grammar import Grammar
 from stepcot.engine.model import Model
 from stepcot.engine.trainable import Trainable
+from stepcot.evidence.toolbox import choose_tools, local_toolbox
 from stepcot.language.answers import answer_key
 from stepcot.language.grading import is_right
 from stepcot.policies.local import LocalPolicy
@@ -34,9 +36,9 @@ from stepcot.train.rl import monitor
 from stepcot.train.rl.custom import find_reward
 from stepcot.train.rl.ppo import PPO, Critic
 from stepcot.train.rl.questions import Questions
-from stepcot.train.rl.recipe import Recipe
+from stepcot.train.rl.recipe import BASELINES, Recipe
 from stepcot.train.rl.rewards import REWARDS
-from stepcot.train.rows import training_rows
+from stepcot.train.rows import Data, training_rows
 
 _AT_ONCE = 48  # Held-out questions.
 _SHOWN = 6  # Chains kept from each check.
@@ -47,10 +49,11 @@ def train_ppo(
     recipe: Recipe,
     updates: int,
     out: Path,
-    data: Sequence[Path] = (),
+    data: Data = (),
     resume: bool = False,
     device: str | None = None,
     options: ReadOptions = DEFAULTS,
+    deadline: float = math.inf,
 ) -> Row:
     """Train up to `updates`, which a resume may raise, and return the run's summary."""
     check_folder(out, resume)
@@ -62,18 +65,30 @@ def train_ppo(
     network = nn.ModuleDict({"actor": ppo.actor, "critic": ppo.critic})
     export = functools.partial(ppo.actor.save, run.folder / "last")
     review = functools.partial(_review, run, ppo, updates)
-    optimise(run, network, ppo.update, updates, recipe.rate, export, review, constant=True)
+    optimise(
+        run,
+        network,
+        ppo.update,
+        updates,
+        recipe.rate,
+        export,
+        review,
+        constant=True,
+        deadline=deadline,
+    )
     done = len(run.rows(METRICS))
-    if run.rows(CHECKS)[-1]["update"] != done:  # A resume that asked for no more than was done.
+    if run.rows(CHECKS)[-1]["update"] != done:  # Time ran out, or a resume had nothing to do.
         _check(run, ppo, done)
     return _conclude(run, ppo)
 
 
 def _prepare(
-    recipe: Recipe, data: Sequence[Path], device: str | None, options: ReadOptions
+    recipe: Recipe, data: Data, device: str | None, options: ReadOptions
 ) -> tuple[PPO, Row]:
     """Load all that a run needs, cheapest first, and say what its settings came to."""
     name, reward = find_reward(recipe.reward)
+    one_of("baseline", recipe.baseline, BASELINES)
+    tools = choose_tools(recipe.tools)
     rows = training_rows(data, recipe.images, functools.partial(_check_row, name), options)
     start = find_adapter(recipe.adapter, recipe.model)
     if start is None:
@@ -85,7 +100,8 @@ def _prepare(
     model = Model(recipe.model, device)
     model.vision.check_tiles(recipe.tiles)
     model.use_disk_cache()
-    scorer = PrmScorer(prm, model, WITNESSES, recipe.tiles) if prm else None
+    toolbox = local_toolbox(model, tools)
+    scorer = PrmScorer(prm, model, WITNESSES, recipe.tiles, toolbox=toolbox) if prm else None
     each = recipe.questions or reward.questions
     settings = vars(recipe) | {"adapter": start.name, "scorer": prm.name if prm else None}
     settings |= {"reward": name, "questions": each, "data": fingerprint(rows) if rows else None}
@@ -94,7 +110,7 @@ def _prepare(
     torch.manual_seed(recipe.seed)
     actor = Trainable(model, start.rank, start)
     critic = Critic(actor.width, actor.device)
-    ppo = PPO(recipe, questions, reward, scorer, model, actor, critic, reference, grammar)
+    ppo = PPO(recipe, questions, reward, scorer, model, actor, critic, reference, grammar, toolbox)
     return ppo, settings
 
 
