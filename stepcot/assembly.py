@@ -12,6 +12,7 @@ from stepcot.engine.model import Model
 from stepcot.evidence.toolbox import Tool, choose_tools
 from stepcot.pipeline import Pipeline
 from stepcot.policies.local import LocalPolicy
+from stepcot.runs import scorer_for, tiles_with
 from stepcot.scorers.confidence import ConfidenceScorer
 from stepcot.scorers.custom import CustomScorer
 from stepcot.scorers.prm.scorer import PrmScorer
@@ -38,7 +39,7 @@ def assemble(
     name = "" if server else model or base_model(adapter, MODEL)
     chosen: Scorer = ConfidenceScorer() if isinstance(scorer, str) else CustomScorer(scorer)
     trained = isinstance(scorer, str) and scorer not in ("confidence", "judge")
-    prm = load_prm(str(scorer), name) if trained else None
+    prm = load_prm(scorer_for(adapter, str(scorer)), name) if trained else None
     if witnesses and not prm:
         title = scorer if isinstance(scorer, str) else chosen.name
         raise StepcotError(f"The {title} scorer takes no witnesses: leave them out.")
@@ -49,7 +50,7 @@ def assemble(
     if server is None:
         if scorer == "judge":
             raise StepcotError("The judge is a served model: give --server, or another scorer.")
-        weights, tiles = find_adapter(adapter, name), tiles_for(name, tiles)
+        weights, tiles = find_adapter(adapter, name), tiles_for(name, tiles_with(adapter, tiles))
         # A PRM from before int8 gives the scores that it always gave.
         local = Model(name, device, int8=False if prm and not prm.defers else None)
         policy = LocalPolicy(local, weights, tiles, arithmetic, offered)

@@ -29,7 +29,8 @@ class Reasoner:
             `adapter` folder was made for. "HuggingFaceTB/SmolVLM-256M-Instruct" is the fast
             preset. With a server, the name that it serves, if it has several.
         adapter: "auto" is the step adapter that ships for `model`, if any. A folder is an adapter
-            or a training run. None gives prompted steps from the untuned model.
+            or a training run; that of `stepcot train all` also brings its PRM and its tiles. None
+            gives prompted steps from the untuned model.
         scorer: "auto" or "prm" is the process reward model that ships for `model`, or else
             the fast preset's. A folder is one that was trained. "confidence" is the policy's
             token probability, and "judge" the served model. An object is a scorer of your own.

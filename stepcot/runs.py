@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from stepcot.core import team
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import remove_partials, write_text, writing
+from stepcot.core.settings import Tiles
 from stepcot.data.identity import difference, misread
 
 FORMAT = "stepcot.run"
@@ -122,6 +123,27 @@ class Run:
             row["digest"] = digests[key(row)]
         self.rewrite(PREDICTIONS, rows)
         return rows
+
+
+def _whole_run(adapter: str | None) -> Run | None:
+    """The run of `train all` that an adapter's name stands for, if any. It has its own PRM."""
+    if adapter in (None, "auto", "none"):
+        return None
+    run = Run(Path(str(adapter)).expanduser())
+    return run if run.prm.is_dir() and run.adapter.is_dir() else None
+
+
+def scorer_for(adapter: str | None, scorer: str) -> str:
+    """`scorer`, but for "auto" the PRM that the adapter brings with it, if it does."""
+    run = _whole_run(adapter) if scorer == "auto" else None
+    return str(run.folder) if run else scorer
+
+
+def tiles_with(adapter: str | None, tiles: Tiles | None) -> Tiles | None:
+    """`tiles`, or else those that the adapter brings with it, if it does."""
+    run = _whole_run(adapter) if tiles is None else None
+    known = run and (run.folder / "run.json").exists()
+    return run.header["settings"].get("tiles") if run and known else tiles
 
 
 def locks_out(work: Callable[P, R]) -> Callable[P, R]:

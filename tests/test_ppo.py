@@ -148,6 +148,7 @@ def test_where_all_chains_agree_more_images_are_drawn_and_the_policy_stays(recip
 
 
 def test_four_updates_equal_two_a_resume_and_two_more(recipe, tmp_path):
+    recipe = replace(recipe, reward=lambda completions, **_: [len(c) / 50 for c in completions])
     training.train_ppo(recipe, 4, tmp_path / "whole")
     training.train_ppo(recipe, 2, tmp_path / "parts")
     training.train_ppo(recipe, 4, tmp_path / "parts", resume=True)
@@ -161,7 +162,7 @@ def test_four_updates_equal_two_a_resume_and_two_more(recipe, tmp_path):
     assert all(abs(row["first_ratio"] - 1) < 0.01 for row in whole)
     assert whole[-1]["kl"] > 0
     assert ["accuracy" in row for row in whole] == [False, False, True, True]
-    with pytest.raises(StepcotError, match="reward = self-vote, not outcome"):
+    with pytest.raises(StepcotError, match="reward = .*lambda>, not outcome"):
         training.train_ppo(replace(recipe, reward="outcome"), 5, tmp_path / "parts", resume=True)
 
 

@@ -99,7 +99,9 @@ def test_a_user_s_file_is_learned(tiny, data, tmp_path, capsys):
     out = tmp_path / "run"
     options = ["--model", tiny, "--passes", "15", "--rate", "0.02"]
     assert main(["train", "sft", "--data", str(data), "--out", str(out), *options]) == 0
-    assert "Row 7 is skipped" in capsys.readouterr().err
+    printed = capsys.readouterr()
+    assert "Row 7 is skipped" in printed.err and f"Training {tiny}" in printed.out
+    assert "1 of 6 questions gave a chain: 1 came with steps; 5 have only a caption" in printed.out
     losses, drafts = [r["loss"] for r in Run(out).rows(METRICS)], Run(out).rows("drafts.jsonl")
     assert sum(losses[-2:]) < 0.7 * sum(losses[:2])
     assert [row["id"] for row in drafts] == list("abcde")
@@ -113,7 +115,7 @@ def test_own_samples_that_end_right_are_kept(recipe, trained, data, tmp_path):
     data.write_text(json.dumps(row))
     sft.train_sft(replace(recipe, adapter=str(trained.folder), images=0), tmp_path / "run", [data])
     (draft,) = Run(tmp_path / "run").rows("drafts.jsonl")
-    assert len(draft["steps"]) > 2  # The fallback would be one observation and the answer.
+    assert draft["source"] == "sampled" and draft["steps"][-1].lower() == "answer: so"
 
 
 def test_an_adapter_for_another_model_is_refused(tiny):

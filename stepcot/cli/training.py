@@ -1,5 +1,6 @@
 """The `train` commands."""
 
+import math
 from argparse import Namespace
 from dataclasses import fields
 from pathlib import Path
@@ -7,21 +8,51 @@ from typing import Any
 
 from stepcot.cli.flags import Add, add_model_flags, add_tools_flag, between, command, tools_of
 from stepcot.cli.reading import add_read_flags, read_options
-from stepcot.core.settings import FAST_MODEL, MAX_CHAINS, MAX_TEMPERATURE, MODEL, Tiles, tiles_for
-from stepcot.runs import Run
+from stepcot.cli.tables import print_table
+from stepcot.core.settings import (
+    FAST_MODEL,
+    MAX_CHAINS,
+    MAX_TEMPERATURE,
+    MODEL,
+    Sampling,
+    Tiles,
+    tiles_for,
+)
+from stepcot.runs import Run, scorer_for, tiles_with
 from stepcot.train.rl.recipe import BASELINES, Recipe
 from stepcot.train.rl.rewards import REWARDS
+from stepcot.view.terminal import printable
 
 _GENERATED_IMAGES = 400
 
 
 def add_commands(top: Any) -> None:
-    phases = top.add_parser("train", help="Train a phase.").add_subparsers(
+    phases = top.add_parser("train", help="Train all phases, or one.").add_subparsers(
         required=True, metavar="PHASE"
     )
+    _all_options(command(phases, "all", train_all, "Learn from your answers, by all three phases."))
     _sft_options(command(phases, "sft", train_sft, "Tune an adapter to reason in steps."))
     _prm_options(command(phases, "prm", train_prm, "Train a process reward model."))
     _ppo_options(command(phases, "ppo", train_ppo, "Improve a step adapter by PPO."))
+
+
+def _all_options(add: Add) -> None:
+    add("--data", type=Path, action="append", required=True, help="with answers; may be repeated")
+    add("--out", type=Path, required=True, metavar="RUN", help="the run folder")
+    add("--minutes", type=between(0.01, 1e6), help="a time budget for this start (none)")
+    add("--resume", action="store_true", help="go on from where the run stopped")
+    add("--seed", type=between(0, 2**32), default=0, help="(0)")
+    add(
+        "--n",
+        type=between(1, MAX_CHAINS),
+        default=Sampling.n,
+        help="chains in a check (%(default)s)",
+    )
+    add("--rate", type=between(0.0, 1.0), default=3e-4, help="step tuning's peak (%(default)s)")
+    add("--adapter", default="auto", help="the policy to start from (the shipped one)")
+    add("--scorer", default="auto", help="the PRM to start from (the shipped one)")
+    add_read_flags(add)
+    add_model_flags(add, MODEL, "as in answering")
 
 
 def _training_options(add: Add) -> None:
@@ -129,6 +160,21 @@ def _ppo_options(add: Add) -> None:
     add_tools_flag(add)
 
 
+def train_all(arguments: Namespace) -> None:
+    from stepcot.train import phases, report
+
+    a, model = arguments, _model_to_train(arguments, MODEL)
+    scorer, tiles = scorer_for(a.adapter, a.scorer), _answering_tiles(a, model)
+    recipe = phases.Recipe(model, a.adapter, scorer, tiles, a.n, a.rate, a.seed)
+    summary = phases.train_all(
+        recipe, a.out, a.data, a.resume, a.device, read_options(a), a.minutes or math.inf
+    )
+    print()
+    print_table(report.table(summary))
+    print("", *map(printable, report.remarks(summary)), sep="\n")
+    print(f"Done. Use the adapter and its PRM with --adapter {a.out}")
+
+
 def train_sft(arguments: Namespace) -> None:
     from stepcot.train import sft
 
@@ -183,7 +229,8 @@ def train_ppo(arguments: Namespace) -> None:
     given = {field.name: getattr(a, field.name) for field in fields(Recipe)}
     model = _model_to_train(a)
     given |= {"model": model, "images": _generated_images(a)}
-    given |= {"tiles": _ppo_tiles(a, model), "tools": tools_of(a)}
+    given |= {"tiles": _answering_tiles(a, model), "tools": tools_of(a)}
+    given["scorer"] = scorer_for(a.adapter, a.scorer)
     summary = training.train_ppo(
         Recipe(**given), a.updates, a.out, a.data, a.resume, a.device, read_options(a)
     )
@@ -195,23 +242,21 @@ def train_ppo(arguments: Namespace) -> None:
     print(f"Done. Use the adapter with --adapter {a.out}")
 
 
-def _model_to_train(arguments: Namespace) -> str:
-    """The fast preset, which trains three times as fast, unless the flags point to another."""
+def _model_to_train(arguments: Namespace, default: str = FAST_MODEL) -> str:
+    """It says which. One phase takes the fast preset, which trains three times as fast."""
     from stepcot.engine.adapter import base_model
 
-    model = arguments.model or base_model(arguments.adapter, FAST_MODEL)
-    if arguments.model or model != FAST_MODEL:
-        print(f"Training {model}.")
-    else:
-        print(f"Training {model}. Without these weights, `stepcot ask` uses {MODEL}.")
+    model = arguments.model or base_model(arguments.adapter, default)
+    other = "" if model == MODEL else f" By default, `stepcot ask` uses {MODEL}."
+    print(printable(f"Training {model}.{other}"), flush=True)
     return model
 
 
-def _ppo_tiles(arguments: Namespace, model: str) -> Tiles:
+def _answering_tiles(arguments: Namespace, model: str) -> Tiles:
     """Those that the model answers with, unless the run began with others."""
     if not arguments.tiles and arguments.resume and (arguments.out / "run.json").exists():
         return Run(arguments.out).header["settings"].get("tiles", 1)
-    return tiles_for(model, arguments.tiles)
+    return tiles_for(model, tiles_with(arguments.adapter, arguments.tiles))
 
 
 def _generated_images(arguments: Namespace) -> int:

@@ -1,75 +1,202 @@
-"""Chains for rows that come without steps, written by the model itself."""
+"""Chains for rows that come without steps, and where each one came from."""
 
 import functools
+import math
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from tqdm.auto import tqdm
 
 from stepcot.core import team
-from stepcot.core.settings import Sampling, Tiles
+from stepcot.core.problem import Problem
+from stepcot.core.protocols import Request, score_every_step
+from stepcot.core.settings import WITNESSES, Sampling, Tiles
 from stepcot.core.steps import ANSWER, Step, Steps, parse_step
 from stepcot.data.rows import DataRow
 from stepcot.engine.adapter import Adapter
 from stepcot.engine.model import Model
 from stepcot.language.grading import is_right
 from stepcot.policies.local import LocalPolicy
-from stepcot.policies.untuned import Untuned
 from stepcot.runs import Row, Run
 from stepcot.scorers.confidence import ConfidenceScorer
-from stepcot.search.growth import Search
-from stepcot.search.select import score_chain
-from stepcot.search.strategies import sample
-from stepcot.tasks.questions.voice import Question
+from stepcot.scorers.prm.scorer import PrmScorer
+from stepcot.scorers.prm.weights import Weights
+from stepcot.search.rollouts import finish
+from stepcot.train.backwards import Backwards
+from stepcot.train.loop import is_past
+from stepcot.train.soundness import can_be_guessed, is_sound
 
-_FILE = "drafts.jsonl"
-_SAMPLES = 8
+DRAFTS = "drafts.jsonl"
+SOURCES = {
+    "given": "came with steps",
+    "sampled": "had a sound sample that ends right",
+    "worked back": "were worked back from the answer and the printed text",
+    "searched": "needed a wider search",
+    "caption": "have only a caption and an answer, which teaches no reasoning",
+    "none": "gave no sound chain, and are left out",
+    "no time": "were not reached in time, and are left out",
+}
 
-
-def draft_chains(
-    run: Run, items: Sequence[DataRow], model: Model, start: Adapter | None, tiles: Tiles
-) -> list[Question]:
-    """A chain for each item. Those that are drafted are kept in the run, to read and to resume.
-
-    An item's own steps come first. Next is the best sample of the `start` adapter that ends in the
-    item's answer. Last is the untuned model's observation, followed by the item's answer or, if it
-    has none, by the untuned model's own, which keeps what the model knows.
-    """
-    untuned = functools.cache(lambda: Untuned(model, tiles))
-    policy = functools.cache(lambda: LocalPolicy(model, start, tiles, arithmetic=True))
-
-    def draft(item: DataRow) -> Steps:
-        problem = item.problem()
-        if start and item.answers and not item.steps:
-            search = Search(policy().start(problem), ConfidenceScorer())
-            list(sample(policy(), [search], Sampling(_SAMPLES, temperature=1.0)))
-            right = [
-                c for c in search.tree.chains() if is_right(c.answer, item.answers, item.choices)
-            ]
-            if right:
-                return max(right, key=lambda chain: score_chain(chain, "min")).steps
-        steps = item.steps or (Step("perception", untuned().observe(problem)),)
-        answer = item.answers[0] if item.answers else untuned().direct([problem])[0].answer
-        return (*steps, _answer(answer or "Unknown"))
-
-    def written(own: Sequence[DataRow]) -> list[Row]:
-        return [{"id": item.id, "steps": [step.line for step in draft(item)]} for item in own]
-
-    rows = run.rows(_FILE)
-    lacking = [item for item in items if not _given(item)]
-    if len(rows) < len(lacking):
-        run.rewrite(_FILE, rows)
-        for first in tqdm(range(len(rows), len(lacking), team.size()), "Drafting chains"):
-            new = team.spread(written, lacking[first : first + team.size()])
-            run.append(_FILE, new)
-            rows += new
-    drafted = (tuple(map(parse_step, row["steps"])) for row in rows)
-    return [Question(i.type, i.question, _given(i) or next(drafted), i.choices) for i in items]
+_AT_ONCE = 4  # Rows.
+_SAMPLE = Sampling(n=7)
+_SEARCH = Sampling(n=24, seed=1, temperature=1.1)
 
 
-def _given(item: DataRow) -> Steps:
-    if item.steps and item.steps[-1].kind == ANSWER:
-        return item.steps
-    return (*item.steps, _answer(item.answers[0])) if item.steps and item.answers else ()
+@dataclass(frozen=True)
+class Drafter:
+    """It loads nothing until a row needs a chain."""
+
+    rows: Sequence[DataRow]
+    model: Model
+    start: Adapter | None  # Without one, nothing is sampled.
+    tiles: Tiles
+    prm: Weights | None = None  # It vetoes and ranks the samples that end right.
+    captions: bool = False  # Whether a row that gives no chain gets a caption and its answer.
+
+    def complete(self, run: Run, deadline: float = math.inf) -> list[DataRow]:
+        """The rows that have or get a chain, each with it, and again with any chain by sight.
+
+        The drafts are kept in the run, to read and to resume.
+        """
+        lacking, drafts = [row for row in self.rows if not _given(row)], run.rows(DRAFTS)
+        if waiting := lacking[len(drafts) :]:
+            run.rewrite(DRAFTS, drafts)
+        size = _AT_ONCE * team.size()
+        with tqdm(desc="Drafting", total=len(waiting), unit="chain", disable=not waiting) as bar:
+            for first in range(0, len(waiting), size):
+                late = first > 0 and is_past(deadline)
+                batch = waiting[first:] if late else waiting[first : first + size]
+                new = [_record(row, "no time") for row in batch] if late else self._spread(batch)
+                run.append(DRAFTS, new)
+                drafts += new
+                bar.update(len(batch))
+                if late:
+                    break
+        found, drafted = [], iter(drafts)
+        for row in self.rows:
+            chains = [_given(row)] if _given(row) else _chains(next(drafted))
+            found += [replace(row, steps=steps) for steps in chains if steps]
+        return found
+
+    @functools.cached_property
+    def _policy(self) -> LocalPolicy:
+        return LocalPolicy(self.model, self.start, self.tiles, arithmetic=True)
+
+    @functools.cached_property
+    def _scorer(self) -> PrmScorer | ConfidenceScorer:
+        if self.prm is None:
+            return ConfidenceScorer()
+        return PrmScorer(self.prm, self.model, WITNESSES, self.tiles, toolbox=self._policy.toolbox)
+
+    @functools.cached_property
+    def _backwards(self) -> Backwards:
+        return Backwards(self.rows, self._policy.toolbox.specialists)
+
+    @property
+    def _routes(self) -> list[str]:
+        return [route for route in self._policy.routes if route != "plain"]
+
+    def _spread(self, rows: Sequence[DataRow]) -> list[Row]:
+        def draft(own: Sequence[DataRow]) -> list[Row]:
+            problems = [row.problem() for row in own]
+            return list(map(self._draft, own, problems, self._sample(own, problems, _SAMPLE)))
+
+        return team.spread(draft, rows)
+
+    def _draft(self, row: DataRow, problem: Problem, samples: Sequence[Steps]) -> Row:
+        """One chain for each route, since all of them vote."""
+        if row.answers:
+            found = [self._by_route(row, problem, samples, r) for r in dict.fromkeys(self._routes)]
+            if chains := [(source, steps) for source, steps in found if steps]:
+                by_sight = found[1][1] if found[1:] else ()
+                return _record(row, *chains[0], by_sight)
+            # Among few answers, a wider search finds the right one by luck.
+            if not can_be_guessed(row.answers[0], bool(row.choices)):
+                (wider,) = self._sample([row], [problem], _SEARCH)
+                if steps := self._best(row, problem, wider):
+                    return _record(row, "searched", steps)
+        if not self.captions:
+            return _record(row, "none")
+        untuned = self._policy.untuned  # Its own answer keeps what the model knows.
+        steps = row.steps or (Step("perception", untuned.observe(problem)),)
+        answer = row.answers[0] if row.answers else untuned.direct([problem])[0].answer
+        source = "given" if row.steps else "caption"
+        return _record(row, source, (*steps, _answer(answer or "Unknown")))
+
+    def _by_route(
+        self, row: DataRow, problem: Problem, samples: Sequence[Steps], route: str
+    ) -> tuple[str, Steps]:
+        """A sample that is right while most are wrong may be lucky, so the evidence comes first."""
+        own = [steps for steps in samples if steps[0].route == route]
+        best = self._best(row, problem, own)
+        if best and 2 * sum(_ends_right(steps, row) for steps in own) > len(own):
+            return "sampled", best
+        calls = self._policy.toolbox.start(problem.image) if route == "tools" else None
+        derived = self._backwards.chain(row, calls)
+        return ("worked back", derived) if derived else ("sampled", best)
+
+    def _sample(
+        self, rows: Sequence[DataRow], problems: Sequence[Problem], sampling: Sampling
+    ) -> list[list[Steps]]:
+        owners, requests, routes = [], [], self._routes
+        for row, problem in zip(rows, problems, strict=True):
+            if self.start and row.answers:
+                context = self._policy.start(problem)
+                for index in range(sampling.n):
+                    heat, seed = sampling.temperature if index else 0.0, f"{sampling.seed}/{row.id}"
+                    route = routes[index % len(routes)]
+                    requests.append(Request(context, (), heat, f"{seed}/{index}", route))
+                    owners.append(problem)
+        chains = list(zip(owners, finish(self._policy, requests), strict=True))
+        return [[steps for owner, steps in chains if owner is problem] for problem in problems]
+
+    def _best(self, row: DataRow, problem: Problem, samples: Sequence[Steps]) -> Steps:
+        """The sound chain that ends right and whose weakest step is the strongest, if any."""
+        weakest: dict[Steps, float] = {}
+        for steps in dict.fromkeys(samples):
+            if _ends_right(steps, row) and is_sound(steps, row.question, bool(row.choices)):
+                scores = score_every_step(self._scorer, problem, steps)
+                # The answer is known to be right, whatever the PRM makes of it.
+                if not self.prm or all(score.correctness >= 0.5 for score in scores[:-1]):
+                    weakest[steps] = min(score.reward for score in scores)
+        return max(weakest, key=weakest.__getitem__, default=())
+
+
+def count_sources(run: Run, questions: int) -> dict[str, int]:
+    """How many of the run's `questions` have each of `SOURCES`."""
+    drafts = run.rows(DRAFTS)
+    counts = Counter(draft.get("source", "sampled") for draft in drafts)
+    counts["given"] += questions - len(drafts)
+    return {source: counts[source] for source in SOURCES if counts[source]}
+
+
+def describe_sources(counts: dict[str, int]) -> str:
+    total = sum(counts.values())
+    lacking = sum(counts.get(source, 0) for source in ("caption", "none", "no time"))
+    parts = "; ".join(f"{count} {SOURCES[source]}" for source, count in counts.items())
+    return f"{total - lacking} of {total} questions gave a chain: {parts}."
+
+
+def _record(row: DataRow, source: str, steps: Steps = (), by_sight: Steps = ()) -> Row:
+    record: Row = {"id": row.id, "question": row.question, "source": source}
+    record["steps"] = [step.line for step in steps]
+    return record | ({"by_sight": [step.line for step in by_sight]} if by_sight else {})
+
+
+def _chains(record: Row) -> list[Steps]:
+    by_sight = (replace(parse_step(line), route="sight") for line in record.get("by_sight", ()))
+    return [tuple(map(parse_step, record["steps"])), tuple(by_sight)]
+
+
+def _ends_right(steps: Steps, row: DataRow) -> bool:
+    return is_right(steps[-1].text, row.answers, row.choices)
+
+
+def _given(row: DataRow) -> Steps:
+    if row.steps and row.steps[-1].kind == ANSWER:
+        return row.steps
+    return (*row.steps, _answer(row.answers[0])) if row.steps and row.answers else ()
 
 
 def _answer(text: str) -> Step:

@@ -5,7 +5,7 @@ import math
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import torch
@@ -22,14 +22,17 @@ from stepcot.engine.adapter import find_adapter
 from stepcot.engine.grammar import Grammar
 from stepcot.engine.model import Model
 from stepcot.engine.trainable import Trainable
+from stepcot.evidence.store import Specialists
+from stepcot.evidence.toolbox import failed, local_toolbox
 from stepcot.runs import check_folder, locks_out, open_run
 from stepcot.tasks.catalogue import make_task
+from stepcot.tasks.grounded.catalogue import make_grounded
 from stepcot.tasks.questions.voice import Question
-from stepcot.train.drafts import draft_chains
+from stepcot.train.drafts import DRAFTS, Drafter, count_sources, describe_sources
 from stepcot.train.loop import optimise
 from stepcot.train.packing import pack, pack_loss
 from stepcot.train.routes import by_sight, calls_tools, with_calls, with_routes
-from stepcot.train.rows import training_rows
+from stepcot.train.rows import Data, training_rows
 
 _BY_SIGHT = 0.3
 
@@ -51,32 +54,38 @@ class Recipe:
     batch: int = 1  # Images in an update.
     drills: int = 0  # Generated images of the harder kinds.
     int8: bool = False
+    grounded: int = 0  # Generated images whose questions are solved with tools.
 
 
 @locks_out
 def train_sft(
     recipe: Recipe,
     out: Path,
-    data: Sequence[Path] = (),
+    data: Data = (),
     resume: bool = False,
     device: str | None = None,
     options: ReadOptions = DEFAULTS,
+    deadline: float = math.inf,
 ) -> None:
     """Train on generated tasks and on the rows of `data`, and write the adapter into `out`."""
     check_folder(out, resume)
-    items = training_rows(data, recipe.images + recipe.drills, _check, options)
+    rows = training_rows(data, recipe.images + recipe.drills, check_row, options)
     start = find_adapter(recipe.adapter, recipe.model)
     model = Model(recipe.model, device, int8=recipe.int8)
     model.use_disk_cache()
-    settings = asdict(recipe) | {"data": fingerprint(items) if items else None}
+    settings = asdict(recipe) | {"data": fingerprint(rows) if rows else None}
     run = open_run(out, "sft", settings, model.checkpoint.revision, str(model.device), resume)
-    chains = [with_calls(one) for one in draft_chains(run, items, model, start, recipe.tiles)]
+    drafted = Drafter(rows, model, start, recipe.tiles, captions=True).complete(run)
+    if set(sources := count_sources(run, len(rows))) - {"given"}:
+        print(describe_sources(sources), f"Read them in {out / DRAFTS}.")
+    chains = [with_calls(Question(r.type, r.question, r.steps, r.choices)) for r in drafted]
     tools = bool(start and start.tools) or any(map(calls_tools, chains))
     own: dict[ImageSource, list[Question]] = {}
-    for item, question in zip(items, chains, strict=True):
-        assert item.image  # `_check` has refused the rows without one.
-        own.setdefault(item.image, []).append(question)
-    lessons = _schedule(recipe, {image: with_routes(rows) for image, rows in own.items()}, tools)
+    for row, question in zip(drafted, chains, strict=True):
+        assert row.image  # `check_row` has refused the rows without one.
+        own.setdefault(row.image, []).append(question)
+    own = {image: with_routes(asked) for image, asked in own.items()}
+    lessons = _schedule(recipe, own, tools, local_toolbox(model).specialists)
     torch.manual_seed(recipe.seed)
     network, grammar = Trainable(model, recipe.rank, start, tools), Grammar(model.vocabulary)
 
@@ -93,15 +102,18 @@ def train_sft(
         yield total * team.size() / weight, {"tokens": tokens}
 
     updates = math.ceil(len(lessons) / recipe.batch)
-    optimise(run, network, loss, updates, recipe.rate, lambda: network.save(run.adapter))
+    export = partial(network.save, run.adapter)
+    optimise(run, network, loss, updates, recipe.rate, export, deadline=deadline)
 
 
-def _check(item: DataRow) -> None:
-    if False in item.marks or not item.image:
+def check_row(row: DataRow) -> None:
+    if False in row.marks or not row.image:
         raise StepcotError("It has a wrong step or no image, and suits a PRM alone.")
 
 
-def _schedule(recipe: Recipe, own: dict[ImageSource, list[Question]], tools: bool) -> list[Lesson]:
+def _schedule(
+    recipe: Recipe, own: dict[ImageSource, list[Question]], tools: bool, specialists: Specialists
+) -> list[Lesson]:
     """Every pass sees all rows of `own`, and asks fresh questions of each generated image."""
 
     def generated(split: str, index: int, seed: str) -> tuple[Image.Image, Sequence[Question]]:
@@ -110,6 +122,13 @@ def _schedule(recipe: Recipe, own: dict[ImageSource, list[Question]], tools: boo
         # The tools have their own way with a scene. Both routes read a chart or a table alike.
         share = 0 if not tools else 1 if task.family == "scene" else _BY_SIGHT
         return task.image, [by_sight(one) if rng.random() < share else one for one in asked]
+
+    @cache
+    def grounded(index: int) -> tuple[Image.Image, Sequence[Question]]:
+        _, image, solved = make_grounded("train", index, specialists)
+        good = [s for s in solved if s.chain[-1].text == s.truth and not any(map(failed, s.chain))]
+        asked = [Question(s.type, s.question, s.chain, s.choices) for s in good[: recipe.questions]]
+        return (image, asked) if asked else generated("train", index, "")
 
     def given(image: ImageSource, asked: list[Question]) -> tuple[Image.Image, Sequence[Question]]:
         return load_image(image), asked
@@ -122,6 +141,7 @@ def _schedule(recipe: Recipe, own: dict[ImageSource, list[Question]], tools: boo
             for split, count in (("train", recipe.images), ("drill", recipe.drills))
             for index in range(count)
         ]
+        one += [partial(grounded, index) for index in range(recipe.grounded)]
         for image, asked in own.items():
             starts = range(0, len(asked), recipe.questions)
             one += [

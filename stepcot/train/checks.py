@@ -1,0 +1,57 @@
+"""Answering held-out rows as `stepcot ask` would, and timing it."""
+
+import functools
+import time
+from collections.abc import Sequence
+from statistics import fmean
+
+from tqdm.auto import tqdm
+
+from stepcot.core import team
+from stepcot.core.settings import Sampling
+from stepcot.data.rows import DataRow
+from stepcot.language.grading import is_right
+from stepcot.pipeline import Pipeline
+from stepcot.runs import Row
+from stepcot.search.select import tally
+from stepcot.search.strategies import grow
+
+_AT_ONCE = 8  # Questions.
+
+
+def check(pipeline: Pipeline, rows: Sequence[DataRow], chains: int, title: str) -> list[Row]:
+    """Each row's answer, its mark, and the winning chain."""
+    marks: list[Row] = []
+    size, answer = _AT_ONCE * team.size(), functools.partial(_answer, pipeline, chains)
+    with tqdm(desc=title, total=len(rows), unit="question") as bar:
+        for first in range(0, len(rows), size):
+            marks += team.spread(answer, rows[first : first + size])
+            bar.update(len(marks) - first)
+    return marks
+
+
+def seconds_a_question(pipeline: Pipeline, rows: Sequence[DataRow], chains: int) -> float:
+    """The first row is left out of the mean, since it also loads the tools."""
+    seconds = []
+    for row in rows:
+        started = time.monotonic()
+        _answer(pipeline, chains, [row])
+        seconds.append(time.monotonic() - started)
+    return fmean(seconds[1:])
+
+
+def _answer(pipeline: Pipeline, chains: int, rows: Sequence[DataRow]) -> list[Row]:
+    sampling = pipeline.possible(Sampling(chains, chain_score="auto"))
+    searches = [pipeline.search(row.problem()) for row in rows]
+    list(grow(pipeline.policy, searches, sampling))
+    marks = []
+    for row, search in zip(rows, searches, strict=True):
+        ranked = tally(search.chains(), sampling.select, sampling.chain_score, row.choices)
+        answer, steps = (ranked[0].answer, ranked[0].chains[0].steps) if ranked else (None, ())
+        mark = {"id": row.id, "image": row.image_key, "question": row.question}
+        marks.append(
+            mark
+            | {"truth": list(row.answers), "answer": answer, "steps": [s.line for s in steps]}
+            | {"right": is_right(answer, row.answers, row.choices)}
+        )
+    return marks

@@ -1,0 +1,305 @@
+"""`stepcot train all`: from answers to an adapter and its PRM, keeping only what does no harm."""
+
+import gc
+import math
+import random
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from stepcot.assembly import assemble
+from stepcot.core import team
+from stepcot.core.errors import StepcotError
+from stepcot.core.settings import Sampling, Tiles
+from stepcot.data.options import DEFAULTS, ReadOptions
+from stepcot.data.rows import DataRow, by_image, fingerprint, usable_rows
+from stepcot.engine.adapter import copy_adapter, find_adapter, load_adapter
+from stepcot.engine.checkpoint import choose_device, find_checkpoint
+from stepcot.engine.model import Model
+from stepcot.pipeline import Pipeline
+from stepcot.runs import CHECKS, SUMMARY, Row, Run, check_folder, locks_out, open_run
+from stepcot.scorers.prm.weights import load_prm, save_prm
+from stepcot.train import sft
+from stepcot.train.budget import Budget
+from stepcot.train.checks import check, seconds_a_question
+from stepcot.train.drafts import DRAFTS, Drafter, count_sources, describe_sources
+from stepcot.train.prm import training as prm
+from stepcot.train.report import TITLES, right, summarise
+from stepcot.train.rl import training as ppo
+from stepcot.train.rows import Part, data_name
+
+_PLAN = "plan.json"
+_FEWEST_IMAGES = 4
+_TIMED = 3  # Questions, from which the time is estimated.
+
+
+@dataclass(frozen=True)
+class Recipe:
+    model: str
+    adapter: str = "auto"
+    scorer: str = "auto"
+    tiles: Tiles = 1
+    chains: int = Sampling.n  # For each question of a check.
+    rate: float = 3e-4  # Of step tuning.
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Folders:
+    """Those of an adapter and of the PRM that goes with it."""
+
+    adapter: Path
+    prm: Path
+
+
+@locks_out
+def train_all(
+    recipe: Recipe,
+    out: Path,
+    data: Sequence[Path],
+    resume: bool = False,
+    device: str | None = None,
+    options: ReadOptions = DEFAULTS,
+    minutes: float = math.inf,
+) -> Row:
+    """Run the phases that `out` lacks, in about `minutes` at most, and return the summary."""
+    end = time.monotonic() + 60 * minutes
+    check_folder(out, resume)
+    rows = usable_rows(data, _check_row, options)
+    images = by_image(rows)
+    if len(images) < _FEWEST_IMAGES:
+        raise StepcotError(
+            f"`train all` holds images out, so it needs at least {_FEWEST_IMAGES} with answers, "
+            f"and the data has {len(images)}."
+        )
+    if (adapter := find_adapter(recipe.adapter, recipe.model)) is None:
+        raise StepcotError(
+            f"`train all` starts from a step adapter, and {recipe.model} has none: "
+            "run `stepcot train sft`, and give its folder as --adapter."
+        )
+    scorer = load_prm(recipe.scorer, recipe.model)
+    start = Folders(adapter.folder, scorer.adapter.folder)
+    settings = asdict(recipe) | {"adapter": adapter.name, "scorer": scorer.name}
+    settings["data"] = fingerprint(rows)
+    random.Random(recipe.seed).shuffle(images)
+
+    pipeline = None if (out / _PLAN).exists() else _load(recipe, start, device)
+    revision = find_checkpoint(recipe.model).revision
+    run = open_run(out, "all", settings, revision, str(choose_device(device)), resume)
+    if pipeline:
+        unit = seconds_a_question(pipeline, [own[0] for own in images[:_TIMED]], recipe.chains)
+        held = Budget(unit, end).images_to_hold(len(images), len(rows))
+        run.write(_PLAN, {"seconds_a_question": unit, "images_held_out": held})
+    plan = run.read(_PLAN)
+    held, tuned = plan["images_held_out"], plan["images_held_out"] // 2
+    tuning, held_out, training = (
+        [row for own in part for row in own]
+        for part in (images[:tuned], images[tuned:held], images[held:])
+    )
+    budget = Budget(plan["seconds_a_question"], end)
+    phases = Phases(run, recipe, device, budget, Part(data_name(data), training), tuning, held_out)
+    phases.announce(minutes)
+    if not run.rows(CHECKS):
+        phases.judge("start", pipeline or _load(recipe, start, device), time.monotonic())
+    del pipeline
+    return phases.run_from(start)
+
+
+@dataclass(frozen=True)
+class Phases:
+    """Each phase is an ordinary run under `phases`, and leaves one row in the checks."""
+
+    run: Run
+    recipe: Recipe
+    device: str | None
+    budget: Budget
+    training: Part
+    tuning: Sequence[DataRow]  # They decide what is kept.
+    held_out: Sequence[DataRow]  # They are only reported on.
+
+    def announce(self, minutes: float) -> None:
+        rows = self.training.rows
+        parts = self.budget.estimate(len(by_image(rows)), len(rows), self._checked)
+        full = sum(parts.values()) / 60
+        each = ", ".join(f"{TITLES[name]} {seconds / 60:.1f}" for name, seconds in parts.items())
+        cut = f" The phases will be cut to fit {minutes:g}." if full > minutes else ""
+        print(
+            f"{len(rows)} questions are for training, {len(self.tuning)} decide what is kept, and "
+            f"{len(self.held_out)} are held out.\nA question takes {self.budget.unit:.1f} s here, "
+            f"so the estimate for the whole run is {full:.0f} minutes: {each}.{cut}",
+            flush=True,
+        )
+
+    def run_from(self, kept: Folders) -> Row:
+        # A phase that was skipped gets another chance, unless a later one has run.
+        done = self.run.rows(CHECKS)
+        while "held_out" not in done[-1]:
+            done.pop()
+        self.run.rewrite(CHECKS, done)
+        self._publish(kept)
+        started = time.monotonic()
+        drafted = self._draft(kept)
+        for phase in ("sft", "prm", "ppo"):
+            folder = self.run.folder.resolve() / "phases" / phase
+            made = replace(kept, prm=folder) if phase == "prm" else replace(kept, adapter=folder)
+            if phase not in (row["phase"] for row in done):
+                gc.collect()  # The last phase's model.
+                if reason := self._train(phase, kept, drafted, folder):
+                    note = f"There was no {TITLES[phase]}: {reason}."
+                    self._record({"phase": phase, "kept": False, "note": note}, started)
+                else:
+                    gc.collect()
+                    self.judge(phase, _load(self.recipe, made, self.device), started)
+            if any(row["phase"] == phase and row["kept"] for row in self.run.rows(CHECKS)):
+                self._publish(kept := made)
+            started = time.monotonic()
+        summary = summarise(self.run.rows(CHECKS), self._sources())
+        self.run.write(SUMMARY, summary)
+        self.run.update(status="finished")
+        return summary
+
+    def judge(self, phase: str, pipeline: Pipeline, started: float) -> None:
+        """A phase is kept unless fewer questions of the tuning part are right after it."""
+        rows, title = [*self.tuning, *self.held_out], TITLES[phase]
+        marks = check(pipeline, rows, self.recipe.chains, f"Checking {title}")
+        tuning, held_out = marks[: len(self.tuning)], marks[len(self.tuning) :]
+        earlier = [right(row["tuning"]) for row in self.run.rows(CHECKS) if row["kept"]]
+        kept = not earlier or right(tuning) >= earlier[-1]
+        note = ""
+        if not kept:
+            note = (
+                f"The result of {title} is not kept: right answers on the tuning part fell from "
+                f"{earlier[-1]} to {right(tuning)} of {len(tuning)}."
+            )
+        print(f"After {title}, {right(held_out)} of {len(held_out)} held-out answers are right.")
+        row = {"phase": phase, "kept": kept, "note": note, "tuning": tuning, "held_out": held_out}
+        self._record(row, started)
+
+    @property
+    def _checked(self) -> int:
+        return len(self.tuning) + len(self.held_out)
+
+    def _sources(self) -> dict[str, int]:
+        return count_sources(self.run, len(self.training.rows))
+
+    def _record(self, row: Row, started: float) -> None:
+        row |= {"seconds": round(time.monotonic() - started, 1)}
+        self.run.rewrite(CHECKS, [*self.run.rows(CHECKS), row])
+        if row["note"]:
+            print(row["note"], flush=True)
+
+    def _draft(self, start: Folders) -> list[DataRow]:
+        if "sft" not in self.run.read(_PLAN):  # Nothing rests on the drafts yet.
+            reached = [row for row in self.run.rows(DRAFTS) if row["source"] != "no time"]
+            self.run.rewrite(DRAFTS, reached)
+        gc.collect()
+        model = Model(self.recipe.model, self.device)
+        model.use_disk_cache()
+        adapter, scorer = load_adapter(start.adapter), load_prm(start.prm, self.recipe.model)
+        drafter = Drafter(self.training.rows, model, adapter, self.recipe.tiles, scorer)
+        seconds = self.budget.seconds_for("drafts", self._checked)
+        drafted = drafter.complete(self.run, time.monotonic() + seconds)
+        print(describe_sources(self._sources()), f"Read them in {self.run.folder / DRAFTS}.")
+        return drafted
+
+    def _train(self, phase: str, kept: Folders, drafted: Sequence[DataRow], out: Path) -> str:
+        """Train one phase into `out`, or say why not."""
+        rows = drafted if phase == "sft" else self.training.rows
+        seconds, plan = self.budget.seconds_for(phase, self._checked), self.run.read(_PLAN)
+        if not rows:
+            return "no question gave a chain"
+        if seconds < self.budget.unit:
+            return "the time ran out"
+        if phase not in plan:  # A resume must repeat them.
+            sizes = self.budget.sizes(phase, len(by_image(rows)), len(rows), seconds)
+            self.run.write(_PLAN, plan | {phase: sizes})
+        sizes, deadline = self.run.read(_PLAN)[phase], time.monotonic() + seconds
+        print(f"Starting {TITLES[phase]}.", flush=True)
+        if phase == "sft":
+            self._tune_steps(kept, rows, sizes, out, deadline)
+        elif phase == "prm":
+            self._tune_prm(kept, drafted, sizes, out)
+        else:
+            self._reinforce(kept, sizes, out, deadline)
+        return ""
+
+    def _tune_steps(
+        self, kept: Folders, rows: Sequence[DataRow], sizes: Row, out: Path, deadline: float
+    ) -> None:
+        own, adapter = self.recipe, load_adapter(kept.adapter)
+        grounded = sizes["generated"] // 2 if adapter.tools else 0
+        recipe = sft.Recipe(
+            own.model,
+            str(kept.adapter),
+            images=sizes["generated"] - grounded,
+            grounded=grounded,
+            questions=6,
+            passes=sizes["passes"],
+            rank=adapter.rank,
+            rate=own.rate,
+            tiles=own.tiles,
+            seed=own.seed,
+        )
+        data = replace(self.training, rows=rows)
+        sft.train_sft(recipe, out, data, True, self.device, deadline=deadline)
+
+    def _tune_prm(self, kept: Folders, drafted: Sequence[DataRow], sizes: Row, out: Path) -> None:
+        own, start = self.recipe, load_prm(kept.prm, self.recipe.model)
+        scorer = kept.prm
+        if start.adapter.is_for(own.model):
+            # Its head goes over to the tuned adapter: to the old one, all that is new is unlikely.
+            scorer = out.with_name("prm-start")
+            _copy(replace(kept, adapter=load_adapter(kept.adapter).folder), scorer, own.model)
+        recipe = prm.Recipe(
+            own.model,
+            str(kept.adapter),
+            str(scorer),
+            images=sizes["generated"],
+            questions=4,
+            rollouts=2,
+            epochs=6,
+            rate=5e-4,
+            seed=own.seed,
+            tiles=own.tiles,
+        )
+        # Bad steps are built from the drafts, for a policy that now makes few of its own.
+        steps = {(row.image_key, row.question): row.steps for row in reversed(drafted)}
+        rows = [
+            replace(row, steps=steps.get((row.image_key, row.question), ()))
+            for row in self.training.rows[: sizes["questions"]]
+        ]
+        prm.train_prm(recipe, out, replace(self.training, rows=rows), True, self.device)
+
+    def _reinforce(self, kept: Folders, sizes: Row, out: Path, deadline: float) -> None:
+        own = self.recipe
+        recipe = ppo.Recipe(own.model, str(kept.adapter), str(kept.prm), images=0, held_out=0)
+        recipe = replace(recipe, draws=3, seed=own.seed, tiles=own.tiles)
+        updates = sizes["updates"]
+        ppo.train_ppo(recipe, updates, out, self.training, True, self.device, deadline=deadline)
+
+    def _publish(self, kept: Folders) -> None:
+        """The run's own weights are the best so far, so that a stopped run can be used."""
+        adapter, scorer = load_adapter(kept.adapter), load_prm(kept.prm, self.recipe.model)
+        team.lead(lambda: copy_adapter(adapter.folder, self.run.adapter))
+        _copy(Folders(scorer.adapter.folder, kept.prm), self.run.prm, self.recipe.model)
+
+
+def _copy(source: Folders, folder: Path, model: str) -> None:
+    """Write a PRM with the head of `source.prm`, which reads with `source.adapter`."""
+    found = load_prm(source.prm, model)
+    team.lead(lambda: copy_adapter(source.adapter, folder))
+    team.lead(lambda: save_prm(folder, found.head, found.features, found.trained_on, found.tiles))
+
+
+def _load(recipe: Recipe, folders: Folders, device: str | None) -> Pipeline:
+    adapter, scorer = str(folders.adapter), str(folders.prm)
+    pipeline = assemble(recipe.model, adapter, scorer, recipe.tiles, None, device, None, True)
+    pipeline.use_disk_cache()
+    return pipeline
+
+
+def _check_row(row: DataRow) -> None:
+    sft.check_row(row)
+    if not row.answers:
+        raise StepcotError("It has no answer, which `train all` learns from.")
