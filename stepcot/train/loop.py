@@ -46,7 +46,8 @@ def optimise(
     The rate warms up and then falls linearly, unless it is `constant`, which lets a finished run be
     extended. `export` writes usable weights at each checkpoint. `review` is called with the number
     of updates done and the row to be logged, and returns more to log. No update but the first
-    starts after the `deadline`, which is a reading of `time.monotonic`.
+    starts after the `deadline`, which is a reading of `time.monotonic`, and the rate falls sooner
+    if that comes first.
     """
     weights = {name: weight for name, weight in module.named_parameters() if weight.requires_grad}
     accelerator = Accelerator(device_placement=False)
@@ -70,14 +71,14 @@ def optimise(
         torch.save(state, buffer := io.BytesIO())  # Its own writer hides why a write failed.
         write_bytes(run.checkpoint, buffer.getvalue())
 
-    saved = time.monotonic()
+    began = saved = time.monotonic()
     with tqdm(
         range(done, updates), "Training", updates, initial=done, unit="update", smoothing=0.02
     ) as bar:
         for update in bar:
             started = time.monotonic()
-            now = rate * min((update + 1) / (_WARM_UP * updates), 1 - update / updates)
-            now = rate if constant else now
+            left = min(1 - update / updates, (1 - done / updates) * _time_left(began, deadline))
+            now = rate if constant else rate * min((update + 1) / (_WARM_UP * updates), left)
             for group in optimiser.param_groups:
                 group["lr"] = now
             logged: dict[str, list[float]] = {}
@@ -123,6 +124,14 @@ def read_checkpoint(run: Run) -> dict[str, Any]:
 def is_past(deadline: float) -> bool:
     """All processes get the same answer."""
     return any(team.everyone(lambda: time.monotonic() >= deadline))
+
+
+def _time_left(began: float, deadline: float) -> float:
+    """As a share of the whole, which all processes agree on. The first update always has some."""
+    if deadline == math.inf:
+        return 1.0
+    spent = team.everyone(lambda: (time.monotonic() - began) / max(deadline - began, 1e-9))[0]
+    return max(1 - spent, _WARM_UP)
 
 
 def _average_gradients(accelerator: Accelerator, weights: list[nn.Parameter]) -> None:
