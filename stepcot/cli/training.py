@@ -1,7 +1,7 @@
 """The `train` commands."""
 
 import math
-from argparse import Namespace
+from argparse import BooleanOptionalAction, Namespace
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -51,6 +51,7 @@ def _all_options(add: Add) -> None:
     add("--rate", type=between(0.0, 1.0), default=3e-4, help="step tuning's peak (%(default)s)")
     add("--adapter", default="auto", help="the policy to start from (the shipped one)")
     add("--scorer", default="auto", help="the PRM to start from (the shipped one)")
+    add("--int8", action=BooleanOptionalAction, help="train in 8 bits (where that is faster)")
     add_read_flags(add)
     add_model_flags(add, MODEL, "as in answering")
 
@@ -61,13 +62,13 @@ def _training_options(add: Add) -> None:
     add("--resume", action="store_true", help="go on from the run's checkpoint")
     add("--images", type=between(0, 10**6), help="generated images (400, or 0 with --data)")
     add("--seed", type=between(0, 2**32), default=0, help="(0)")
+    add("--int8", action="store_true", help="about twice as fast on an x86 CPU, and less exact")
     add_read_flags(add)
 
 
 def _supervised_options(add: Add) -> None:
     _training_options(add)
     add("--drills", type=between(0, 10**6), default=0, help="harder generated images (0)")
-    add("--int8", action="store_true", help="twice as fast on a CPU with VNNI, and less exact")
 
 
 def _sft_options(add: Add) -> None:
@@ -161,11 +162,14 @@ def _ppo_options(add: Add) -> None:
 
 
 def train_all(arguments: Namespace) -> None:
+    from stepcot.engine.checkpoint import choose_device
+    from stepcot.engine.int8 import int8_pays
     from stepcot.train import phases, report
 
     a, model = arguments, _model_to_train(arguments, MODEL)
     scorer, tiles = scorer_for(a.adapter, a.scorer), _answering_tiles(a, model)
-    recipe = phases.Recipe(model, a.adapter, scorer, tiles, a.n, a.rate, a.seed)
+    int8 = choose_device(a.device).type == "cpu" and int8_pays() if a.int8 is None else a.int8
+    recipe = phases.Recipe(model, a.adapter, scorer, tiles, a.n, a.rate, a.seed, int8)
     summary = phases.train_all(
         recipe, a.out, a.data, a.resume, a.device, read_options(a), a.minutes or math.inf
     )

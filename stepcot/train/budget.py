@@ -13,21 +13,23 @@ from stepcot.core import team
 SHARES = {"drafts": 0.35, "sft": 0.35, "prm": 0.1, "ppo": 0.2}
 """Of the time that checks leave. What one phase does not use goes to those after it."""
 
+PPO_BATCH = 4  # Images. The sampler's weights are packed anew for each update, which is slow.
+
 _CHECK = 0.6  # A question whose image is cached.
 _DRAFT = 1.0
 _UPDATE = 0.4  # Of step tuning, on a cached image.
 _GENERATED = 1.2  # An image, in step tuning or for the PRM.
 _LABEL = 0.8  # A question, for the PRM.
-_PPO_UPDATE = 1.2
+_PPO_UPDATE = 4.0
 
 _HELD_OUT = 0.25  # Of the images, for the tuning part and the held-out part together.
 _MOST_CHECKED = 240  # Questions.
 _FEWEST_CHECKED = 12
 _CHECKS_SHARE = 0.25  # Of a budget.
-_UPDATES = 300  # That step tuning aims for, in 2 to 5 passes.
-_REPLAY = 0.1  # Generated images for each of the user's, which keep the shipped skills.
+_UPDATES = 200  # That step tuning aims for, in 2 to 5 passes.
+_REPLAY = 0.2  # Generated images for each of the user's, which keep the shipped skills.
 _MOST_LABELLED = 200
-_MOST_PPO_UPDATES = 100
+_MOST_PPO_UPDATES = 50
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Budget:
             fits = units / (_LABEL + _REPLAY * _GENERATED)
             labelled = max(1, int(min(questions, _MOST_LABELLED, fits)))
             return {"questions": labelled, "generated": int(_REPLAY * labelled)}
-        return {"updates": min(images, _MOST_PPO_UPDATES)}
+        return {"updates": min(math.ceil(images / PPO_BATCH), _MOST_PPO_UPDATES)}
 
     def estimate(self, images: int, questions: int, checked: int) -> dict[str, float]:
         """The seconds that each part of the full work would take."""

@@ -21,7 +21,7 @@ from stepcot.pipeline import Pipeline
 from stepcot.runs import CHECKS, SUMMARY, Row, Run, check_folder, locks_out, open_run
 from stepcot.scorers.prm.weights import load_prm, save_prm
 from stepcot.train import sft
-from stepcot.train.budget import Budget
+from stepcot.train.budget import PPO_BATCH, Budget
 from stepcot.train.checks import check, seconds_a_question
 from stepcot.train.drafts import DRAFTS, Drafter, count_sources, describe_sources
 from stepcot.train.prm import training as prm
@@ -43,6 +43,7 @@ class Recipe:
     chains: int = Sampling.n  # For each question of a check.
     rate: float = 3e-4  # Of step tuning.
     seed: int = 0
+    int8: bool = False  # For drafting and training. The checks answer as `ask` does.
 
 
 @dataclass(frozen=True)
@@ -194,7 +195,7 @@ class Phases:
             reached = [row for row in self.run.rows(DRAFTS) if row["source"] != "no time"]
             self.run.rewrite(DRAFTS, reached)
         gc.collect()
-        model = Model(self.recipe.model, self.device)
+        model = Model(self.recipe.model, self.device, int8=self.recipe.int8)
         model.use_disk_cache()
         adapter, scorer = load_adapter(start.adapter), load_prm(start.prm, self.recipe.model)
         drafter = Drafter(self.training.rows, model, adapter, self.recipe.tiles, scorer)
@@ -240,6 +241,7 @@ class Phases:
             rate=own.rate,
             tiles=own.tiles,
             seed=own.seed,
+            int8=own.int8,
         )
         data = replace(self.training, rows=rows)
         sft.train_sft(recipe, out, data, True, self.device, deadline=deadline)
@@ -262,6 +264,7 @@ class Phases:
             rate=5e-4,
             seed=own.seed,
             tiles=own.tiles,
+            int8=own.int8,
         )
         # Bad steps are built from the drafts, for a policy that now makes few of its own.
         steps = {(row.image_key, row.question): row.steps for row in reversed(drafted)}
@@ -274,7 +277,8 @@ class Phases:
     def _reinforce(self, kept: Folders, sizes: Row, out: Path, deadline: float) -> None:
         own = self.recipe
         recipe = ppo.Recipe(own.model, str(kept.adapter), str(kept.prm), images=0, held_out=0)
-        recipe = replace(recipe, draws=3, seed=own.seed, tiles=own.tiles)
+        recipe = replace(recipe, batch=PPO_BATCH, draws=2, seed=own.seed)
+        recipe = replace(recipe, tiles=own.tiles, int8=own.int8)
         updates = sizes["updates"]
         ppo.train_ppo(recipe, updates, out, self.training, True, self.device, deadline=deadline)
 

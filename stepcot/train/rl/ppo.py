@@ -7,7 +7,7 @@ on an image, and A those of N that train the policy.
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
@@ -41,6 +41,36 @@ FLOOR_WEIGHT = 0.1  # What c2 rises by while the entropy is below its floor.
 
 _ALIKE = 0.05  # Returns that differ by no more than this tell the policy nothing.
 _LEAST_SPREAD = 0.1
+
+
+def gae(
+    rewards: Sequence[float], values: Sequence[float], gamma: float = GAMMA, lam: float = LAMBDA
+) -> list[float]:
+    """The advantage of each action of one rollout. Its return is that plus its value."""
+    advantages, advantage, next_value = [], 0.0, 0.0
+    for reward, value in zip(reversed(rewards), reversed(values), strict=True):
+        delta = reward + gamma * next_value - value
+        advantage = delta + gamma * lam * advantage
+        advantages.append(advantage)
+        next_value = value
+    return advantages[::-1]
+
+
+def policy_loss(ratio: Tensor, advantages: Tensor) -> Tensor:
+    """The clipped surrogate objective, negated."""
+    clipped = ratio.clamp(1 - EPSILON, 1 + EPSILON)
+    return -torch.minimum(ratio * advantages, clipped * advantages).mean()
+
+
+@dataclass(frozen=True)
+class Method:
+    """The two formulas that a learner may replace with their own."""
+
+    gae: Callable[[Sequence[float], Sequence[float]], Sequence[float]] = gae
+    policy_loss: Callable[[Tensor, Tensor], Tensor] = policy_loss
+
+
+METHOD = Method()
 
 
 class Critic(nn.Linear):
@@ -94,6 +124,7 @@ class PPO:
     reference: Decoder  # The policy that training started from.
     grammar: Grammar
     toolbox: Toolbox  # It outlives each update's policy, and keeps its models loaded.
+    method: Method = METHOD
 
     def policy(self) -> LocalPolicy:
         """The actor's present weights, ready to sample from."""
@@ -111,7 +142,7 @@ class PPO:
 
         # 3. Estimate each action's advantage.
         acted = [rollout for rollout in rollouts if rollout.all_actions]
-        estimates = estimate(acted, self.critic, baseline=self.recipe.baseline)
+        estimates = estimate(acted, self.critic, self.method, self.recipe.baseline)
         trees = dict.fromkeys(e.rollout.tree for e in estimates)
         batches = [self._minibatch([e for e in estimates if e.rollout.tree is t]) for t in trees]
         explained = explained_variance(
@@ -169,7 +200,7 @@ class PPO:
         values = self.critic(batch.states)  # [N]
 
         ratio = (log_probs - old_log_probs).exp()  # [A]
-        surrogate = policy_loss(ratio, batch.advantages)
+        surrogate = self.method.policy_loss(ratio, batch.advantages)
         value = value_loss(values, batch.old_values, batch.returns)
         kl = divergence(log_probs, batch.reference_log_probs)
         loss = surrogate + self.recipe.kl * kl - entropy_bonus(entropy, self.recipe.entropy_floor)
@@ -221,7 +252,7 @@ def all_agree(group: Sequence[Rollout], by_answer: bool) -> bool:
 
 @torch.no_grad()
 def estimate(
-    rollouts: Sequence[Rollout], critic: Critic, lam: float = LAMBDA, baseline: str = "critic"
+    rollouts: Sequence[Rollout], critic: Critic, method: Method = METHOD, baseline: str = "critic"
 ) -> list[Estimate]:
     """With the "group" baseline the critic is still fitted, but the policy does not hear of it."""
     # Sampling left the old policy's state at each slot.
@@ -229,7 +260,7 @@ def estimate(
     states = [own.to(critic.weight.device).clone() for own in states]
     rewards = [token_rewards(rollout) for rollout in rollouts]
     values = [critic(own).tolist() for own in states]
-    advantages = [gae(r, v, lam=lam) for r, v in zip(rewards, values, strict=True)]
+    advantages = [list(map(float, method.gae(r, v))) for r, v in zip(rewards, values, strict=True)]
     if baseline == "group":
         normalised = normalise(rollouts, [gae(r, [0.0] * len(r), lam=1.0) for r in rewards])
     else:
@@ -247,19 +278,6 @@ def token_rewards(rollout: Rollout) -> list[float]:
         if rewards:
             rewards[-1], waiting = rewards[-1] + waiting, 0.0
     return rewards
-
-
-def gae(
-    rewards: Sequence[float], values: Sequence[float], gamma: float = GAMMA, lam: float = LAMBDA
-) -> list[float]:
-    """The advantage of each action of one rollout. Its return is that plus its value."""
-    advantages, advantage, next_value = [], 0.0, 0.0
-    for reward, value in zip(reversed(rewards), reversed(values), strict=True):
-        delta = reward + gamma * next_value - value
-        advantage = delta + gamma * lam * advantage
-        advantages.append(advantage)
-        next_value = value
-    return advantages[::-1]
 
 
 def normalise(
@@ -289,12 +307,6 @@ def normalise(
 def _by_step(rollout: Rollout, advantages: Sequence[float]) -> list[list[float]]:
     rest = iter(advantages)
     return [list(itertools.islice(rest, len(actions))) for actions in rollout.actions if actions]
-
-
-def policy_loss(ratio: Tensor, advantages: Tensor) -> Tensor:
-    """The clipped surrogate objective, negated."""
-    clipped = ratio.clamp(1 - EPSILON, 1 + EPSILON)
-    return -torch.minimum(ratio * advantages, clipped * advantages).mean()
 
 
 def value_loss(values: Tensor, old_values: Tensor, returns: Tensor) -> Tensor:

@@ -31,3 +31,4 @@ class Recipe:
     baseline: str = "critic"  # "group" leaves GAE out, and only centres returns on the group's.
     draws: int = 1  # The most images that are tried for each place in an update.
     entropy_floor: float = 0.1  # In nats a token.
+    int8: bool = False

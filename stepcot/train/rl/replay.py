@@ -1,5 +1,8 @@
 """One question sampled with a run's last policy and value head, for a person to read."""
 
+import functools
+from collections.abc import Callable
+
 import torch
 
 from stepcot.core.errors import StepcotError
@@ -12,7 +15,8 @@ from stepcot.runs import Run
 from stepcot.scorers.prm.scorer import PrmScorer
 from stepcot.scorers.prm.weights import load_prm
 from stepcot.train.loop import read_checkpoint
-from stepcot.train.rl.ppo import Critic, Estimate, collect, estimate
+from stepcot.train.rl.custom import find_reward
+from stepcot.train.rl.ppo import Critic, Estimate, Method, collect, estimate, gae
 from stepcot.train.rl.recipe import Recipe
 from stepcot.train.rl.rewards import REWARDS
 from stepcot.train.rl.rollout import PROPOSE, in_role
@@ -20,23 +24,24 @@ from stepcot.train.rl.sampler import Sampler
 
 
 @torch.no_grad()
-def replay(run: Run, problem: Problem, answer: str, lam: float, seed: int) -> list[Estimate]:
-    """The chains are scored by the run's reward, with the shipped PRM."""
+def replay(
+    run: Run, problem: Problem, answer: str, lam: float, seed: int, own: Callable | None = None
+) -> list[Estimate]:
+    """The chains are scored by one's `own` reward, or by the run's with the shipped PRM."""
     if run.header["kind"] != "ppo" or not run.checkpoint.exists():
         raise StepcotError(f"{run.folder} is not a PPO run with a checkpoint.")
     settings = run.header["settings"]
-    # A run folder must not name code to run.
-    one_of("built-in reward", settings["reward"], REWARDS)
+    if own is None:  # A run folder must not name code to run.
+        one_of("built-in reward", settings["reward"], REWARDS)
     weights = read_checkpoint(run)["weights"]
     critic = Critic(weights["critic.weight"].shape[1], "cpu")
     critic.load_state_dict({name: weights[f"critic.{name}"] for name in ("weight", "bias")})
-    model, reward = Model(settings["model"]), REWARDS[settings["reward"]]
+    model, reward = Model(settings["model"]), find_reward(own or settings["reward"])[1]
     tiles, tools = settings.get("tiles", 1), settings.get("tools", Recipe.tools)
     policy = LocalPolicy(model, load_adapter(run.folder / "last"), tiles, True, tools)
     prm = load_prm("auto", settings["model"]) if reward.needs_scorer else None
     scorer = PrmScorer(prm, model, WITNESSES, tiles, toolbox=policy.toolbox) if prm else None
     sampler = Sampler(policy, settings["chains"], settings["temperature"], str(seed))
     rollouts = collect(sampler, {problem: (answer,)}, reward, scorer)
-    return estimate(
-        in_role(rollouts, PROPOSE), critic, lam, settings.get("baseline", Recipe.baseline)
-    )
+    method, baseline = Method(functools.partial(gae, lam=lam)), settings.get("baseline", "critic")
+    return estimate(in_role(rollouts, PROPOSE), critic, method, baseline)

@@ -5,6 +5,7 @@ import math
 import sys
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -34,7 +35,7 @@ from stepcot.search.rollouts import finish
 from stepcot.train.loop import optimise
 from stepcot.train.rl import monitor
 from stepcot.train.rl.custom import find_reward
-from stepcot.train.rl.ppo import PPO, Critic
+from stepcot.train.rl.ppo import METHOD, PPO, Critic, Method
 from stepcot.train.rl.questions import Questions
 from stepcot.train.rl.recipe import BASELINES, Recipe
 from stepcot.train.rl.rewards import REWARDS
@@ -54,11 +55,12 @@ def train_ppo(
     device: str | None = None,
     options: ReadOptions = DEFAULTS,
     deadline: float = math.inf,
+    method: Method = METHOD,
 ) -> Row:
     """Train up to `updates`, which a resume may raise, and return the run's summary."""
     check_folder(out, resume)
     ppo, settings = _prepare(recipe, data, device, options)
-    model = ppo.model
+    ppo, model = replace(ppo, method=method), ppo.model
     run = open_run(out, "ppo", settings, model.checkpoint.revision, str(model.device), resume)
     if not run.rows(CHECKS):
         _check(run, ppo, 0)
@@ -97,7 +99,7 @@ def _prepare(
             "run `stepcot train sft`, and give its folder as --adapter."
         )
     prm = load_prm(recipe.scorer, recipe.model) if reward.needs_scorer else None
-    model = Model(recipe.model, device)
+    model = Model(recipe.model, device, int8=recipe.int8)
     model.vision.check_tiles(recipe.tiles)
     model.use_disk_cache()
     toolbox = local_toolbox(model, tools)
