@@ -18,7 +18,7 @@ from stepcot.engine.cache import ROOT, TokenTree
 from stepcot.engine.checkpoint import choose_device, find_checkpoint
 from stepcot.engine.decoder import Decoder, GeneralDecoder
 from stepcot.engine.fused import FusedDecoder
-from stepcot.engine.int8 import Int8Linear, int8_pays, levels, round_weight
+from stepcot.engine.int8 import Int8Linear, has_amx, int8_pays, levels, round_weight
 from stepcot.engine.linear import FrozenLinear, MakeLinear
 from stepcot.engine.ocr import Ocr
 from stepcot.engine.tiles import choose_tiles
@@ -61,6 +61,8 @@ class Model:
         linears = ((name, m) for name, m in network.named_modules() if isinstance(m, nn.Linear))
         self._shapes = {name: tuple(module.weight.shape) for name, module in linears}
         self.vocabulary = Vocabulary(self.checkpoint, network.config, network.lm_head.out_features)
+        # With the matrix unit a tower takes bfloat16, which is close enough for any SmolVLM.
+        rounded |= pack and self.checkpoint.family.tiled and has_amx()
         self.vision = Vision(network, self.checkpoint, self.device, pack, rounded and self.int8)
         self.ocr = Ocr()
         self._prompts: WeakKeyDictionary[Problem, dict[object, Prompt]] = WeakKeyDictionary()
