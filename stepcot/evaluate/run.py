@@ -50,7 +50,8 @@ def evaluate(
     """
     items, bad = read_rows(data, options)
     marked = any(item.marks for item in items)
-    if not marked and any(map(reply_of, items)):
+    gold = all(item.steps and item.steps[-1].text in item.answers for item in items)
+    if not marked and not gold and any(map(reply_of, items)):
         print(
             f"The rows of {data.name} carry reasoning or steps, and `eval` answers their questions "
             "afresh. To score and grade those steps, run: "
