@@ -147,6 +147,18 @@ def test_where_all_chains_agree_more_images_are_drawn_and_the_policy_stays(recip
     assert same_weights(tmp_path, Path(recipe.adapter))
 
 
+def test_a_learner_s_own_formulas_are_the_ones_that_train(recipe, tmp_path):
+    recipe = replace(recipe, reward=lambda completions, **_: [len(c) / 50 for c in completions])
+    recipe = replace(recipe, batch=1, held_out=0, epochs=1)
+    flat = ppo.Method(gae=lambda rewards, values: [0.0] * len(rewards))
+    training.train_ppo(recipe, 1, tmp_path / "flat", method=flat)
+    assert same_weights(tmp_path / "flat", Path(recipe.adapter))
+    seven = ppo.Method(policy_loss=lambda ratio, advantages: 7 * ratio.mean())
+    training.train_ppo(replace(recipe, int8=True), 1, tmp_path / "seven", method=seven)
+    (row,) = Run(tmp_path / "seven").rows(METRICS)
+    assert row["policy_loss"] == pytest.approx(7, rel=0.05)
+
+
 def test_four_updates_equal_two_a_resume_and_two_more(recipe, tmp_path):
     recipe = replace(recipe, reward=lambda completions, **_: [len(c) / 50 for c in completions])
     training.train_ppo(recipe, 4, tmp_path / "whole")

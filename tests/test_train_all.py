@@ -4,21 +4,23 @@ import json
 import math
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
 from PIL import Image
+from torch.nn import Linear
 
 from stepcot import Reasoner
 from stepcot.cli import main
 from stepcot.engine.adapter import copy_adapter, load_adapter
 from stepcot.engine.ocr import Ocr
 from stepcot.engine.trainable import Trainable
-from stepcot.runs import CHECKS, SUMMARY, Run
+from stepcot.runs import CHECKS, METRICS, SUMMARY, Run, open_run
 from stepcot.scorers.prm.features import FEATURES
 from stepcot.scorers.prm.head import Head
 from stepcot.scorers.prm.weights import load_prm, save_prm
-from stepcot.train import budget, drafts, phases
+from stepcot.train import budget, drafts, loop, phases
 from stepcot.train.budget import Budget
 
 pytestmark = pytest.mark.usefixtures("short_chains")
@@ -106,11 +108,23 @@ def test_too_few_images_are_refused(data, tmp_path, capsys):
     assert not (tmp_path / "run").exists()
 
 
+def test_the_rate_falls_to_a_deadline_that_comes_before_the_last_update(tmp_path, monkeypatch):
+    run, layer, clock = open_run(tmp_path, "sft", {"seed": 0}, "", "", False), Linear(1, 1), [0]
+    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+
+    def losses(update):
+        clock[0] += 1
+        yield layer.weight.sum(), {}
+
+    loop.optimise(run, layer, losses, 20, 1.0, lambda: None, deadline=4)
+    assert [row["rate"] for row in run.rows(METRICS)] == [1, 0.75, 0.5, 0.25]
+
+
 def test_a_budget_shrinks_the_checks_and_the_phases(monkeypatch):
     monkeypatch.setattr(time, "monotonic", lambda: 0.0)
     free, tight = Budget(10.0, math.inf), Budget(10.0, 5600.0)
     assert (free.images_to_hold(600, 1200), tight.images_to_hold(600, 1200)) == (120, 25)
     assert tight.seconds_for("drafts", 50) == pytest.approx(0.35 * (5600 - 3 * 300))
     assert tight.seconds_for("ppo", 50) == pytest.approx(5600 - 300)
-    passes = [free.sizes("sft", 75, 75, seconds)["passes"] for seconds in (math.inf, 800, 1)]
-    assert passes == [4, 2, 1]
+    passes = [free.sizes("sft", 75, 75, seconds)["passes"] for seconds in (math.inf, 1000, 1)]
+    assert passes == [3, 2, 1]

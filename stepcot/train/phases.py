@@ -1,5 +1,6 @@
 """`stepcot train all`: from answers to an adapter and its PRM, keeping only what does no harm."""
 
+import functools
 import gc
 import math
 import random
@@ -11,6 +12,7 @@ from pathlib import Path
 from stepcot.assembly import assemble
 from stepcot.core import team
 from stepcot.core.errors import StepcotError
+from stepcot.core.files import write_bytes
 from stepcot.core.settings import Sampling, Tiles
 from stepcot.data.options import DEFAULTS, ReadOptions
 from stepcot.data.rows import DataRow, by_image, fingerprint, usable_rows
@@ -19,7 +21,7 @@ from stepcot.engine.checkpoint import choose_device, find_checkpoint
 from stepcot.engine.model import Model
 from stepcot.pipeline import Pipeline
 from stepcot.runs import CHECKS, SUMMARY, Row, Run, check_folder, locks_out, open_run
-from stepcot.scorers.prm.weights import load_prm, save_prm
+from stepcot.scorers.prm.weights import CONFIG, WEIGHTS, load_prm
 from stepcot.train import sft
 from stepcot.train.budget import PPO_BATCH, Budget
 from stepcot.train.checks import check, seconds_a_question
@@ -291,9 +293,10 @@ class Phases:
 
 def _copy(source: Folders, folder: Path, model: str) -> None:
     """Write a PRM with the head of `source.prm`, which reads with `source.adapter`."""
-    found = load_prm(source.prm, model)
+    found = load_prm(source.prm, model).adapter.folder
     team.lead(lambda: copy_adapter(source.adapter, folder))
-    team.lead(lambda: save_prm(folder, found.head, found.features, found.trained_on, found.tiles))
+    for name in (WEIGHTS, CONFIG):
+        team.lead(functools.partial(write_bytes, folder / name, (found / name).read_bytes()))
 
 
 def _load(recipe: Recipe, folders: Folders, device: str | None) -> Pipeline:
