@@ -6,25 +6,38 @@ try:
 except ImportError as error:
     raise ImportError('The notebooks need an extra: pip install "stepcot[notebook]"') from error
 
+from stepcot.notebook.checking import ballots, check, pay
 from stepcot.notebook.commands import run, workspace
 from stepcot.notebook.display import show
 from stepcot.notebook.explorer import explorer
+from stepcot.notebook.forms import forms
+from stepcot.notebook.labelling import Samples
 from stepcot.notebook.lessons import advantages, dimensions, examples, faults
-from stepcot.notebook.results import accuracy, calibration, figure
+from stepcot.notebook.results import accuracy, calibration, curves, figure, report
 from stepcot.notebook.sliders import searching, voting
+from stepcot.notebook.tokens import colour, tokenise
 
 __all__ = [
+    "Samples",
     "accuracy",
     "advantages",
+    "ballots",
     "calibration",
+    "check",
+    "colour",
+    "curves",
     "dimensions",
     "examples",
     "explorer",
     "faults",
     "figure",
+    "forms",
+    "pay",
+    "report",
     "run",
     "searching",
     "show",
+    "tokenise",
     "voting",
     "workspace",
 ]

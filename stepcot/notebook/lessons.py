@@ -2,6 +2,7 @@
 
 import random
 import textwrap
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import fmean
 
@@ -11,7 +12,9 @@ from stepcot.core.images import ImageSource
 from stepcot.core.problem import pose
 from stepcot.core.tree import DIMENSIONS, QUALITIES
 from stepcot.data.rows import by_image, read_rows
+from stepcot.engine.vocabulary import Vocabulary
 from stepcot.notebook.display import picture, show, table
+from stepcot.notebook.tokens import colour
 from stepcot.reasoner import Reasoner
 from stepcot.runs import Run
 from stepcot.tasks.catalogue import TWO_STEP, make_task
@@ -71,11 +74,27 @@ def faults(reasoner: Reasoner, index: int = 0, seed: int = 0) -> None:
 
 
 def advantages(
-    run: str, image: ImageSource, question: str, answer: str, lam: float = LAMBDA, seed: int = 0
+    run: str,
+    image: ImageSource,
+    question: str,
+    answer: str,
+    lam: float = LAMBDA,
+    seed: int = 0,
+    reward: Callable | None = None,
 ) -> None:
-    """Sample chains as a PPO run does, and follow its best and worst from reward to advantage."""
-    chains = replay(Run(Path(run)), pose(image, question), answer, lam, seed)
+    """Sample chains as a PPO run does, and follow its best and worst from reward to advantage.
+
+    A run that had a `reward` of your own needs it again.
+    """
+    chains, vocabulary = replay(Run(Path(run)), pose(image, question), answer, lam, seed, reward)
     ranked = sorted(chains, key=lambda chain: -sum(chain.rewards))
+    pieces: list[tuple[str, float | None]] = []
+    for chain in {chain.rollout.steps[-1].text: chain for chain in ranked}.values():
+        pieces += [(f"Return {sum(chain.rewards):.2f}\n", None), *_pieces(chain, vocabulary)]
+    caption = (
+        "The advantage of each sampled token, in a chain for each answer. Grey is not sampled."
+    )
+    colour(*zip(*pieces, strict=True), caption)
     lines, panels = [], []
     for name, chain in (("best", ranked[0]), ("worst", ranked[-1])):
         lines += [[name, *line] for line in _by_step(chain)]
@@ -90,6 +109,19 @@ def advantages(
     )
     note = f"A step's reward falls on its last sampled token. Lambda is {lam:g}."
     picture(render(Plot("From rewards to advantages", note, panels)))
+
+
+def _pieces(chain: Estimate, vocabulary: Vocabulary) -> Iterator[tuple[str, float | None]]:
+    """The chain's text, cut at each sampled token. What was forced has no advantage."""
+    found = iter(chain.normalised)
+    for step, actions in zip(chain.rollout.steps, chain.rollout.actions, strict=True):
+        rest = f" {step.line}\n"
+        for action, advantage in zip(actions, found, strict=False):
+            forced, piece, after = rest.partition(vocabulary.decode([action.token]) or "\0")
+            if piece:  # Part of a character has no text of its own.
+                yield from ((forced, None), (piece, advantage))
+                rest = after
+        yield rest, None
 
 
 def _by_step(chain: Estimate) -> list[list[object]]:

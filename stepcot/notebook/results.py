@@ -1,7 +1,7 @@
 """The results of a notebook's runs, set beside the shipped ones."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,8 +15,9 @@ from stepcot.figures.records import read_record
 from stepcot.figures.shipped import ASSETS, shipped_measurement, shipped_records
 from stepcot.language.grading import is_right
 from stepcot.notebook.display import picture, table
-from stepcot.runs import PREDICTIONS, Run
+from stepcot.runs import PREDICTIONS, SUMMARY, Run
 from stepcot.trace import Trace, outcome_of
+from stepcot.train import report as phases
 from stepcot.view.plot import Panel, Plot, Series
 from stepcot.view.static import render
 
@@ -55,6 +56,19 @@ def accuracy(runs: Mapping[str, str], shipped: str | None = "generated") -> None
     ]
     header = ["method", *(f"{r.name} (n={r.summary['graded']})" for r in records)]
     table([header, *lines], "Accuracy, %, with 95% intervals over images.")
+
+
+def report(run: str) -> None:
+    """What `train all` found."""
+    summary = Run(Path(run)).read(SUMMARY)
+    table(phases.table(summary))
+    print(*phases.remarks(summary), sep="\n")
+
+
+def curves(x_label: str, **series: Sequence[float]) -> None:
+    """Plot lists of numbers, such as the losses of your own training loop."""
+    lines = [Series(name, range(1, len(y) + 1), y, "curve") for name, y in series.items()]
+    picture(render(Plot("", "", [Panel("", x_label, "", lines)])))
 
 
 def calibration(runs: Mapping[str, str]) -> None:

@@ -38,7 +38,7 @@ def pack(
         if question.chain[0].route == "sight":
             slot = tree.extend(slot, grammar.by_sight)
         for index, step in enumerate(question.chain):
-            for token, weight in zip(grammar.tokens(step), _weights(grammar, step), strict=True):
+            for token, weight in zip(grammar.tokens(step), weigh(grammar, step), strict=True):
                 if weight and index not in question.slips:  # A slip is there to be corrected.
                     entries.append((slot, token, weight))
                 slot = tree.extend(slot, [token])
@@ -54,7 +54,7 @@ def pack_loss(network: Trainable, packed: Pack) -> Tensor:
     return losses @ logits.new_tensor(packed.weights)
 
 
-def _weights(grammar: Grammar, step: Step) -> list[float]:
+def weigh(grammar: Grammar, step: Step) -> list[float]:
     weights = [1.0] * len(grammar.tokens(step))
     if step.call:  # The tool writes the rest of the line, and ends it.
         own = len(grammar.tokens(Step(step.kind, step.text[: step.computed[0][0] - 1]))) - 1

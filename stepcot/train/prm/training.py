@@ -91,7 +91,7 @@ def train_prm(
     if not training:
         raise StepcotError("No step has a label, so there is nothing to train on.")
     torch.manual_seed(recipe.seed)
-    head = start.head.widened(len(features)) if start and not lent else _fresh_head(training)
+    head = start.head.widened(len(features)) if start and not lent else fresh_head(training)
     if start and lent:
         head.borrow(start.head.widened(len(features)))
     team.lead(lambda: copy_adapter(reader.folder, run.prm))
@@ -118,7 +118,7 @@ def _read(
     return Batch(**{name: kept.cpu().clone() for name, kept in found.items()}) if found else None
 
 
-def _fresh_head(training: Sequence[Batch]) -> Head:
+def fresh_head(training: Sequence[Batch]) -> Head:
     states = torch.cat([batch.states for batch in training]).float()
     head = Head(states.shape[1] // 2, training[0].features.shape[1])
     head.centre, head.spread = states.mean(0), states.std(0, correction=0).clamp(min=1e-2)

@@ -10,6 +10,7 @@ from stepcot.core.problem import Problem
 from stepcot.core.settings import WITNESSES, one_of
 from stepcot.engine.adapter import load_adapter
 from stepcot.engine.model import Model
+from stepcot.engine.vocabulary import Vocabulary
 from stepcot.policies.local import LocalPolicy
 from stepcot.runs import Run
 from stepcot.scorers.prm.scorer import PrmScorer
@@ -26,7 +27,7 @@ from stepcot.train.rl.sampler import Sampler
 @torch.no_grad()
 def replay(
     run: Run, problem: Problem, answer: str, lam: float, seed: int, own: Callable | None = None
-) -> list[Estimate]:
+) -> tuple[list[Estimate], Vocabulary]:
     """The chains are scored by one's `own` reward, or by the run's with the shipped PRM."""
     if run.header["kind"] != "ppo" or not run.checkpoint.exists():
         raise StepcotError(f"{run.folder} is not a PPO run with a checkpoint.")
@@ -44,4 +45,4 @@ def replay(
     sampler = Sampler(policy, settings["chains"], settings["temperature"], str(seed))
     rollouts = collect(sampler, {problem: (answer,)}, reward, scorer)
     method, baseline = Method(functools.partial(gae, lam=lam)), settings.get("baseline", "critic")
-    return estimate(in_role(rollouts, PROPOSE), critic, method, baseline)
+    return estimate(in_role(rollouts, PROPOSE), critic, method, baseline), model.vocabulary
