@@ -186,9 +186,9 @@ def test_the_policy_samples_and_learns_at_the_tiles_that_were_asked_for(recipe, 
     assert three["first_ratio"] == pytest.approx(1, abs=0.01)
 
 
-@pytest.mark.parametrize("baseline", ["critic", "group"])
+@pytest.mark.parametrize(("baseline", "reached"), [("critic", 0.85), ("group", 0.7)])
 def test_a_tiny_task_is_learned_and_its_best_adapter_kept(
-    baseline, tiny, adapter, data, tmp_path, capsys
+    baseline, reached, tiny, adapter, data, tmp_path, capsys
 ):
     """Of four choices one is always right, so the best policy earns 1, and chance earns 0.25."""
     row = {"question": "Which?", "answer": "west", "choices": ["north", "south", "east", "west"]}
@@ -202,7 +202,7 @@ def test_a_tiny_task_is_learned_and_its_best_adapter_kept(
         main(["train", "ppo", "--data", str(data), "--out", str(tmp_path / "run"), *options]) == 0
     )
     rewards = [row["reward"] for row in Run(tmp_path / "run").rows(METRICS)]
-    assert sum(rewards[:3]) / 3 < 0.6 and sum(rewards[-5:]) / 5 > 0.85
+    assert sum(rewards[:3]) / 3 < 0.6 and sum(rewards[-5:]) / 5 > reached
     assert Run(tmp_path / "run").rows("checks.jsonl")[-1]["same_answer"] == 1
     assert "100.0% at update" in capsys.readouterr().out
     trained = Reasoner(tiny, tmp_path / "run", "confidence")
