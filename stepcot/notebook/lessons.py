@@ -94,7 +94,7 @@ def advantages(
     caption = (
         "The advantage of each sampled token, in a chain for each answer. Grey is not sampled."
     )
-    colour(*zip(*pieces, strict=True), caption)
+    colour([piece for piece, _ in pieces], [value for _, value in pieces], caption)
     lines, panels = [], []
     for name, chain in (("best", ranked[0]), ("worst", ranked[-1])):
         lines += [[name, *line] for line in _by_step(chain)]
