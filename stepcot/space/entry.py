@@ -1,6 +1,7 @@
 """stepcot as a Hugging Face Space, on ZeroGPU or on a CPU. `stepcot space` stages it as app.py."""
 
 import os
+import sys
 
 # torch would count the host's cores, and not the Space's.
 if cores := os.environ.get("CPU_CORES"):
@@ -11,10 +12,17 @@ try:
 except ImportError:
     spaces = None  # type: ignore[assignment, unused-ignore]
 
-from stepcot import Reasoner
+from stepcot import Reasoner, StepcotError
+from stepcot.engine.offline import fetch_all
 from stepcot.ui.handlers import Explorer
 from stepcot.ui.limits import PUBLIC
 from stepcot.ui.web import serve
+
+if os.environ.get("SPACE_ID"):  # The tools' gigabyte would take a visitor's time limit and quota.
+    try:
+        list(fetch_all([]))
+    except StepcotError as error:
+        print(f"stepcot: {error}", file=sys.stderr)
 
 model, server = os.environ.get("STEPCOT_MODEL") or None, os.environ.get("STEPCOT_SERVER") or None
 lend = spaces and spaces.GPU(duration=PUBLIC.seconds)
