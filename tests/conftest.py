@@ -4,8 +4,6 @@ import json
 import os
 import shutil
 import socket
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -31,6 +29,7 @@ from stepcot.scorers.custom import CustomScorer
 from stepcot.tasks.catalogue import make_task
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+CHEAP = ["--disable-gpu", "--disable-software-rasterizer"]  # No GPU is emulated.
 expect.set_options(timeout=60_000)
 
 
@@ -157,26 +156,11 @@ def script(monkeypatch):
     return importlib.import_module
 
 
-def free_port():
+@pytest.fixture
+def port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
-
-
-@pytest.fixture
-def port():
-    return free_port()
-
-
-@pytest.fixture(scope="session")
-def url():
-    command = [sys.executable, Path(__file__).parent.parent / "app.py", "--port", str(free_port())]
-    command += ["--model", FAST_MODEL]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app:
-        try:
-            yield next(line.split()[-1] for line in app.stdout if "running at" in line)
-        finally:
-            app.kill()
 
 
 @pytest.fixture(scope="session")
@@ -185,23 +169,11 @@ def browser():
     path = next(filter(None, map(shutil.which, names)), None)
     with sync_playwright() as playwright:
         try:
-            yield playwright.chromium.launch(executable_path=path, args=QUIET)
+            yield playwright.chromium.launch(executable_path=path, args=QUIET + CHEAP)
         except Error:
             if path:
                 raise
             pytest.skip("Install Chromium, or run `playwright install chromium`.")
-
-
-@pytest.fixture
-def page(browser, url):
-    page, outside = browser.new_page(), []
-    page.route(
-        lambda to: not to.startswith(url), lambda r: (outside.append(r.request.url), r.abort())
-    )
-    page.goto(url)
-    yield page
-    page.close()
-    assert outside == []
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """The app on a fake model that a test can hold still, and the moves of a visitor to it."""
 
+import itertools
 import json
 import threading
 from types import SimpleNamespace
@@ -49,6 +50,7 @@ class Fake:
     def __init__(self):
         self.free, self.held, self.problems = threading.Event(), threading.Event(), []
         self.free.set()
+        self._shades = itertools.count()
 
     def hold(self):
         self.held.clear()
@@ -88,6 +90,8 @@ class Fake:
         if problem.question == "crash":
             raise RuntimeError("out of memory")
         colour = colour_of(problem.image.getpixel((0, 0)))
+        if not request.steps and problem.question == "vary":
+            return Step("perception", f"It is {colour}, in shade {next(self._shades)}.")
         if not request.steps:
             return Step("perception", f"It {'looks' if request.temperature else 'is'} {colour}.")
         if len(request.steps) == 1:
@@ -187,9 +191,13 @@ def choose(page, button, *files):
     chooser.value.set_files(files)
 
 
+def unfold(page, title, inside):
+    if not page.locator(inside).is_visible():
+        page.get_by_text(title).first.click()
+
+
 def open_trace(page, file):
-    if not page.locator("#open").is_visible():
-        page.get_by_text("Audit reasoning, or open a trace").click()
+    unfold(page, "Audit reasoning, or open a trace", "#open")
     choose(page, "#open", file)
 
 

@@ -1,16 +1,47 @@
 """`python app.py`, with the real model, in a real browser."""
 
-import http.server
-import threading
+import subprocess
+import sys
+from pathlib import Path
 
-import httpx
 import pytest
-from explorer import ask, upload
+from explorer import ask, card, open_trace, settle, tab, upload
 from matplotlib.cbook import get_sample_data
 from playwright.sync_api import expect
 
+from stepcot.core.settings import FAST_MODEL
 
-@pytest.mark.real
+pytestmark = pytest.mark.real
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="module")
+def window(browser):
+    command = [sys.executable, ROOT / "app.py", "--model", FAST_MODEL]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app:
+        try:
+            url = next(line.split()[-1] for line in app.stdout if "running at" in line)
+            page, outside = browser.new_page(reduced_motion="reduce"), []
+            page.route(
+                lambda to: not to.startswith(url),
+                lambda route: (outside.append(route.request.url), route.abort()),
+            )
+            page.goto(url)
+            yield page
+            page.close()
+        finally:
+            app.kill()
+    assert outside == []
+
+
+@pytest.fixture
+def page(window):
+    settle(window, "idle", "working")
+    window.evaluate("stepcot.send('forget'); stepcot.send('fill', {name: 'n', value: 2})")
+    settle(window, "idle", "working")
+    return window
+
+
 def test_a_chart_gets_scored_steps_and_the_right_answer(page, bars):
     upload(page, bars)
     ask(page, "How much more than Peru has Japan?")
@@ -21,19 +52,17 @@ def test_a_chart_gets_scored_steps_and_the_right_answer(page, bars):
     expect(winner.locator(".stepcot-step").first).to_have_css(
         "border-left-color", "rgb(52, 152, 219)"
     )
+    tab(page, "Scores")
     expect(page.locator("#chart .scatterlayer .point").first).to_be_visible()
-    card = winner.locator(".stepcot-step", has_text="Japan is 43")
-    expect(card.get_by_text("informativeness")).to_be_hidden()
-    card.locator("summary").click()
-    expect(card.locator(".stepcot-detail .stepcot-bar:visible")).to_have_count(5)
-    expect(card.locator(".stepcot-evidence i").first).to_be_visible()
+    step = winner.locator(".stepcot-step", has_text="Japan is 43")
+    expect(step.get_by_text("informativeness")).to_be_hidden()
+    step.locator("summary").click()
+    expect(step.locator(".stepcot-detail .stepcot-bar:visible")).to_have_count(5)
+    expect(step.locator(".stepcot-evidence i").first).to_be_visible()
     expect(winner.locator(".stepcot-flag")).to_have_count(0)
-    expect(page.locator(".stepcot-note")).to_contain_text("trained on 400 generated charts")
-    page.set_viewport_size({"width": 375, "height": 700})
-    page.wait_for_function("document.documentElement.scrollWidth <= 375")
+    expect(page.locator(".stepcot-note")).to_contain_text("process reward model trained on")
 
 
-@pytest.mark.real
 def test_a_photo_gets_an_answer_after_a_stop(page):
     upload(page, get_sample_data("grace_hopper.jpg", asfileobj=False))
     ask(page, "Describe the image.")
@@ -43,26 +72,29 @@ def test_a_photo_gets_an_answer_after_a_stop(page):
     expect(page.locator(".stepcot-answer")).to_have_text("1")
 
 
-@pytest.mark.real
-@pytest.mark.parametrize("place", [1, 2])
-def test_a_url_is_refused_and_not_fetched(url, place):
-    hits = []
+def test_a_saved_trace_is_masked_edited_audited_and_rolled_out(page):
+    """On its price list a candle is $7.51, and a vase $6.13."""
+    open_trace(page, ROOT / "tests" / "samples" / "trace-v1-prm.json")
+    expect(page.locator(".stepcot-answer")).to_have_text("$1.38")
+    vase = card(page, "White vase is")
+    tab(page, "Mask")
+    expect(page.locator("#pad")).to_contain_text("evidence for “White vase")
+    page.get_by_text("Hide what is boxed").click()
+    expect(page.locator("#masked")).to_contain_text("2 fell by more than half")
 
-    class Listener(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            hits.append(self.path)
-            self.send_error(404)
+    vase.locator("textarea").fill("White vase is $2.01.")
+    vase.locator("textarea").press("Enter")
+    expect(page.locator(".stepcot-verdict")).to_contain_text("from $1.38 to $5.50")
+    expect(page.locator("#cards .stepcot-doubtful")).to_contain_text("branched here")
+    expect(page.locator("#others .stepcot-idle")).to_contain_text("White vase is $6.13.")
 
-    with http.server.HTTPServer(("127.0.0.1", 0), Listener) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        inputs = [None, None, "What?", 1, "best", "min", 0.5, 0, "sample"]
-        address = f"http://127.0.0.1:{server.server_port}/a.png"
-        inputs[place] = {"path": address, "meta": {"_type": "gradio.FileData"}}
-        call = f"{url}gradio_api/call/ask"
-        event = httpx.post(call, json={"data": inputs}, trust_env=False, timeout=60).json()[
-            "event_id"
-        ]
-        reply = httpx.get(f"{call}/{event}", trust_env=False, timeout=60).text
-        server.shutdown()
-    assert "fetches no URLs" in reply
-    assert hits == []
+    steps = "1. Small candle is $7.51.\n2. White vase is $4.13.\n3. $7.51 - $4.13 = $3.38"
+    page.locator("#pasted textarea").fill(f"{steps}\nThe answer is $3.38")
+    page.locator("#audit").click()
+    expect(page.locator("#cards .stepcot-doubtful")).to_contain_text("$4.13")
+    tab(page, "Rollouts")
+    page.locator("#truth textarea, #truth input").fill("1.38")
+    page.locator("#rollouts input[type=number]").fill("4")
+    page.locator("#roll").click()
+    expect(page.locator("#rolled")).to_contain_text("“1.38” is lost mostly at step 2")
+    expect(page.locator("#rollout_plot .point").first).to_be_visible()

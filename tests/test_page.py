@@ -3,6 +3,7 @@
 import json
 import random
 
+import numpy as np
 import pytest
 from explorer import (
     COLOURS,
@@ -15,15 +16,18 @@ from explorer import (
     open_trace,
     settle,
     tab,
+    unfold,
     upload,
     write_image,
 )
 from playwright.sync_api import expect
 
 from stepcot import Trace
+from stepcot.analysis.measurement import Measurement
 from stepcot.data.rows import read_rows
 from stepcot.engine import checkpoint
 from stepcot.figures.shipped import ASSETS
+from stepcot.pipeline import Pipeline
 from stepcot.ui.limits import Limits
 
 ANSWER, ERROR, STATUS = ".stepcot-answer", ".stepcot-error", "#status"
@@ -371,6 +375,68 @@ def test_a_download_s_progress_is_shown_with_or_without_a_job(red, app, monkeypa
     checkpoint.download("some/Tiny")
     release(red, app)
     expect(red.get_by_text("Downloading")).to_have_count(0)
+
+
+def test_pasted_text_stays_text_and_the_saved_page_opens_offline(red, browser, tmp_path):
+    odd = "So <img src=x> {{1+1}} ${1+1}."
+    unfold(red, "Audit reasoning, or open a trace", "#audit")
+    red.locator("#pasted textarea").fill(f"1. {odd}\nThe answer is 7")
+    red.locator("#audit").click()
+    expect(red.locator("#cards .stepcot-text").first).to_have_text(odd)
+    (step := card(red, "So")).locator("textarea").fill(" ")
+    step.get_by_text("Continue").click()
+    expect(red.locator(ERROR)).to_contain_text("A step is empty")
+    tab(red, "Save")
+    saved, plain = (download(red, f"Save as {kind}", tmp_path) for kind in ("a page", "JSON"))
+    assert Trace.load(plain).nodes == Trace.load(saved).nodes
+    (offline := browser.new_page(offline=True)).goto(saved.as_uri())
+    expect(offline.locator(".stepcot-text").first).to_have_text(odd)
+    assert offline.locator(".stepcot-problem img").evaluate("image => image.naturalWidth") == 60
+    offline.close()
+    plain.write_text(json.dumps(json.loads(plain.read_text()) | {"version": 9}))
+    open_trace(red, plain)
+    expect(red.locator(ERROR)).to_contain_text("format version 9")
+    expect(red.locator(ANSWER)).to_have_text("7")
+
+
+def test_a_search_says_what_it_pruned_and_is_drawn_as_a_tree(page, images):
+    unfold(page, "Settings", "#strategy")
+    page.get_by_label("prune by first step").check()
+    answer(page, images["red"], "vary")
+    expect(page.locator(".stepcot-verdict")).to_contain_text("pruned")
+    tab(page, "Tree")
+    expect(page.locator(".stepcot-pruned").first).to_have_css("border-top-style", "dashed")
+
+
+def test_a_drawn_box_is_the_one_that_is_hidden(red, monkeypatch):
+    monkeypatch.setattr(Pipeline, "mask", lambda *given: Measurement([], json.dumps(given[-1])))
+    tab(red, "Mask")
+    size = (pad := red.locator("[data-regions]")).bounding_box()
+    start, end = ({"x": size["width"] * at, "y": size["height"] * at} for at in (0.25, 0.75))
+    pad.drag_to(pad, source_position=start, target_position=end)
+    red.get_by_text("Hide what is boxed").click()
+    (box,) = json.loads(red.locator("#masked p").inner_text().partition(". ")[2])
+    assert box == pytest.approx([0.25, 0.25, 0.75, 0.75], abs=0.03)
+
+
+def test_similarity_is_plotted_beside_an_imported_chain(red, tmp_path, monkeypatch):
+    def embed(texts):
+        return np.array([[1.0, 0.0] if "red" in text else [0.0, 1.0] for text in texts])
+
+    monkeypatch.setattr("stepcot.analysis.similarity.embed_sentences", embed)
+    text = "".join(f"{n}. Row {n} costs ${n}.\n" for n in range(1, 41))
+    (tmp_path / "long.txt").write_text(text, "utf-16")
+    tab(red, "Similarity")
+    red.get_by_text("Compare with other chains").click()
+    red.locator("#imports input[type=file]").set_input_files(tmp_path / "long.txt")
+    expect(red.locator("#imports")).to_contain_text("long")
+    red.locator("#reference textarea").fill("It is red.")
+    red.locator("#names textarea").fill("my model")
+    red.locator("#compare").click()
+    expect(red.locator("#compared tr", has_text="It is red").first).to_contain_text("100.0")
+    expect(red.locator("#similarity_plot .legend")).to_contain_text("my model (n=1)")
+    red.set_viewport_size({"width": 375, "height": 700})
+    red.wait_for_function("document.documentElement.scrollWidth <= 375")
 
 
 def test_the_results_tab_draws_an_uploaded_run(page):

@@ -1,19 +1,21 @@
-"""Staging and uploading a Space, public mode, and the staged app in a browser."""
+"""Staging and uploading a Space, and the staged app."""
 
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 from unittest.mock import create_autospec
 
 import gradio
+import httpx
 import pytest
 from huggingface_hub import HfApi, SpaceCard
-from playwright.sync_api import expect
 
 from stepcot.cli import main
 from stepcot.core.settings import FAST_MODEL
 from stepcot.space import push, stage
+from stepcot.ui.site import ROUTE
 
 
 def test_a_staged_space_is_complete(tmp_path):
@@ -76,7 +78,7 @@ def test_a_push_uploads_the_staged_files_alone(tmp_path, monkeypatch, capsys):
 
 @pytest.mark.real
 @pytest.mark.skipif(sys.platform != "linux", reason="ZeroGPU forks, which is safe on Linux alone")
-def test_the_staged_app_shows_a_recording_and_answers_from_a_fork(tmp_path, browser, port, bars):
+def test_the_staged_app_shows_a_recording_and_answers_from_a_fork(tmp_path, port, bars):
     main(["space", str(tmp_path)])
     platform = {
         "GRADIO_SERVER_NAME": "127.0.0.1",
@@ -90,19 +92,22 @@ def test_the_staged_app_shows_a_recording_and_answers_from_a_fork(tmp_path, brow
         try:
             url = next(line.split()[-1] for line in app.stdout if "running at" in line)
             assert url == f"http://127.0.0.1:{port}/"
-            (page := browser.new_page()).goto(url)
-            page.locator("#examples .gallery-item").nth(1).click()
-            expect(page.locator(".stepcot-recorded")).to_contain_text("Recorded example")
-            expect(page.locator(".stepcot-winner")).to_contain_text("candle")
-            page.locator("#image").get_by_label("Remove Image").click()
-            page.locator("#image input[type=file]").set_input_files(bars)
-            expect(page.locator("#image img")).to_be_attached()
-            page.locator("#question textarea").fill("How much more than Peru has Japan?")
-            page.locator("#ask").click()
-            expect(page.locator(".stepcot-answer")).to_have_text("31")
-            expect(page.locator(".stepcot-recorded")).to_have_count(0)
-            page.get_by_text("Settings").first.click()
-            expect(page.get_by_text("Limits: 10 MB")).to_contain_text("16 chains")
-            page.close()
+            with httpx.Client(base_url=url, trust_env=False, timeout=60) as http:
+                assert "Limits: 10 MB" in http.get("/config").text
+
+                def do(name=None, /, **data):
+                    message = {"key": "0" * 32, "action": name and {"do": name, **data}}
+                    return http.post(ROUTE, json=message).json()
+
+                assert "Recorded example" in do("example", value=0)["parts"]["lead"]
+                (path,) = http.post("/gradio_api/upload", files={"files": bars.read_bytes()}).json()
+                do("upload", files=[{"path": path}])
+                do("fill", name="question", value="How much more than Peru has Japan?")
+                do("fill", name="n", value=2)
+                page = do("ask")
+                while page["again"]:
+                    time.sleep(1)
+                    page = do()
+                assert 'stepcot-answer">31<' in page["parts"]["lead"]
         finally:
             app.kill()

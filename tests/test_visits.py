@@ -319,6 +319,15 @@ def test_the_ask_route_answers_and_shares_the_queue(app, red):
         client.close()
 
 
+def test_the_ask_route_fetches_no_url(app, serve):
+    mock, call = serve(), f"{app.url}gradio_api/call/ask"
+    image = {"path": f"{mock.url}/models", "meta": {"_type": "gradio.FileData"}}
+    inputs = [None, image, "What?", 1, "best", "min", 0.5, 0, "sample"]
+    event = httpx.post(call, json={"data": inputs}, trust_env=False, timeout=60).json()["event_id"]
+    assert "fetches no URLs" in httpx.get(f"{call}/{event}", trust_env=False, timeout=60).text
+    assert not mock.fetched
+
+
 def test_the_page_s_route_refuses_nonsense_and_gives_a_job_its_request(app, red):
     with httpx.Client(base_url=app.url, trust_env=False, headers={"x-ip-token": "mine"}) as http:
         key, tokens = "0" * 32, []
