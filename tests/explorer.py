@@ -103,10 +103,13 @@ class Fake:
 
 
 class App:
-    def __init__(self, folder, limits=PRIVATE, runs=(), port=None):
+    def __init__(self, folder, limits=PRIVATE, runs=()):
         self.folder, self.limits, self.runs, self.model = folder, limits, runs, Fake()
-        explorer = Explorer(self.model.reasoner, limits)
-        self.site = Site(explorer, recorded(), Rows(runs), folder)
+        self.start()
+
+    def start(self, port=None):
+        explorer = Explorer(self.model.reasoner, self.limits)
+        self.site = Site(explorer, recorded(), Rows(self.runs), self.folder)
         self.blocks = web.launch(self.site, "127.0.0.1", port)
         self.url = self.blocks.local_url
 

@@ -294,25 +294,18 @@ def test_work_survives_a_network_cut_a_reload_and_back(red, app, browser):
     stranger.close()
 
 
-def test_an_open_page_goes_on_after_a_restart(browser, images, tmp_path, port):
-    first, page = App(tmp_path, port=port), browser.new_page()
-    page.goto(first.url)
-    answer(page, images["green"], "why")
-    mark(page, "It is", "Right")
-    first.close()
-    card(page, "2 + 3").get_by_text("Wrong").click()
-    expect(page.locator("#link")).to_contain_text("out of reach")
-    second = App(tmp_path, port=port)
+def test_an_open_page_goes_on_after_a_restart(red, app, tmp_path):
+    mark(red, "It is", "Right")
+    tab(red, "Save")
+    app.close()
     try:
-        expect(page.locator("#cards .stepcot-step").nth(1)).to_contain_text("marked wrong")
-        (row,), _ = read_rows(download(page, "Save labels", tmp_path))
-        assert (row.marks, colour_of(row.problem().image.getpixel((0, 0)))) == (
-            (True, False),
-            "green",
-        )
+        card(red, "2 + 3").get_by_text("Wrong").click()
+        expect(red.locator("#link")).to_contain_text("out of reach")
     finally:
-        page.close()
-        second.close()
+        app.start(app.blocks.server_port)
+    expect(red.locator("#cards .stepcot-step").nth(1)).to_contain_text("marked wrong")
+    (row,), _ = read_rows(download(red, "Download the labels", tmp_path))
+    assert (row.marks, colour_of(row.problem().image.getpixel((0, 0)))) == ((True, False), "red")
 
 
 def test_choices_reach_the_model_and_heic_and_tiff_are_shown(page, tmp_path):
