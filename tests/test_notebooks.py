@@ -1,17 +1,24 @@
 """The tutorials, at their smallest size, and the widgets and views that they use."""
 
 import json
+import math
 import re
 from datetime import datetime
 from pathlib import Path
 
 import nbformat
 import pytest
+import torch
 from nbclient import NotebookClient
 
 from stepcot import StepcotError
 from stepcot import notebook as nb
+from stepcot.core.steps import parse_step
+from stepcot.data.rows import read_rows
+from stepcot.language.calls import recalculated
 from stepcot.notebook import display
+from stepcot.tasks.questions.voice import Question
+from stepcot.train.routes import with_calls
 
 ROOT = Path(__file__).parent.parent
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
@@ -31,6 +38,10 @@ def kinds(notebook):
     ]
 
 
+def printed(notebook):
+    return "".join(o.get("text", "") for cell in notebook.cells for o in cell.get("outputs", ()))
+
+
 @pytest.mark.real
 @each_notebook
 def test_a_notebook_runs_and_displays_what_was_committed(file, tmp_path):
@@ -40,6 +51,7 @@ def test_a_notebook_runs_and_displays_what_was_committed(file, tmp_path):
     sizes.source += "\n" + notebook.metadata.stepcot.smallest
     NotebookClient(notebook, timeout=600).execute(cwd=tmp_path)
     assert kinds(notebook) == committed
+    assert "✗" not in printed(notebook)
 
 
 @each_notebook
@@ -50,6 +62,8 @@ def test_a_notebook_is_committed_as_github_can_show_it(file):
     outputs = json.dumps([cell.outputs for cell in code])
     assert "image/png" in outputs and "widgets" not in notebook.metadata
     assert re.findall(r'<script|<style|widget-view|"stderr"|Traceback', outputs) == []
+    checks = sum("nb.check(" in cell.source for cell in code)
+    assert printed(notebook).count("✓") >= checks and "✗" not in printed(notebook)
 
 
 @each_notebook
@@ -114,6 +128,48 @@ def test_the_sliders_vote_and_search(reasoner, bars):
     *_, button = panel.children[1].children
     button.click()
     assert "stepcot-pruned" in panel.cards.value
+
+
+@pytest.mark.parametrize(
+    ("yours", "library", "said"),
+    [
+        (torch.tensor([1.0, 2.00001]), (1, 2), "✓"),
+        ([1, {"a": 2}], [1, {"a": 3}], "at [1]['a']: you have 2, and it has 3"),
+        ({}, {"a": 0}, "you have None, and it has 0"),
+        ([1], [1, 2], "your length is 1"),
+        (None, [1.0], "you have None"),
+        (math.nan, 1.0, "you have nan"),
+    ],
+)
+def test_a_check_says_where_a_learner_s_result_differs(yours, library, said, capsys):
+    nb.check(yours, library)
+    assert said in capsys.readouterr().out
+
+
+def test_each_token_is_put_down_to_its_writer(model, chart):
+    lines = ["It is 5.", 'I read the text: "Peru 12".', "2 × 12 = 24", "Answer: 24"]
+    chain = tuple(recalculated(parse_step(line)) for line in lines)
+    tokens = nb.tokenise(model, chart, [with_calls(Question("", "Twice Peru?", chain, (), (0,)))])
+    written = dict.fromkeys(tokens.writers, "")
+    for piece, writer in zip(tokens.pieces, tokens.writers, strict=True):
+        written[writer] += piece
+    assert "Twice Peru?" in written.pop("user")
+    assert written == {
+        "slip": " Perception: It is 5.\n",
+        "policy": " Perception: I read the text: Calculation: 2 × 12 =\n Answer: 24\n",
+        "tool": ' "Peru 12".\n',
+        "calculator": " 24",
+    }
+
+
+def test_the_code_of_a_form_is_its_top_right_corner(tmp_path):
+    (code,), corners = (
+        read_rows(Path(nb.forms(tmp_path / ask, 1, ask)))[0] for ask in ("code", "corners")
+    )
+    assert [row.question for row in corners if row.answers == code.answers] == [
+        "Which number is at the top right?"
+    ]
+    assert nb.pay("self-vote", ["Answer: 1", "It is 2.\nAnswer: 2"], "2") == [0.5, 0.5]
 
 
 def test_a_table_keeps_text_as_text(monkeypatch):
