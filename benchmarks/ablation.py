@@ -1,19 +1,27 @@
 """What each part adds, as paired differences with intervals.
 
 Run `python benchmarks/ablation.py RESULTS`, on the `results` folder of `benchmarks/rebuild.py`.
-A set has its run `NAME`, and may have `ppo/NAME-ppo` and `scaling/NAME-32` on its first rows.
+A set has its run `NAME`, and may have `native/NAME` and `scaling/NAME-32` on its first rows.
 """
 
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
-from gains import Changes, changes, changes_from, gain
+from gains import Changes, changes, gain
 
+from stepcot.core.tree import Chain
+from stepcot.evaluate.predictions import trace_of
+from stepcot.figures.shipped import SETS
+from stepcot.language.calls import TOOLS
+from stepcot.language.grading import is_right
 from stepcot.runs import PREDICTIONS, SUMMARY, Row, Run
+from stepcot.search.outcome import Outcome
+from stepcot.search.select import tally
+from stepcot.trace import outcome_of
 
-SETS = ("generated", "chartqa", "tabmwp")
-REAL = ("chartqa", "tabmwp")
+POOLED = ("chartqa", "receipts", "coco", "daquar")
 
 
 def parts(results: Path, name: str) -> dict[str, Changes]:
@@ -24,25 +32,46 @@ def parts(results: Path, name: str) -> dict[str, Changes]:
         "arithmetic": ("greedy", "no-arithmetic"),
         "vote": ("majority", "greedy"),
         "prm": ("default", "majority"),
+        "8 chains": ("default", "greedy"),
         "all": ("default", baseline),
     }
     found = {part: changes(rows, after, before) for part, (after, before) in pairs.items()}
-    if ppo := Run(results / "ppo" / f"{name}-ppo").rows(PREDICTIONS):
-        found["ppo"] = changes_from(ppo, rows, "default")
+    if native := Run(results / "native" / name).rows(PREDICTIONS):
+        ours = {row["id"]: row["right"]["default"] for row in rows}
+        found["over native"] = [(r["image"], ours[r["id"]] - r["right"]["native"]) for r in native]
     if wide := Run(results / "scaling" / f"{name}-32").rows(PREDICTIONS):  # Against its first 8.
         found["32 chains"] = [
             (r["image"], r["right"]["default"] - r["curve"]["8"]["weighted"]) for r in wide
         ]
+    traced = [(row, outcome_of(trace_of(run, row))) for row in rows if "trace" in row]
+    for tool in ("any tool", *TOOLS):
+        if any(map(_calls(tool), (chain for _, one in traced for chain in one.voters))):
+            found[tool] = [
+                (row["image"], row["right"]["default"] - _right_without(one, _calls(tool)))
+                for row, one in traced
+            ]
     return found
+
+
+def _calls(tool: str) -> Callable[[Chain], bool]:
+    return lambda chain: any(s.call and tool in ("any tool", s.call.tool) for s in chain.steps)
+
+
+def _right_without(outcome: Outcome, barred: Callable[[Chain], bool]) -> bool:
+    """Whether the other chains' vote is right."""
+    rest = [chain for chain in outcome.voters if not barred(chain)]
+    ranked = tally(rest, outcome.rule, outcome.chain_score, outcome.choices)
+    answer = ranked[0].answer if ranked else None
+    return is_right(answer, outcome.truth, outcome.choices, outcome.tolerance)
 
 
 def ablate(results: Path) -> Row:
     sets = {name: parts(results, name) for name in SETS if (results / name).exists()}
     found = {name: {part: gain(own[part]) for part in own} for name, own in sets.items()}
-    if set(REAL) <= set(sets):
-        real = [sets[name] for name in REAL]
-        shared = [part for part in real[0] if part in real[1]]
-        found["real"] = {part: gain(*(own[part] for own in real)) for part in shared}
+    if set(POOLED) <= set(sets):
+        pooled = [sets[name] for name in POOLED]
+        shared = [part for part in pooled[0] if all(part in own for own in pooled)]
+        found["pooled"] = {part: gain(*(own[part] for own in pooled)) for part in shared}
     return found
 
 

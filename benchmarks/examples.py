@@ -1,47 +1,62 @@
 """Record the app's examples with the shipped weights, into `assets/examples`.
 
-The generated images are of the `tune` split, which no weights were fitted to. Each trace is kept as
-it comes, right or wrong, with the true answer, so that the page can say which.
+No weights were fitted to these images. Each trace is kept as it comes, right or wrong, with the true
+answer, so that the page can say which. The audited replies are model-written.
 """
 
+import random
+import tempfile
 from dataclasses import replace
+from pathlib import Path
 
-from stepcot import Reasoner
+import drawings
+
+from stepcot import Reasoner, Trace
 from stepcot.figures.shipped import ASSETS
-from stepcot.tasks.catalogue import make_task
 from stepcot.ui.examples import sample_photo
 
-GENERATED = {
-    "1-bars": (116, "How much higher is HR than Research?"),
-    "2-prices": (115, "Ada has $20. How much is left if she buys a white vase and a small candle?"),
-    "3-animals": (114, "What do Cows and Dogs add up to?"),
-    "4-shapes": (107, "How many more squares than triangles are there?"),
-}
-PHOTOS = {"5-cheetah1.jpg": "What is this?", "6-bus.png": "What colour is the bus?"}
-TRUTHS = {
-    "1-bars": "25",
-    "2-prices": "$6.36",
-    "3-animals": "25%",
-    "4-shapes": "2",
-    "5-cheetah1.jpg": "cheetah",
-    "6-bus.png": "red",
-}
+RAIN = {"Oslo": 76, "Rome": 58, "Cairo": 4, "Lima": 13, "Dublin": 81}
+INVOICE = [("2 x Paint", "17.98"), ("Brush", "4.25"), ("Tax", "1.78"), ("Amount due", "24.01")]
+MENU = [("Espresso", "2.40"), ("Flat white", "3.30"), ("Scone", "2.85"), ("Toastie", "5.50")]
+SOUND = """Sure! Let me look at the chart.
+
+1. **Oslo** had 76 mm of rain.
+2. **Lima** had 13 mm.
+3. The difference is $76 - 13 = 63$.
+
+So the answer is **63**."""
+MISREAD = """Happy to help! The flat white costs 3.30, and I can see that a scone is 2.35.
+Together they come to 3.30 + 2.35 = 5.65.
+
+Answer: 5.65"""
 
 
-def main() -> None:
+def keep(name: str, trace: Trace, truth: str) -> None:
+    replace(trace, settings={**trace.settings, "truth": truth}).save(
+        ASSETS / "examples" / f"{name}.json"
+    )
+    print(f"{name}: {trace.question} {trace.answer}")
+
+
+def main(folder: Path) -> None:
     reasoner = Reasoner()
-    traces = {
-        name: reasoner.solve(make_task("tune", index).image, question)
-        for name, (index, question) in GENERATED.items()
-    }
-    for name, question in PHOTOS.items():
-        if photo := sample_photo(name.partition("-")[2]):
-            traces[name] = replace(reasoner.solve(photo.image, question), _picture=None)
-    for name, trace in traces.items():
-        trace = replace(trace, settings={**trace.settings, "truth": TRUTHS[name]})
-        trace.save(ASSETS / "examples" / f"{name}.json")
-        print(f"{name}: {trace.question} {trace.answer}")
+    balls, rain, invoice, menu = (folder / f"{number}.png" for number in range(4))
+    drawings.scatter(balls, "balls", ["red"] * 4 + ["blue"] * 3, random.Random(3))
+    drawings.bars(rain, "Rain in October (mm)", RAIN)
+    drawings.listing(invoice, "Hill Hardware", INVOICE, "black", "white")
+    drawings.listing(menu, "Corner Cafe", MENU, "#3a2a1a", "#f6ecd9")
+    keep("1-balls", reasoner.solve(balls, "How many red balls are in the image?"), "4")
+    if photo := sample_photo("bus.png"):
+        trace = reasoner.solve(photo.image, "What colour is the bus?")
+        keep("2-bus.png", replace(trace, _picture=None), "red")
+    keep("3-chart", reasoner.solve(rain, "How much wetter is Dublin than Rome?"), "23")
+    keep("4-invoice", reasoner.solve(invoice, "I paid with a 50. What do I get back?"), "25.99")
+    keep("5-audit", reasoner.audit(rain, "How much more rain had Oslo than Lima?", SOUND), "63")
+    keep(
+        "6-misread", reasoner.audit(menu, "What do a flat white and a scone cost?", MISREAD), "6.15"
+    )
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as name:
+        main(Path(name))

@@ -116,7 +116,7 @@ def make(sets: Path) -> None:
         write(
             sets / f"absent-{part}.jsonl", list(absent(read(sets / "coco-val-boxes.jsonl"), part))
         )
-    write(sets / "everyday.jsonl", list(everyday(sets / "drawn")))
+    write(sets / "everyday-test.jsonl", list(everyday(sets / "drawn")))
 
 
 def grade(results: Path) -> Row:

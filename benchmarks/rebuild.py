@@ -13,6 +13,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+import grounding
 import recipes
 import sets
 from recipes import Stage
@@ -99,6 +100,7 @@ def main() -> None:
     try:
         if options.data:
             sets.split(options.data, out / "sets")
+            grounding.make(out / "sets")
         out.mkdir(parents=True, exist_ok=True)
         rebuild(out, stages)
         if options.ship:

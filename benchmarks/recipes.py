@@ -9,7 +9,11 @@ FAST_WEIGHTS = "weights/smolvlm-256m-instruct"
 WEIGHTS = "weights/smolvlm-500m-instruct"
 MAIN = ("generated", "chartqa", "tabmwp")
 
-_ROWS = {"generated": 45, "chartqa": 220, "tabmwp": 220, "daquar": 390, "coco": 173, "nlvr": 332}
+_ROWS = {"generated": 24, "chartqa": 96, "tabmwp": 72, "daquar": 120, "coco": 120, "nlvr": 96}
+_ROWS |= {"receipts": 72}
+_NATIVE_ROWS = {"chartqa": 20, "tabmwp": 12, "daquar": 20, "coco": 24, "nlvr": 24, "receipts": 24}
+_WIDE_ROWS = {"chartqa": 24, "daquar": 24, "coco": 24, "receipts": 24}
+_GROUNDING_ROWS = {"colours": 24, "absent": 48, "everyday": 20}
 _FAST_ROWS = {
     "generated": 180,
     "chartqa": 200,
@@ -18,9 +22,10 @@ _FAST_ROWS = {
     "coco": 80,
     "nlvr": 50,
 }
-_FIRST_ROWS = {"generated": 45, "chartqa": 60, "tabmwp": 96}  # For PPO and for 32 chains.
 _FAST = f"--model {FAST_MODEL} --adapter {FAST_WEIGHTS} --scorer training/prm"
+_STUDY = f"{_FAST} --witnesses arithmetic,ocr,shapes"  # Those that its PRM was trained with.
 _VOTES = "--methods greedy majority best weighted default"
+_METHODS = f"{_VOTES} direct free no-arithmetic"
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,8 @@ def full() -> Iterator[Stage]:
     yield Stage("sets/generated", "data generate --two-step --images 72 --questions 3")
     yield from _fast_preset()
     yield from _default()
+    yield from _with_tools()
+    yield from _results()
     yield from _studies()
 
 
@@ -71,7 +78,7 @@ def _fast_preset() -> Iterator[Stage]:
     yield Stage("training/prm", f"train prm --adapter training/sft-2 --images 400 {photos}")
     yield Stage(FAST_WEIGHTS, "copy training/prm/prm")
     for name, rows in _FAST_ROWS.items():
-        yield Stage(f"results/fast/{name}", f"{_eval(name, rows)} {_FAST} --methods all")
+        yield Stage(f"results/fast/{name}", f"{_eval(name, rows)} {_STUDY} {_METHODS}")
 
 
 def _default() -> Iterator[Stage]:
@@ -82,17 +89,43 @@ def _default() -> Iterator[Stage]:
     teach = "--images 60 --drills 120 --questions 3 --data sets/coco-train-100.jsonl --rate 2e-3"
     start = "--adapter training/500m/sft --scorer training/prm"
     yield Stage("training/500m/prm", f"train prm {start} {teach} {how}")
-    yield Stage(WEIGHTS, "copy training/500m/prm/prm")
-    options = f"--model {MODEL} --adapter {WEIGHTS} --scorer training/500m/prm"
+
+
+def _with_tools() -> Iterator[Stage]:
+    """The default's adapter and PRM go on to learn the tools."""
+    how, grounded = f"--model {MODEL} --tiles auto --int8", "data grounded --backgrounds"
+    yield Stage("sets/grounded", f"{grounded} sets/boxes-56.jsonl --split train --images 210")
+    photos = f"data photos --tools --model {MODEL}"
+    yield Stage("sets/photos-tools.jsonl", f"{photos} sets/boxes-56.jsonl --questions 11")
+    tune = "--images 48 --drills 48 --questions 8 --rate 5e-4 --seed 7"
+    data = "--data sets/grounded --data sets/photos-tools.jsonl --adapter training/500m/sft"
+    yield Stage("training/500m/sft-tools", f"train sft {how} {tune} {data}")
+    unseen = "sets/boxes-prm.jsonl"
+    yield Stage("sets/grounded-prm", f"{grounded} {unseen} --split tune --images 56 --questions 3")
+    yield Stage("sets/photos-prm.jsonl", f"{photos} {unseen} --questions 5 --seed 1")
+    teach = "--images 10 --drills 24 --questions 3 --rollouts 0 --rate 1e-3"
+    data = "--data sets/grounded-prm --data sets/photos-prm.jsonl"
+    start = "--adapter training/500m/sft-tools --scorer training/500m/prm"
+    yield Stage("training/500m/prm-tools", f"train prm {how} {teach} {data} {start}")
+    yield Stage(WEIGHTS, "copy training/500m/prm-tools/prm")
+
+
+def _results() -> Iterator[Stage]:
+    options = f"--model {MODEL} --adapter {WEIGHTS} --scorer training/500m/prm-tools"
     for name, rows in _ROWS.items():
-        yield Stage(f"results/{name}", f"{_eval(name, rows)} {options} --methods all")
-    play = "--tiles auto --questions 6 --chains 4 --rate 5e-5 --held-out 20 --updates 40"
-    yield Stage("training/500m/ppo", f"train ppo {options} {play}")
-    for name, rows in _FIRST_ROWS.items():
-        votes = f"{_eval(name, rows)} {options} {_VOTES}"
-        yield Stage(f"results/ppo/{name}-ppo", f"{votes} --adapter training/500m/ppo")
-        yield Stage(f"results/scaling/{name}-32", f"{votes} --n 32")
+        yield Stage(f"results/{name}", f"{_eval(name, rows)} {options} {_METHODS}")
+    for name, rows in _NATIVE_ROWS.items():
+        yield Stage(f"results/native/{name}", f"{_eval(name, rows)} {options} --methods native")
+    for name, rows in _WIDE_ROWS.items():
+        yield Stage(f"results/scaling/{name}-32", f"{_eval(name, rows)} {options} {_VOTES} --n 32")
     yield Stage("results/ablation.json", "ablation.py results")
+    for name, rows in _GROUNDING_ROWS.items():
+        own = f"{_eval(name, rows)} {options} --methods direct default"
+        yield Stage(f"results/{name}", own)
+    yield Stage("results/grounding.json", "grounding.py grade results")
+    runs = " ".join(f"results/{name}" for name in _ROWS if name != "generated")
+    yield Stage("results/calibration.json", f"calibration.py measure {runs}")
+    yield Stage("results/prose.json", "prose.py sets test")
 
 
 def _studies() -> Iterator[Stage]:
@@ -100,20 +133,20 @@ def _studies() -> Iterator[Stage]:
     runs = " ".join(f"results/fast/{name}" for name in _FAST_ROWS)
     yield Stage("results/prm.json", f"prm.py {runs} --adapter {FAST_WEIGHTS} --scorer training/prm")
     yield Stage("sets/wide", "data generate --images 72 --questions 14")
-    greedy = f"eval sets/wide {_FAST} --methods greedy"
+    greedy = f"eval sets/wide {_STUDY} --methods greedy"
     yield Stage("results/ppo/test-sft", greedy)
     for reward in REWARDS:
         size = " --questions 2 --updates 50" if reward == "prm-sum" else ""
         yield Stage(f"training/ppo/{reward}", f"train ppo {_FAST} --reward {reward}{size}")
         yield Stage(f"results/ppo/test-{reward}", f"{greedy} --adapter training/ppo/{reward}")
-    votes = f"{_eval('generated')} {_FAST} {_VOTES}"
+    votes = f"{_eval('generated')} {_STUDY} {_VOTES}"
     yield Stage("results/fast/generated-ppo", f"{votes} --adapter training/ppo/prm")
     tests = " ".join(f"{name}=results/ppo/test-{name}" for name in ("sft", *REWARDS))
     yield Stage("results/ppo-test.json", f"compare.py greedy {tests}")
     searches = [(name, strategy, 16) for name in MAIN for strategy in ("sample", "adaptive")]
     searches += [("generated", "beam", 8), ("generated", "first-step", 16)]
     for name, strategy, n in searches:
-        search = f"{_eval(name, _FAST_ROWS[name])} {_FAST} {_VOTES} --strategy {strategy} --n {n}"
+        search = f"{_eval(name, _FAST_ROWS[name])} {_STUDY} {_VOTES} --strategy {strategy} --n {n}"
         yield Stage(f"results/search/{name}-{strategy}-{n}", search)
     pooled = (
         f"{strategy}-16=" + ",".join(f"results/search/{name}-{strategy}-16" for name in MAIN)
@@ -125,7 +158,7 @@ def _studies() -> Iterator[Stage]:
     compare = f"compare.py default sample-8=results/fast/generated {rivals}"
     yield Stage("results/search-generated.json", compare)
     for name in ("generated", "tabmwp"):
-        wide = f"{_eval(name, _FAST_ROWS[name])} {_FAST} {_VOTES} --n 32"
+        wide = f"{_eval(name, _FAST_ROWS[name])} {_STUDY} {_VOTES} --n 32"
         yield Stage(f"results/fast/scaling/{name}-32", wide)
 
 

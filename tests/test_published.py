@@ -5,7 +5,7 @@ import pytest
 from stepcot.core.settings import FAST_MODEL, MODEL
 from stepcot.engine.adapter import find_adapter
 from stepcot.figures.records import FILES
-from stepcot.figures.shipped import ASSETS, MEASUREMENTS, RUNS, shipped_measurement
+from stepcot.figures.shipped import ASSETS, MEASUREMENTS, RUNS, SETS, shipped_measurement
 from stepcot.runs import Run
 from stepcot.scorers.prm.weights import load_prm
 from stepcot.ui.examples import recorded
@@ -43,11 +43,15 @@ def test_every_shipped_evaluation_is_of_the_shipped_weights(weights):
 
 def test_the_prm_s_study_and_the_examples_are_of_the_shipped_weights(weights):
     assert shipped_measurement("prm")["scorer"] == weights[FAST_MODEL][1]
-    used = {(t.settings["adapter"], t.settings["scorer"]) for t in recorded().values()}
-    assert used == {weights[MODEL]}
+    adapter, scorer = weights[MODEL]
+    for trace in recorded().values():  # An audited chain has no adapter.
+        assert (trace.settings.get("adapter", adapter), trace.settings["scorer"]) == (
+            adapter,
+            scorer,
+        )
 
 
-@pytest.mark.parametrize("name", ["generated", "chartqa", "tabmwp"])
+@pytest.mark.parametrize("name", SETS)
 def test_the_ablation_is_of_the_shipped_runs(script, name):
     tables = script("tables")
     summary, whole = tables.summary_of(name), tables.study("ablation")[name]["all"]

@@ -27,6 +27,8 @@ def public(tmp_path, script):
     for file in (*files, "coco-train/boxes.jsonl", "coco-val/boxes.jsonl"):
         script("sets").write(tmp_path / "data" / file, rows)
     script("sets").split(tmp_path / "data", tmp_path / "sets")
+    for name in ("colours", "absent", "everyday"):  # As `grounding.py` makes them.
+        (tmp_path / "sets" / f"{name}-test.jsonl").touch()
     return tmp_path / "sets"
 
 
@@ -124,21 +126,19 @@ def test_a_rebuild_goes_on_from_the_stage_that_failed(script, tmp_path):
 
 def test_the_ablation_pairs_rows_and_counts_the_real_sets_equally(script, tmp_path):
     methods = ("free", "no-arithmetic", "greedy", "majority", "default")
-    runs = {"chartqa": ["00111", "11110"], "tabmwp": ["00001", "01111", "00011", "00000"]}
-    others = {
-        "scaling/tabmwp-32": ["00000"],
-        "ppo/tabmwp-ppo": ["00001"],
-        "ppo/chartqa-ppo": ["00001"],
-    }
+    runs = {"chartqa": ["00111", "11110"], "coco": ["00001", "01111", "00011", "00000"]}
+    runs |= {"receipts": runs["chartqa"], "daquar": runs["coco"]}
+    others = {"scaling/coco-32": ["00000"], "native/chartqa": ["00000", "11111"]}
     for name, marks in (runs | others).items():
         rights = [dict(zip(methods, map(int, row), strict=True)) for row in marks]
+        rights = [right | {"native": right["default"]} for right in rights]
         rows = [{"id": n, "image": f"{name}{n}", "right": r} for n, r in enumerate(rights)]
         eight = {"curve": {"8": {"weighted": True}}}
         Run(tmp_path / name).rewrite(PREDICTIONS, [row | eight for row in rows])
         Run(tmp_path / name).write(SUMMARY, {"baseline": "free"})
     found = script("ablation").ablate(tmp_path)
-    unchanged = found["real"].pop("ppo")
-    assert [unchanged[key] for key in ("low", "mean", "high")] == [-0.8419, 0, 0.8419]
-    means = {part: row["mean"] for part, row in found["real"].items()}
+    assert [found["chartqa"]["over native"][key] for key in ("won", "lost")] == [1, 1]
+    means = {part: row["mean"] for part, row in found["pooled"].items()}
+    assert means.pop("8 chains") == 0
     assert means == {"steps": 0.125, "arithmetic": 0.25, "vote": 0.125, "prm": -0.125, "all": 0.375}
-    assert [found["tabmwp"]["32 chains"][key] for key in ("mean", "n", "lost")] == [-1, 1, 1]
+    assert [found["coco"]["32 chains"][key] for key in ("mean", "n", "lost")] == [-1, 1, 1]

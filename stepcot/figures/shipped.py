@@ -13,16 +13,16 @@ _PACKAGE = Path(__file__).parents[1]
 # An installed package has a copy, and a clone has them beside the package.
 ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent / "assets"
 FOLDERS = ("examples", "results", "training")
-CHAIN = ASSETS / "examples" / "2-prices.json"
+CHAIN = ASSETS / "examples" / "1-balls.json"
 
-SETS = ("generated", "chartqa", "tabmwp", "daquar", "coco", "nlvr")
+FAST_SETS = ("generated", "chartqa", "tabmwp", "daquar", "coco", "nlvr")
+SETS = (*FAST_SETS, "receipts")
 MEASUREMENTS = ("prm", "similarity")
 
 _STUDIED = SETS[:3]
 _DEFAULT = [f"results/{name}" for name in SETS]
-_DEFAULT_WIDE = [f"results/scaling/{name}-32" for name in _STUDIED]
-_DEFAULT_PPO = ["results/ppo/generated-ppo"]
-_FAST = [f"results/fast/{name}" for name in SETS]
+_DEFAULT_WIDE = [f"results/scaling/{name}-32" for name in ("chartqa", "daquar", "coco", "receipts")]
+_FAST = [f"results/fast/{name}" for name in FAST_SETS]
 _FAST_WIDE = [
     "results/fast/scaling/generated-32",
     "results/fast/scaling/tabmwp-32",
@@ -36,9 +36,14 @@ _RUNS = {
     "tokens": [*_FAST[:3], *(f"results/search/{name}" for name in _SEARCHES)],
     "rules": _DEFAULT,
     "rewards": _DEFAULT,
-    "ablation": [*_DEFAULT[:3], *_FAST[:3], *_DEFAULT_PPO, "results/fast/generated-ppo", *_WIDE],
-    "step-tuning": ["training/sft-1", "training/sft-2", "training/500m/sft"],
-    "prm": ["training/prm", "training/500m/prm"],
+    "ablation": [*_DEFAULT[1:], *_FAST[:3], "results/fast/generated-ppo", *_FAST_WIDE],
+    "step-tuning": [
+        "training/sft-1",
+        "training/sft-2",
+        "training/500m/sft",
+        "training/500m/sft-tools",
+    ],
+    "prm": ["training/prm", "training/500m/prm", "training/500m/prm-tools"],
     "ppo": ["training/ppo/prm", "training/ppo/outcome"],
     "reward-sources": [
         *(f"training/ppo/{name}" for name in REWARDS),

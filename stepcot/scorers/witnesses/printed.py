@@ -20,6 +20,7 @@ its label; not printed; and not printed, where the label has another."""
 _CONSTANTS = frozenset({0, 1, 2, 0.5, 3.14, 10, 12, 24, 60, 90, 100, 180, 360, 1000})
 _OPERANDS = 14  # The latest numbers from which a new one might have been worked out.
 _ALIKE = 84
+_TOTALS = content("total due amount bill balance payable")  # A page may use any for another.
 
 
 class Given:
@@ -91,6 +92,7 @@ def _named(rows: Sequence[Row], text: str) -> list[Row]:
     A label that stands alone brings the row below it.
     """
     words, scored = content(text), []
+    words = words | _TOTALS if words & _TOTALS else words
     for index, row in enumerate(rows):
         own = content(row.text)
         if shared := sum(_holds(words, word) for word in own):

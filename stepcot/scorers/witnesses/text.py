@@ -15,7 +15,14 @@ from stepcot.evidence.things import region
 from stepcot.language.words import content, in_digits, values, without_sums
 from stepcot.scorers.witnesses.claims import Verdict, judge
 from stepcot.scorers.witnesses.finding import Check, Finding, weakest
-from stepcot.scorers.witnesses.printed import BESIDE, OTHER, Given, check_printed
+from stepcot.scorers.witnesses.printed import (
+    BESIDE,
+    ELSEWHERE,
+    OTHER,
+    PRINTED,
+    Given,
+    check_printed,
+)
 
 _MAX_REGIONS = 24
 _MAX_SENTENCES = 8
@@ -80,6 +87,8 @@ def _settle(laid_out: Finding, printed: list[Finding], given: Given, steps: Step
         return replace(by_row, features=laid_out.features, regions=regions)
     if laid_out.support == OTHER and numbers and all(map(given.follows, numbers)):
         return replace(laid_out, found="", support=None)
+    if by_row and by_row.support == PRINTED:  # It is on the page, though under another label.
+        return replace(laid_out, support=ELSEWHERE)
     return laid_out
 
 
