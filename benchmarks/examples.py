@@ -1,7 +1,7 @@
 """Record the app's examples with the shipped weights, into `assets/examples`.
 
-No weights were fitted to these images. Each trace is kept as it comes, right or wrong, with the true
-answer, so that the page can say which. The audited replies are model-written.
+No weights were fitted to these images. Each trace is kept as it comes, right or wrong, with the
+true answer, so that the page can say which. The audited replies are model-written.
 """
 
 import random

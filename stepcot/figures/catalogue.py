@@ -22,6 +22,7 @@ from stepcot.view.static import encode, render
 
 PLOTS: dict[str, Callable[[Sequence[Record]], Plot]] = {
     "scaling": evaluations.scaling,
+    "seconds": evaluations.seconds,
     "tokens": evaluations.tokens,
     "rules": evaluations.rules,
     "rewards": evaluations.rewards,

@@ -15,19 +15,34 @@ _ORACLE = "The oracle is right if any chain is."
 
 def scaling(records: Sequence[Record]) -> Plot:
     panels = []
-    for record in graded(records):
-        curve = record.summary["curve"]
-        if len(curve) > 1:
-            sizes = [int(n) for n in curve]
-            series = [
-                Series.of(name, sizes, [found[rule] for found in curve.values()])
-                for rule, name in RULES.items()
-            ]
-            oracle = [found["oracle"] for found in curve.values()]
-            series.append(Series.of("oracle", sizes, oracle, "dashed"))
-            panels.append(Panel(title(record), "chains, N", ACCURACY, series, sizes, log_x=True))
-    note = f"{_ORACLE} Bands are {INTERVALS}"
-    return Plot("Accuracy against N", note, panels)
+    for record in _curved(records):
+        sizes = [int(n) for n in record.summary["curve"]]
+        series = _curves(record, sizes)
+        panels.append(Panel(title(record), "chains, N", ACCURACY, series, sizes, log_x=True))
+    return Plot("Accuracy against N", f"{_ORACLE} Bands are {INTERVALS}", panels)
+
+
+def seconds(records: Sequence[Record]) -> Plot:
+    panels = []
+    for record in _curved(records):
+        each = max(record.summary["costs"]["steps"]["seconds"], 0.001) / record.settings["n"]
+        series = _curves(record, [each * int(n) for n in record.summary["curve"]])
+        panels.append(Panel(title(record), "seconds for a question", ACCURACY, series))
+    note = (
+        "A line is one sample cut to its first 1, 2, 4, … chains, at that share of the seconds of "
+        f"writing and scoring them in batches. {_ORACLE} Bands are {INTERVALS}"
+    )
+    return Plot("Accuracy against seconds", note, panels)
+
+
+def _curved(records: Sequence[Record]) -> list[Record]:
+    return [record for record in graded(records) if len(record.summary["curve"]) > 1]
+
+
+def _curves(record: Record, places: Sequence[float]) -> list[Series]:
+    found = record.summary["curve"].values()
+    rules = [Series.of(name, places, [one[rule] for one in found]) for rule, name in RULES.items()]
+    return [*rules, Series.of("oracle", places, [one["oracle"] for one in found], "dashed")]
 
 
 def tokens(records: Sequence[Record]) -> Plot:

@@ -33,6 +33,7 @@ _SEARCHES = [f"{name}-{strategy}-16" for name in _STUDIED for strategy in ("samp
 _SEARCHES += ["generated-beam-8", "generated-first-step-16"]
 _RUNS = {
     "scaling": _WIDE,
+    "seconds": _DEFAULT_WIDE,
     "tokens": [*_FAST[:3], *(f"results/search/{name}" for name in _SEARCHES)],
     "rules": _DEFAULT,
     "rewards": _DEFAULT,
