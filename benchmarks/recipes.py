@@ -103,7 +103,7 @@ def _with_tools() -> Iterator[Stage]:
     unseen = "sets/boxes-prm.jsonl"
     yield Stage("sets/grounded-prm", f"{grounded} {unseen} --split tune --images 56 --questions 3")
     yield Stage("sets/photos-prm.jsonl", f"{photos} {unseen} --questions 5 --seed 1")
-    teach = "--images 10 --drills 24 --questions 3 --rollouts 0 --rate 1e-3"
+    teach = "--images 10 --drills 24 --questions 3 --rollouts 1 --rate 1e-3"
     data = "--data sets/grounded-prm --data sets/photos-prm.jsonl"
     start = "--adapter training/500m/sft-tools --scorer training/500m/prm"
     yield Stage("training/500m/prm-tools", f"train prm {how} {teach} {data} {start}")
