@@ -68,7 +68,7 @@ def _of_answer(
 ) -> dict[str, float]:
     """Relevance and coherence, where they are known. `sound` is that all earlier steps are true."""
     planned = all(fits_plan(good, steps) for good in question.chain[:-1])
-    stated = _numbers(steps[-1].text)
+    stated = _numbers(steps[-1].text) if steps[1:] else set()  # A plain reply has no step before.
     # After the steps of the good chain, all true, only the right answer follows.
     if (sound and (true or planned)) or (stated and stated <= _numbers(steps[-2].text)):
         return {"relevance": 1, "coherence": float(bool(true) or not (sound and planned))}
