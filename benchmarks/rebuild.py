@@ -17,9 +17,12 @@ import grounding
 import recipes
 import sets
 from recipes import Stage
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import replacing, write_text
+from stepcot.engine.adapter import WEIGHTS
 from stepcot.figures.records import FILES
 from stepcot.figures.shipped import MEASUREMENTS, RUNS
 from stepcot.runs import Run
@@ -46,7 +49,10 @@ def rebuild(out: Path, stages: Sequence[Stage]) -> None:
 def make(out: Path, stage: Stage) -> None:
     (verb, *words), target = shlex.split(stage.command), out / stage.target
     if verb == "copy":
-        shutil.copytree(out / words[0], target, dirs_exist_ok=True)
+        for folder in words:
+            shutil.copytree(out / folder, target, dirs_exist_ok=True)
+    elif verb == "average":
+        average([out / folder for folder in words], target)
     elif verb.endswith(".py"):
         write_text(target, _python(out, [str(HERE / verb), *words], subprocess.PIPE))
     elif verb != "data":
@@ -58,6 +64,15 @@ def make(out: Path, stage: Stage) -> None:
         if not partial.is_file():
             _python(out, ["-m", "stepcot", verb, *words, "--out", str(partial)])
         partial.rename(target)
+
+
+def average(adapters: Sequence[Path], target: Path) -> None:
+    """Tensor by tensor, which is sound for stages of one adapter. The rest is the last one's."""
+    shutil.copytree(adapters[-1], target, dirs_exist_ok=True)
+    each = [load_file(folder / WEIGHTS) for folder in adapters]
+    mean = {name: (sum(one[name].float() for one in each) / len(each)).half() for name in each[0]}
+    with safe_open(adapters[-1] / WEIGHTS, "pt") as last:
+        save_file(mean, target / WEIGHTS, last.metadata())
 
 
 def _python(out: Path, words: list[str], stdout: int | None = None) -> str:

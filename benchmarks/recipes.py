@@ -9,11 +9,10 @@ FAST_WEIGHTS = "weights/smolvlm-256m-instruct"
 WEIGHTS = "weights/smolvlm-500m-instruct"
 MAIN = ("generated", "chartqa", "tabmwp")
 
-_ROWS = {"generated": 24, "chartqa": 96, "tabmwp": 72, "daquar": 120, "coco": 120, "nlvr": 96}
-_ROWS |= {"receipts": 72}
-_NATIVE_ROWS = {"chartqa": 20, "tabmwp": 12, "daquar": 20, "coco": 24, "nlvr": 24, "receipts": 24}
-_WIDE_ROWS = {"chartqa": 24, "daquar": 24, "coco": 24, "receipts": 24}
-_GROUNDING_ROWS = {"colours": 24, "absent": 48, "everyday": 20}
+_ROWS = {"generated": 12, "chartqa": 72, "tabmwp": 72, "daquar": 96, "coco": 72, "nlvr": 96}
+_ROWS |= {"receipts": 48}
+_NATIVE_ROWS = {"chartqa": 20, "coco": 24, "nlvr": 24, "receipts": 24}
+_GROUNDING_ROWS = {"colours": 20, "absent": 24, "everyday": 20}
 _FAST_ROWS = {
     "generated": 180,
     "chartqa": 200,
@@ -33,7 +32,7 @@ class Stage:
     """A command, and what it makes. Paths are relative to the rebuild's folder.
 
     The command is one of stepcot's, less its `--out`; a script of this folder, which prints its
-    target; or `copy FOLDER`.
+    target; `copy FOLDER...`, of which a later one overwrites an earlier; or `average ADAPTER...`.
     """
 
     target: str
@@ -107,17 +106,32 @@ def _with_tools() -> Iterator[Stage]:
     data = "--data sets/grounded-prm --data sets/photos-prm.jsonl"
     start = "--adapter training/500m/sft-tools --scorer training/500m/prm"
     yield Stage("training/500m/prm-tools", f"train prm {how} {teach} {data} {start}")
-    yield Stage(WEIGHTS, "copy training/500m/prm-tools/prm")
+    # The tools' run wears away what it knew of charts and tables, so a short one goes over them.
+    few = f"{grounded} sets/boxes-56.jsonl --split train --images 20 --questions 7"
+    yield Stage("sets/grounded-few", few)
+    yield Stage("sets/photos-few.jsonl", f"{photos} sets/boxes-6.jsonl --questions 6")
+    tune = "--images 32 --drills 48 --questions 8 --rate 3e-4 --seed 8"
+    data = "--data sets/grounded-few --data sets/photos-few.jsonl"
+    start = "--adapter training/500m/sft-tools"
+    yield Stage("training/500m/sft-review", f"train sft {how} {tune} {data} {start}")
+    # That is not enough. Halfway back to the first adapter, the skill returns but the tools are
+    # seldom chosen, so the last run has some of everything.
+    halves = "training/500m/sft/adapter training/500m/sft-review/adapter"
+    yield Stage("training/500m/average", f"average {halves}")
+    yield Stage("sets/grounded-70", f"{grounded} sets/boxes-56.jsonl --split train --images 70")
+    yield Stage("sets/photos-24.jsonl", f"{photos} sets/boxes-24.jsonl --questions 8 --seed 2")
+    tune = "--images 40 --drills 56 --questions 8 --rate 3e-4 --seed 9"
+    data = "--data sets/grounded-70 --data sets/photos-24.jsonl --adapter training/500m/average"
+    yield Stage("training/500m/sft-mixed", f"train sft {how} {tune} {data}")
+    yield Stage(WEIGHTS, "copy training/500m/prm-tools/prm training/500m/sft-mixed/adapter")
 
 
 def _results() -> Iterator[Stage]:
-    options = f"--model {MODEL} --adapter {WEIGHTS} --scorer training/500m/prm-tools"
+    options = f"--model {MODEL} --adapter {WEIGHTS} --scorer {WEIGHTS}"
     for name, rows in _ROWS.items():
         yield Stage(f"results/{name}", f"{_eval(name, rows)} {options} {_METHODS}")
     for name, rows in _NATIVE_ROWS.items():
         yield Stage(f"results/native/{name}", f"{_eval(name, rows)} {options} --methods native")
-    for name, rows in _WIDE_ROWS.items():
-        yield Stage(f"results/scaling/{name}-32", f"{_eval(name, rows)} {options} {_VOTES} --n 32")
     yield Stage("results/ablation.json", "ablation.py results")
     for name, rows in _GROUNDING_ROWS.items():
         own = f"{_eval(name, rows)} {options} --methods direct default"

@@ -7,6 +7,9 @@ import shlex
 from pathlib import Path
 
 import pytest
+import torch
+from safetensors import safe_open
+from safetensors.torch import save_file
 
 from stepcot import StepcotError
 from stepcot.cli.arguments import parser
@@ -66,7 +69,7 @@ def test_each_stage_parses_and_needs_only_what_came_before(script, public, prese
         verb, *words = shlex.split(stage.command)
         if verb.endswith(".py"):
             assert (ROOT / "benchmarks" / verb).exists()
-        elif verb != "copy":
+        elif verb not in ("copy", "average"):
             assert parser().parse_args([verb, *words, "--out", stage.target]).run
         for needed in re.findall(r"(?:sets|training|weights|results)/[\w./-]+", stage.command):
             assert any(Path(needed).is_relative_to(one) for one in made), needed
@@ -122,6 +125,16 @@ def test_a_rebuild_goes_on_from_the_stage_that_failed(script, tmp_path):
         "benchmarks/results/ablation.json",
         "stepcot/weights/b/card.md",
     ]
+
+
+def test_adapters_are_averaged_and_keep_the_last_one_s_marks(script, tmp_path):
+    rebuild = script("rebuild")
+    for name, values in (("a", [1.0, 4.0]), ("b", [2.0, -4.0])):
+        (tmp_path / name).mkdir()
+        save_file({"w": torch.tensor(values)}, tmp_path / name / rebuild.WEIGHTS, {"from": name})
+    rebuild.make(tmp_path, script("recipes").Stage("mean", "average a b"))
+    with safe_open(tmp_path / "mean" / rebuild.WEIGHTS, "pt") as mean:
+        assert (mean.get_tensor("w").tolist(), mean.metadata()) == ([1.5, 0], {"from": "b"})
 
 
 def test_the_ablation_pairs_rows_and_counts_the_real_sets_equally(script, tmp_path):
