@@ -1,7 +1,7 @@
 """Claims in anyone's wording, against the evidence; and what a trace makes of the findings."""
 
 import pytest
-from drawings import draw
+from drawings import chain, draw
 from PIL import Image
 from test_tools import Street
 from test_view import answer, step, texts, trace_of
@@ -9,9 +9,11 @@ from test_view import answer, step, texts, trace_of
 from stepcot import Trace
 from stepcot.core.problem import Problem
 from stepcot.core.settings import WITNESSES
+from stepcot.core.steps import Step
 from stepcot.engine.ocr import Ocr
 from stepcot.evidence.store import Specialists
 from stepcot.language.prose import read_chain
+from stepcot.scorers.prm.calls import check_call
 from stepcot.scorers.witnesses.finding import weakest
 from stepcot.scorers.witnesses.registry import Witnesses
 from stepcot.trace import cards_of
@@ -58,6 +60,12 @@ def test_the_misreading_is_refuted_and_not_the_sum_that_follows_from_it(judge, b
     assert "12.90" in found[1].found
 
 
+def test_pointing_back_at_the_two_claims_no_two(judge, bill):
+    read = "Soup costs 6.50. The noodles are 12.90. The two add up to {}."
+    true, false = (judge(bill, read.format(total))[-1] for total in ("19.40", "21.40"))
+    assert (true is None or true.support > 0.5) and false.support < 0.5
+
+
 @pytest.mark.parametrize("noun", ["balls", "circles", "dots"])
 def test_a_count_is_checked_under_any_name(judge, dots, noun):
     (true,), (false,) = (judge(dots, f"I can see {n} red {noun}.") for n in ("three", "4"))
@@ -79,13 +87,13 @@ def test_no_witness_speaks_to_an_opinion(judge, bill):
 
 
 def test_an_unchecked_step_is_neutral_and_never_the_first_wrong(tmp_path):
-    chain = [
+    steps = [
         step("Let me look.", 0.01, finding=""),
         step("It seems tasty.", 0.2, finding=""),
         step("Soup is 9.", 0.02, finding="the image has “<b>Soup 6.50”"),
         answer("9"),
     ]
-    trace = trace_of(tmp_path, chain)
+    trace = trace_of(tmp_path, steps)
     assert [node["checked"] for node in trace.nodes] == [False, False, True, False]
     assert trace.first_wrong == 3
     assert trace.tally[0]["best"] == pytest.approx(0.2 * 0.02 * 0.9)  # Without the remark.
@@ -104,3 +112,11 @@ def test_confidence_rises_with_agreement_and_is_put_in_words(tmp_path):
     assert all("Confidence is high" in text for text in texts(agreed)[:2])
     assert all("Confidence is low" in text for text in texts(split)[:2])
     assert trace_of(tmp_path, [step("A")]).confidence is None
+
+
+@pytest.mark.parametrize(
+    ("text", "refuted"), [("None", True), ("There is no cat", True), ("2", False)]
+)
+def test_an_answer_may_not_deny_what_the_second_look_saw(dots, text, refuted):
+    steps, calls = chain(dots, "Looking over the whole image for a cat:")
+    assert (check_call(calls, (*steps, Step("answer", text))).verdict == 0.1) == refuted

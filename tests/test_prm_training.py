@@ -64,8 +64,8 @@ def test_marks_and_bare_answers_train_a_prm_that_can_be_used(tiny, adapter, data
     assert main(["train", "prm", "--data", str(data), "--out", str(out), *options]) == 0
     assert "Row 5 is skipped. It has neither an answer nor steps." in capsys.readouterr().err
     rollouts = Run(out).rows("samples.jsonl")[0]["rollouts"][0]
-    for first in {lines[0] for _, lines in rollouts}:
-        assert sum(lines[0] == first and given <= 1 for given, lines in rollouts) >= 4
+    for first in {lines[0] for _, lines, _ in rollouts}:
+        assert sum(lines[0] == first and given <= 1 for given, lines, _ in rollouts) >= 4
     reasoner = Reasoner(tiny, adapter, out)
     right, wrong = (
         reasoner.score(tmp_path / "red.png", "Shade?", m["completions"])[0] for m in marked
@@ -74,9 +74,11 @@ def test_marks_and_bare_answers_train_a_prm_that_can_be_used(tiny, adapter, data
     assert f"trained on 6 questions from {tmp_path.name}." in pipeline_of(reasoner).scorer.note
 
 
-def test_rows_that_share_an_image_stay_on_one_side(data):
+def test_rows_that_share_an_image_stay_on_one_side(data, tmp_path):
     (item, *_), _ = read_rows(data)
-    items = [replace(item, id=f"{i}", image=bytes([i % 20])) for i in range(400)]
+    for number in range(20):
+        (tmp_path / str(number)).write_bytes(bytes([number]))
+    items = [replace(item, id=f"{i}", image=tmp_path / str(i % 20)) for i in range(400)]
     sides = {(u.order.id.split("-")[1], u.held_out) for u in own_units(items, 2, seed=0)}
     assert (len(sides), sum(held for _, held in sides)) == (20, 3)
 

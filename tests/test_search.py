@@ -16,6 +16,8 @@ from stepcot.view.branches import branches
 class Script:
     """Chain i writes `levels[depth][i]`, which is its own reward, and then sums its steps up."""
 
+    routes = ("",)
+
     def __init__(self, *levels):
         self.levels = levels
 

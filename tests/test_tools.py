@@ -138,14 +138,15 @@ def test_rows_are_joined_on_a_tilted_page_and_found_by_their_words():
     }
 
 
-def test_a_flowchart_is_read_and_its_arrows_followed():
+@pytest.mark.parametrize("end", [1.35, 1.48])  # The second stops short of its box.
+def test_a_flowchart_is_read_and_its_arrows_followed(end):
     def paint(axes):
         axes.add_patch(Polygon([(3, 3.8), (4.1, 3.1), (3, 2.4), (1.9, 3.1)], fc="ivory", ec="k"))
         axes.text(3, 3.1, "Hungry?", ha="center", va="center", size=13)
         for x, start, label, text in ((1.1, 2.45, "Yes", "Cook"), (4.9, 3.55, "No", "Sleep")):
             axes.add_patch(FancyBboxPatch((x - 0.6, 0.9), 1.2, 0.4, "round,pad=0.05", fc="azure"))
             axes.text(x, 1.1, text, ha="center", va="center", size=13)
-            axes.annotate("", (x, 1.35), (start, 2.75), arrowprops={"arrowstyle": "-|>"}, size=18)
+            axes.annotate("", (x, end), (start, 2.75), arrowprops={"arrowstyle": "-|>"}, size=18)
             axes.text((x + start) / 2 + (0.25 if x > 3 else -0.6), 2.15, label, size=13)
 
     openings = [f'I follow the arrows from "{name}":' for name in ("hungry", "Cook")]

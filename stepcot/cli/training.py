@@ -9,6 +9,7 @@ from typing import Any
 from stepcot.cli.flags import Add, add_model_flags, add_tools_flag, between, command, tools_of
 from stepcot.cli.reading import add_read_flags, read_options
 from stepcot.cli.tables import print_table
+from stepcot.core.errors import StepcotError
 from stepcot.core.settings import (
     FAST_MODEL,
     MAX_CHAINS,
@@ -266,4 +267,6 @@ def _answering_tiles(arguments: Namespace, model: str) -> Tiles:
 def _generated_images(arguments: Namespace) -> int:
     if arguments.images is None:
         return 0 if arguments.data else _GENERATED_IMAGES
+    if not (arguments.images or arguments.data or getattr(arguments, "drills", 0)):
+        raise StepcotError("There is nothing to train on: give --data, or --images above 0.")
     return arguments.images

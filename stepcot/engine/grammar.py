@@ -15,6 +15,7 @@ from stepcot.engine.decoder import Decoder
 from stepcot.engine.vocabulary import Vocabulary
 from stepcot.language import arithmetic
 
+BY_SIGHT = "By sight"  # The line that tells an adapter to go without its tools.
 _ENDABLE = ("text", "result")
 _NEVER = -1e4  # A logit that gives a chance of 0 and, unlike -inf, a finite entropy and gradient.
 
@@ -35,7 +36,7 @@ class Grammar:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self.labels = {kind: vocabulary.encode(f" {kind.capitalize()}:") for kind in KINDS}
-        self.by_sight = [*vocabulary.encode(" By sight."), vocabulary.newline]
+        self.by_sight = [*vocabulary.encode(f" {BY_SIGHT}."), vocabulary.newline]
         """Stands before a chain that is to call no tools."""
         endings = vocabulary.where(lambda piece: piece.splitlines() not in ([piece], []))
         endings[vocabulary.end_of_turn] = True

@@ -13,6 +13,7 @@ from stepcot.evidence.text import Row, as_row, merged
 
 _SIDE = 1100
 _LABEL_CHARS = 14
+_GAPS = (7, 28)  # Pixels, at that size, by which a chart's arrows may stop short of its boxes.
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,22 @@ def find_arrows(image: Image.Image, lines: Sequence[Line]) -> list[Arrow]:
     for left, top, right, bottom in labels.values():  # A label may lie across its line.
         strokes[top:bottom, left:right] = 0
         joined[max(top - 3, 0) : bottom + 3, max(left - 3, 0) : right + 3] = 1
-    count, parts = cv2.connectedComponents(cv2.dilate(joined, _disc(2)))
-    reach = cv2.dilate(covered, _disc(7))
+    _, parts = cv2.connectedComponents(cv2.dilate(joined, _disc(2)))
     weight = cv2.boxFilter(strokes.astype(np.float32), -1, (17, 17))  # High at an arrow's head.
+    reaches = (cv2.dilate(covered, _disc(gap)) for gap in _GAPS)
+    return max((_arrows(nodes, labels, parts, weight, reach) for reach in reaches), key=len)
+
+
+def _arrows(
+    nodes: list[tuple[list[Row], np.ndarray]],
+    labels: dict[Row, list[int]],
+    parts: np.ndarray,
+    weight: np.ndarray,
+    reach: np.ndarray,
+) -> list[Arrow]:
+    """Each part of the strokes that comes within the `reach` of two nodes."""
+    count, arrows = int(parts.max()) + 1, []
     owners = _owners(labels, parts, reach, count)
-    arrows = []
     for part in range(1, count):
         own = parts == part
         ends = {n: weight[own & (reach == n)].max() for n in np.unique(reach[own]).tolist() if n}

@@ -19,6 +19,8 @@ from stepcot.language.words import join
 Ask = Callable[[Image.Image, str], float]
 """The untuned model's chance of "yes" to a question about an image."""
 
+SEEN = "I do see that."
+
 _REFUTED = 0.1  # Below this chance of "yes", a second look overrules the first.
 _PRESENT = 0.5
 _TEXT_CHARS = 330
@@ -138,7 +140,7 @@ class Tools:
     def whole(self, state: State, phrase: str) -> Result:
         name = _indefinite(" ".join([*phrase.split()[:-1], objects.singular(phrase.split()[-1])]))
         chance = self.ask(self.evidence.image, f"Is there {name} in the image?")
-        said = "I do see that." if chance >= _PRESENT else "I see none."
+        said = SEEN if chance >= _PRESENT else "I see none."
         return Result(said, state, score=max(chance, 1 - chance))
 
     def text(self, state: State) -> Result:

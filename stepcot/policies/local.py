@@ -14,7 +14,7 @@ from stepcot.core.settings import Tiles
 from stepcot.core.steps import ANSWER, KINDS, MAX_STEP_CHARS, Step, Steps
 from stepcot.engine.adapter import Adapter
 from stepcot.engine.cache import TokenTree
-from stepcot.engine.grammar import Draft, Grammar, write_steps
+from stepcot.engine.grammar import BY_SIGHT, Draft, Grammar, write_steps
 from stepcot.engine.model import Model, Prompt
 from stepcot.evidence.toolbox import Calls, Tool, failed, local_toolbox
 from stepcot.language.answers import choice_index
@@ -129,7 +129,7 @@ class LocalPolicy:
         plain = [self._route(r.steps, r.route) == "plain" for r in requests]
         asked = [request for request, own in zip(requests, plain, strict=True) if not own]
         written = (
-            Proposal(replace(d.step, route=self._route(r.steps, r.route)), d.length, d.actions)
+            Proposal(self._routed(r, d.step), d.length, d.actions)
             for r, d in zip(asked, self.draft(asked), strict=True)
         )
         contexts = {id(r.context): r.context for r, own in zip(requests, plain, strict=True) if own}
@@ -205,6 +205,12 @@ class LocalPolicy:
             step = Step(ANSWER, text[:MAX_STEP_CHARS] or "?", route="plain")
             proposals.append(Proposal(self.read(context, (step,))[0], reply.tokens))
         return proposals
+
+    def _routed(self, request: Request, step: Step) -> Step:
+        """An answer that only echoes the route's marker gives way to the step before it."""
+        echo = step.kind == ANSWER and step.text.rstrip(".") == BY_SIGHT and request.steps
+        text = request.steps[-1].text.rstrip(".") if echo else step.text
+        return replace(step, text=text, route=self._route(request.steps, request.route))
 
     def _call(self, context: Context, steps: Steps, step: Step) -> Step | None:
         return context.calls.complete(steps, step) if self._taught or self.toolbox.own else None

@@ -9,7 +9,7 @@ from statistics import fmean
 
 from stepcot.search.select import Candidate
 
-_WEIGHTS = {"bias": 0.0, "votes": 0.5, "confidence": 0.5, "score": 0.0, "routes": 0.0}
+_WEIGHTS = {"bias": -0.65, "votes": 0.53, "confidence": 0.63, "score": 0.18, "routes": 0.15}
 _FLOOR = 0.01
 
 

@@ -27,7 +27,7 @@ def training_rows(
     """The usable rows. There must be some, unless there are generated `images`."""
     rows = list(data.rows) if isinstance(data, Part) else usable_rows(data, check, options)
     if not rows and not images:
-        raise StepcotError("There is nothing to train on: give --data, or --images above 0.")
+        raise StepcotError("There is nothing to train on: the data has no usable row.")
     return rows
 
 

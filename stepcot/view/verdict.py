@@ -105,10 +105,10 @@ def _doubt(outcome: Outcome, winner: Candidate) -> str:
     chain = winner.chains[0]
     if wrong := chain.first_wrong:
         reason = f"it judges step {chain.nodes.index(wrong) + 1} of the winning chain to be wrong"
-    elif (outcome.confidence or 0) < 0.5:
-        reason = "its chance of being right is less than even"
     elif winner.best < _LOW_SCORE:
         reason = "even the best chain that gave it scores very low"
+    elif (outcome.confidence or 0) < 0.5:
+        reason = "its chance of being right is less than even"
     else:
         return ""
     return f"The scorer distrusts this answer: {reason}."

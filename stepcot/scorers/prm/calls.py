@@ -1,7 +1,10 @@
 """What the PRM knows of a chain's route, and of its calls, which it makes again itself."""
 
-from stepcot.core.steps import Step, Steps
+import re
+
+from stepcot.core.steps import ANSWER, Step, Steps
 from stepcot.evidence.toolbox import Calls, failed
+from stepcot.evidence.tools import SEEN
 from stepcot.scorers.witnesses.finding import Finding
 
 FEATURES = (
@@ -10,6 +13,7 @@ FEATURES = (
 )
 
 _CONTRADICTED = 0.1
+_NOTHING = re.compile(r"(none|nothing|0)\W*$|there (is|are) no\b", re.IGNORECASE)
 
 
 def replay(calls: Calls, steps: Steps) -> Step | None:
@@ -21,6 +25,8 @@ def replay(calls: Calls, steps: Steps) -> Step | None:
 def check_call(calls: Calls, steps: Steps) -> Finding:
     """A result does not confirm itself: it is as likely as its tool was sure."""
     own = replay(calls, steps)
+    if _denies_what_was_seen(steps):
+        return Finding(verdict=_CONTRADICTED, found="the second look saw it", support=_CONTRADICTED)
     if own is None or own.call is None:
         return Finding()
     tool, result = own.call.tool, own.text[own.computed[0][0] :].removesuffix(".")
@@ -30,6 +36,11 @@ def check_call(calls: Calls, steps: Steps) -> Finding:
         return Finding()
     sure = f", with a score of {own.call.score:.2f}" if own.call.score < 1 else ""
     return Finding(found=f"the {tool} tool gave this{sure}", support=max(own.call.score, 0.5))
+
+
+def _denies_what_was_seen(steps: Steps) -> bool:
+    denies = steps[-1].kind == ANSWER and _NOTHING.match(steps[-1].text)
+    return bool(denies and steps[1:] and steps[-2].text.endswith(SEEN))
 
 
 def call_features(calls: Calls, steps: Steps) -> dict[str, float]:

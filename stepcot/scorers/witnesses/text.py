@@ -27,6 +27,8 @@ from stepcot.scorers.witnesses.printed import (
 _MAX_REGIONS = 24
 _MAX_SENTENCES = 8
 _QUOTED = 8
+# "The two add up to 68" points back at what was read, and claims no 2.
+_POINTING = re.compile(r"\b(?:the|these|those|all) (?:two|three|four|five|six)\b", re.IGNORECASE)
 _DETAILS = (
     *("printed", "on the scale", "whole line", "named", "complete", "same length"),
     *("within 5%", "closeness", "same digits", "in scope"),
@@ -79,7 +81,7 @@ class TextWitness:
 def _settle(laid_out: Finding, printed: list[Finding], given: Given, steps: Steps) -> Finding:
     """One finding from the layout's and the rows'. Each misreads some pages, so either may clear a
     claim, and a number that was worked out is no misreading."""
-    by_row, numbers = weakest(printed), values(steps[-1].text)
+    by_row, numbers = weakest(printed), values(_POINTING.sub("", steps[-1].text))
     if laid_out.support == BESIDE and "=" not in steps[-1].text:
         return laid_out
     if by_row and (by_row.support == BESIDE or laid_out.support != OTHER):

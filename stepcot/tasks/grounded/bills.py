@@ -34,6 +34,8 @@ _SUMS = (
         "{<big>|a <big> note}. {What is {my|the} change|"
         "How much {change|} do I get back}?|{How much|What} change {do I get|is due|would "
         "I get} from <big>?|"
+        "{Suppose|Say|What if} {the customer|she|he|someone} {had paid|paid|handed over} "
+        "<big>{| instead}. {What would the change be|How much is returned|What is owed back}?|"
         f"I had <big>. How much is left after {_BILL}?|~Out of <big>, what comes back to me?",
         "<big> - <t>",
     ),
@@ -60,7 +62,12 @@ _SUMS = (
         "{If I {buy|order} {this|the same} <N> times|I buy the same every day for <N> "
         "days}{. What do I spend|, how much is that}?"
         "|{How much|What} would <N> {of these orders|identical purchases|receipts like "
-        "this} {be|come to}?|What is <N> times the total?",
+        "this} {be|come to}?|What is <N> times the total?"
+        "|<N> {friends|people|of us} each {buy|order|pay} {the same|exactly this}. What is that "
+        "{together|in all}?"
+        "|{This comes|I pay this|We get one like it} every {week|month}. What do <N> {of them|like "
+        "it} {cost|add up to}?"
+        "|{Multiply the total by <N>.|How much for <N> {copies|lots|rounds} of this order?}",
         "<t> × <n>",
     ),
     (
@@ -188,7 +195,7 @@ def _ask(image: Image.Image, bill: _Bill, voice: Voice, tools: Specialists) -> S
         "big": big * rng.choice([1, 1, 2]),
         "small": rng.randint(1, min(int(bill.total) + 1, 12)),
     }
-    template, expression = rng.choices(_SUMS, [6, 4, 2, 3, 4, 1, 1, 1])[0]
+    template, expression = rng.choices(_SUMS, [7, 4, 2, 3, 6, 1, 1, 1])[0]
     answer = script.calculate(voice.say(expression, **slots))
     solved = script.solved("two-step", voice.say(template, **slots), answer)
     return with_sight(solved, seen, script.steps[-1])
