@@ -29,7 +29,7 @@ from stepcot.scorers.witnesses.finding import weakest
 from stepcot.scorers.witnesses.registry import Witnesses
 from stepcot.tasks.words import plural
 
-_ROWS = 40  # Of each kind.
+_ROWS = 24  # Of each kind.
 _COLOURS = ("red", "blue", "green", "yellow", "black", "white", "brown", "purple", "pink", "orange")
 _NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _STYLES = {

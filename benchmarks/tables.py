@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stepcot.core.intervals import percent
-from stepcot.figures.shipped import ASSETS, SETS, shipped_measurement
+from stepcot.figures.shipped import ASSETS, FAST_SETS, SETS, shipped_measurement
+from stepcot.language.calls import TOOLS
 from stepcot.runs import SUMMARY, Row, Run
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -20,13 +21,9 @@ TITLES = {
     "daquar": "DAQUAR",
     "coco": "COCO",
     "nlvr": "NLVR",
+    "receipts": "Receipts",
 }
-PARTS = {
-    "steps": "trained steps",
-    "arithmetic": "exact arithmetic",
-    "vote": "8 chains, by majority",
-    "prm": "the PRM",
-}
+PARTS = ("steps", "arithmetic", "vote", "prm")
 
 
 def study(name: str) -> Row:
@@ -50,29 +47,45 @@ def headline(summary: Row) -> Row:
 
 
 def readme() -> Iterator[str]:
-    for name in ("chartqa", "tabmwp"):
-        summary = summary_of(name)
-        yield f"{signed(headline(summary))} points on {TITLES[name]} (n = {summary['graded']})"
-    app = study("app")
-    yield f"about {app['answer']['median']:.0f} s, in {app['peak_gb']:.1f} GB"
+    for name in SETS[1:]:
+        yield accuracy_of(name, name)
+    app = study("app")["this"]
+    yield f"about {app['typed']['answer']['median']:.0f} s after Ask, in {app['peak_gb']:.1f} GB"
+
+
+def accuracy_of(run: str, name: str) -> str:
+    summary = summary_of(run)
+    both = (percent(summary["accuracy"][m]) for m in (summary["baseline"], "default"))
+    return line(TITLES[name], summary["graded"], *both, signed(headline(summary)))
 
 
 def accuracy() -> Iterator[str]:
-    for folder in ("", "fast/"):
-        for name in SETS:
-            summary = summary_of(folder + name)
-            both = (percent(summary["accuracy"][m]) for m in (summary["baseline"], "default"))
-            yield line(TITLES[name], summary["graded"], *both, signed(headline(summary)))
-    sets = [own for name, own in study("ablation").items() if name in SETS]
-    for part, title in PARTS.items():
-        yield line(title, *(signed(own[part]) for own in sets))
+    yield from (accuracy_of(name, name) for name in SETS)
+    yield from (accuracy_of(f"fast/{name}", name) for name in FAST_SETS)
+    ablation = study("ablation")
+    for name in SETS[1:]:
+        own, costs = ablation[name], summary_of(name)["costs"]
+        seconds = (f"{costs[part]['seconds']:.1f}" for part in ("direct", "free", "steps"))
+        if native := own.get("over native"):
+            yield line(TITLES[name], native["n"], signed(native), *seconds)
+    for name in SETS[1:]:
+        yield line(TITLES[name], *(signed(ablation[name][part]) for part in PARTS))
+    for name in SETS[1:]:
+        gains = (ablation[name].get(tool) for tool in ("any tool", *TOOLS))
+        yield line(TITLES[name], *(f"{100 * one['mean']:+.0f}" if one else "" for one in gains))
+    yield from (signed(ablation["pooled"][part]) for part in ("prm", "8 chains"))
+
+
+def checks() -> Iterator[str]:
+    for name in ("grounding", "prose"):
+        yield from (line(title, one["n"], percent(one)) for title, one in study(name).items())
+    for name in ("calibration error", "auroc"):
+        yield "{mean:.2f} ({low:.2f} to {high:.2f})".format(**study("calibration")[name])
 
 
 def comparisons() -> Iterator[str]:
     yield signed(shipped_measurement("prm")["selection"]["majority"])
     quoted = {
-        "tiles": ("one", "five"),
-        "tiles-augmented": ("five",),
         "search": ("adaptive-16",),
         "search-generated": ("beam-8", "first-step-16"),
         "ppo-test": ("prm",),
@@ -81,21 +94,38 @@ def comparisons() -> Iterator[str]:
         yield from (signed(study(name)[row]["gain"]) for row in rows)
 
 
+def learning() -> Iterator[str]:
+    for one in study("convention").values():
+        shares = (f"{100 * share:.1f}" for share in (one["before"], *one["after"]))
+        yield line(one["questions"], *shares, signed(one["gain"]))
+
+
 def speed() -> Iterator[str]:
-    for name, tiles in (("app", "`auto`"), ("app-five-tiles", "5")):
-        app = study(name)
-        first, answer = app["first_card"], app["answer"]
-        figures = (first["median"], answer["median"], max(answer["each"]), app["peak_gb"])
-        yield line(tiles, *(f"{figure:.1f}" for figure in figures))
+    for name, title in (("this", "this version"), ("other", "203d50c, without tools")):
+        app = study("app")[name]
+        waits = (
+            app[how][what] for how in ("typed", "at_once") for what in ("first_card", "answer")
+        )
+        figures = (
+            *(one["median"] for one in (*waits, app["cold"])),
+            app["cold_gb"],
+            app["peak_gb"],
+        )
+        yield line(title, *(f"{figure:.1f}" for figure in figures))
     rows = study("speed")["rows"]
     for ours, theirs in zip(rows[::2], rows[1::2], strict=True):
         turns = ("new image", "second question")
-        yield line(ours["n"], *(f"{row[t]['total']:.1f}" for t in turns for row in (ours, theirs)))
+        totals = (row[turn]["total"] for turn in turns for row in (ours, theirs))
+        yield line(ours["n"], *(f"{one:.1f}" for one in (ours["new image"]["ocr"], *totals)))
 
 
 def missing() -> list[tuple[str, str]]:
     """Each passage that is not on its page, after the page's name."""
-    pages = {"README.md": readme(), "docs/results.md": [*accuracy(), *comparisons(), *speed()]}
+    pages = {
+        "README.md": readme(),
+        "docs/results.md": [*accuracy(), *checks(), *comparisons(), *speed()],
+        "docs/training.md": learning(),
+    }
     return [
         (page, passage)
         for page, passages in pages.items()

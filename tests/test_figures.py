@@ -44,7 +44,7 @@ def test_the_ablation_joins_only_runs_on_the_same_questions():
     assert (generated.x, chartqa.x[:5]) == ([*ladder, "PPO", "32 chains"], ladder)
     ppo = read_record(ASSETS / "results" / "fast" / "generated-ppo")
     assert generated.y[5] == 100 * ppo.summary["accuracy"]["default"]["mean"]
-    others = [records[3], replace(ppo, metrics=ppo.metrics[1:])]
+    others = [read_record(CHARTQA.with_name("generated")), replace(ppo, metrics=ppo.metrics[1:])]
     assert draw("ablation", others).panels[0].series[0].x == ladder
 
 
@@ -52,7 +52,9 @@ def test_the_chain_figure_shows_the_trace_s_steps_and_totals():
     trace = Trace.load(shipped.CHAIN)
     texts = [text.get_text() for text in chain_figure(trace).axes[0].texts]
     nodes = chain_of(trace).nodes
-    assert {node.step.text for node in nodes} | {f"{nodes[0].score.reward:.2f}"} <= set(texts)
+    drawn = "".join(texts).replace(" ", "")  # A tool's words, and each line, are drawn apart.
+    assert [node for node in nodes if node.step.text.replace(" ", "") not in drawn] == []
+    assert f"{nodes[0].score.reward:.2f}" in texts
     assert texts[-2].startswith(f"Total reward {sum(node.score.reward for node in nodes):.2f}")
 
 
@@ -61,7 +63,7 @@ def test_a_missing_run_is_named(tmp_path, capsys, monkeypatch):
     assert "The run gone is missing" in capsys.readouterr().err
     monkeypatch.setattr(shipped, "ASSETS", tmp_path)
     assert main(["figures", "--out", str(tmp_path)]) == 1
-    assert "generated-32 is missing" in capsys.readouterr().err
+    assert "chartqa is missing" in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == []
 
 

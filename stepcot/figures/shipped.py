@@ -21,19 +21,17 @@ MEASUREMENTS = ("prm", "similarity")
 
 _STUDIED = SETS[:3]
 _DEFAULT = [f"results/{name}" for name in SETS]
-_DEFAULT_WIDE = [f"results/scaling/{name}-32" for name in ("chartqa", "daquar", "coco", "receipts")]
 _FAST = [f"results/fast/{name}" for name in FAST_SETS]
 _FAST_WIDE = [
     "results/fast/scaling/generated-32",
     "results/fast/scaling/tabmwp-32",
     "results/search/chartqa-sample-16",
 ]
-_WIDE = _DEFAULT_WIDE + _FAST_WIDE
 _SEARCHES = [f"{name}-{strategy}-16" for name in _STUDIED for strategy in ("sample", "adaptive")]
 _SEARCHES += ["generated-beam-8", "generated-first-step-16"]
 _RUNS = {
-    "scaling": _WIDE,
-    "seconds": _DEFAULT_WIDE,
+    "scaling": [*_DEFAULT[1:], *_FAST_WIDE],
+    "seconds": _DEFAULT[1:],
     "tokens": [*_FAST[:3], *(f"results/search/{name}" for name in _SEARCHES)],
     "rules": _DEFAULT,
     "rewards": _DEFAULT,
@@ -42,9 +40,9 @@ _RUNS = {
         "training/sft-1",
         "training/sft-2",
         "training/500m/sft",
-        "training/500m/sft-tools",
+        "training/500m/sft-mixed",
     ],
-    "prm": ["training/prm", "training/500m/prm", "training/500m/prm-tools"],
+    "prm": ["training/prm", "training/500m/prm"],
     "ppo": ["training/ppo/prm", "training/ppo/outcome"],
     "reward-sources": [
         *(f"training/ppo/{name}" for name in REWARDS),
