@@ -43,7 +43,11 @@ def printed(notebook):
 
 
 @pytest.mark.real
-@each_notebook
+@pytest.mark.parametrize(
+    "file",
+    [NOTEBOOKS[0], *(pytest.param(file, marks=pytest.mark.slow) for file in NOTEBOOKS[1:])],
+    ids=lambda file: file.stem,
+)
 def test_a_notebook_runs_and_displays_what_was_committed(file, tmp_path):
     notebook = nbformat.read(file, 4)
     committed = kinds(notebook)
