@@ -24,9 +24,9 @@ def replay(calls: Calls, steps: Steps) -> Step | None:
 
 def check_call(calls: Calls, steps: Steps) -> Finding:
     """A result does not confirm itself: it is as likely as its tool was sure."""
-    own = replay(calls, steps)
     if _denies_what_was_seen(steps):
         return Finding(verdict=_CONTRADICTED, found="the second look saw it", support=_CONTRADICTED)
+    own = replay(calls, steps)
     if own is None or own.call is None:
         return Finding()
     tool, result = own.call.tool, own.text[own.computed[0][0] :].removesuffix(".")
