@@ -71,7 +71,9 @@ def figures(arguments: Namespace) -> None:
 
 def _methods(given: list[str] | None) -> list[str]:
     if given is None:
-        return [method for method in METHODS if method not in ("native", "no-arithmetic")]
+        return [
+            method for method in METHODS if method not in ("native", "no-arithmetic", "no-repair")
+        ]
     names = " ".join(given).replace(",", " ").split() or [""]
     for name in names:
         one_of("method", name, (*METHODS, "all"))

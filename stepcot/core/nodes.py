@@ -24,6 +24,7 @@ def node_dict(node: Node) -> dict[str, Any]:
         "probabilities": [float(f"{chance:.4g}") for chance in node.step.probabilities],
         "evidence": {name: list(map(list, boxes)) for name, boxes in evidence.items()},
         "conclusion": node.step.conclusion,
+        "replaces": node.step.replaces,
         "pruned": node.pruned,
     }
     row: dict[str, Any] = {
@@ -72,7 +73,7 @@ def check_size(tree: Tree) -> None:
     for node in tree:
         steps, chars = sizes[node.parent]
         score = node.score
-        extras = [*score.dimensions, *score.evidence, score.finding or ""]
+        extras = [*score.dimensions, *score.evidence, score.finding or "", node.step.replaces]
         parts = len(extras) + len(node.step.computed) + sum(map(len, score.evidence.values()))
         if call := node.step.call:
             extras.append(call.tool)
@@ -109,7 +110,8 @@ def _node(row: Mapping[str, Any]) -> Node:
     if (route := typed(row, "route", str, "")) not in ("", *ROUTES):
         raise KeyError("route")
     text, conclusion = typed(row, "text", str), typed(row, "conclusion", str, "") or None
-    step = Step(kind, text, tuple(map(tuple, spans)), chances, call, conclusion, route)
+    replaces = typed(row, "replaces", str, "")
+    step = Step(kind, text, tuple(map(tuple, spans)), chances, call, conclusion, route, replaces)
     scores = typed(row, "scores", dict, {})
     dimensions = {well_formed(name): _share(scores, name) for name in scores}
     finding = None if row.get("finding") is None else typed(row, "finding", str)

@@ -37,7 +37,16 @@ CHAIN_SCORES: dict[str, Callable[[list[float]], float]] = {
 WITNESSES = ("arithmetic", "ocr", "shapes", "objects")
 REWARDS = ("prm", "outcome", "prm-sum", "self-vote", "multi-vote", "peer-review")
 BASELINES = ("direct", "free", "native")
-METHODS = (*BASELINES, "no-arithmetic", "greedy", "majority", "best", "weighted", "default")
+METHODS = (
+    *BASELINES,
+    "no-arithmetic",
+    "greedy",
+    "no-repair",
+    "majority",
+    "best",
+    "weighted",
+    "default",
+)
 
 
 @dataclass(frozen=True)

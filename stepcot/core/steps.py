@@ -71,6 +71,8 @@ class Step:
     """The answer of pasted reasoning that ends on this step, and has no answer step."""
     route: str = ""
     """One of `ROUTES`, from a policy that has several."""
+    replaces: str = ""
+    """What the policy wrote here, if a search repaired it from the evidence."""
 
     @property
     def answer(self) -> str | None:

@@ -27,6 +27,8 @@ class Score:
     finding: str | None = None
     """What the evidence has in the claim's place: empty if none bears on it, and None from a
     scorer that looks at no evidence."""
+    repair: str = field(default="", compare=False)
+    """The step's text as the evidence would have it, for a search to try. It is not stored."""
 
     @property
     def correctness(self) -> float:

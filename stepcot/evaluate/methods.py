@@ -35,7 +35,7 @@ class Methods:
     def __init__(self, pipeline: Pipeline, sampling: Sampling, names: Sequence[str]) -> None:
         self._pipeline, self._policy = pipeline, pipeline.policy
         self._sampling, self._names = sampling, names
-        self.chains = sampling.n if set(names) & {*RULES, "default"} else 1
+        self.chains = sampling.n if set(names) & {*RULES, "default", "no-repair"} else 1
 
     def answer(self, problems: Sequence[Problem]) -> list[Answers]:
         """A batch's seconds are shared out evenly.
@@ -77,8 +77,24 @@ class Methods:
             result.spend("steps", search.tokens, seconds)
         if "greedy" in self._names and self.chains > 1 and sampling.strategy in PRUNING:
             self._greedy("greedy", self._policy, searches, results)
+        if "no-repair" in self._names:
+            self._unrepaired(searches, results)
         if "no-arithmetic" in self._names:
             self._greedy("no-arithmetic", self._policy.without_arithmetic(), searches, results)
+
+    def _unrepaired(self, searches: Sequence[Search], results: Sequence[Answers]) -> None:
+        """A majority vote that owes nothing to the scorer. The same seeds give the same chains."""
+        again = {
+            search: Search(search.context, search.scoring, search.choices, repairs=False)
+            for search in searches
+            if any(node.step.replaces for node in search.tree)
+        }
+        list(grow(self._policy, list(again.values()), self._sampling))
+        for search, result in zip(searches, results, strict=True):
+            chains = [c for c in again.get(search, search).chains() if not c.nodes[-1].pruned]
+            result.by_method["no-repair"] = choose(
+                chains, "majority", self._sampling, search.choices
+            )
 
     def _greedy(
         self, name: str, policy: Policy, searches: Sequence[Search], results: Sequence[Answers]

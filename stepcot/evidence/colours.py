@@ -13,6 +13,7 @@ Colour = tuple[float, ...]
 
 NAMES = "red|orange|yellow|green|teal|blue|navy|purple|violet|pink|brown|gr[ae]y|black"
 _APART = 32.0
+_WHITE = 245
 # The hues, in degrees, that people give each name. They overlap.
 _HUES = {
     "red": (-20, 16),
@@ -31,7 +32,7 @@ _HUES = {
 
 class Paint:
     def __init__(self, image: Image.Image) -> None:
-        self._pixels = np.asarray(image)
+        self._pixels, self.size = np.asarray(image), image.size
         small = np.asarray(image.resize((48, 48), Image.Resampling.NEAREST))
         self.paper = _commonest(small.reshape(-1, 3))
 
@@ -65,11 +66,23 @@ class Paint:
                 long = last - first >= max(4, (0.45 if inside else 0.25) * size)
                 if long and first + start < left + 0.4 * size:
                     swatches.append(tuple(np.median(line[first:last], 0).tolist()))
+        swatches = [colour for colour in swatches if min(colour) < _WHITE]  # A box round the label.
         return max(swatches, key=lambda c: math.dist(c, self.paper), default=self._ink(label))
 
     def crop(self, box: Sequence[float]) -> np.ndarray:
         left, top, right, bottom = (max(0, round(edge)) for edge in box)
         return self._pixels[top:bottom, left:right]
+
+    def contrast(self, piece: Piece) -> float:
+        """How far the piece's strongest pixel is from the paper."""
+        away = np.linalg.norm(self.crop(piece.box) - np.array(self.paper), axis=-1)
+        return float(away.max(initial=0))
+
+    def is_painted(self, piece: Piece) -> bool:
+        """Whether the piece is written on a block of strong colour."""
+        pixels = self.crop(piece.box).reshape(-1, 3)
+        away = np.linalg.norm(pixels - np.array(self.paper), axis=1)
+        return bool((away > 3 * _APART).sum() > 0.6 * len(pixels))
 
     def _behind(self, piece: Piece) -> Colour:
         left, top, right, bottom = piece.box

@@ -9,6 +9,7 @@ from stepcot.evidence.colours import Colour, Paint
 from stepcot.evidence.pieces import Piece, in_column, in_row
 
 _SLACK = 0.02  # Of the scale's span.
+_TITLE = 30  # Characters.
 _LANES = (0.0, -0.15, 0.15, -0.3, 0.3)  # Where to look for bars, in distances between labels.
 
 
@@ -54,7 +55,15 @@ def measure(paint: Paint, ticks: Sequence[Piece], labels: Sequence[Piece]) -> di
                     marks[Piece("", box, size, x, y, float(slope * end + offset), slack=slack)] = (
                         colour
                     )
-    return marks
+    return {mark: colour for mark, colour in marks.items() if not _on_words(mark, labels)}
+
+
+def _on_words(mark: Piece, labels: Sequence[Piece]) -> bool:
+    """Whether it is a letter of a title, which may reach down into the plot."""
+    titles = (label.box for label in labels if len(label.text) > _TITLE)
+    return any(
+        left < mark.x < right and top < mark.y < bottom for left, top, right, bottom in titles
+    )
 
 
 def _runs(strip: np.ndarray, paper: Colour) -> Iterator[tuple[int, int, Colour]]:

@@ -11,6 +11,7 @@ from PIL import Image
 from stepcot.engine.ocr import Line
 from stepcot.evidence.colours import Colour, Paint, fits
 from stepcot.evidence.gauge import measure
+from stepcot.evidence.margins import without_margins
 from stepcot.evidence.pieces import Piece, cut, in_column, in_row, join, ticks, wrapped
 from stepcot.language.words import content
 
@@ -19,8 +20,9 @@ _SAME_COLOUR = 75.0
 
 class Layout:
     def __init__(self, image: Image.Image, lines: Sequence[Line]) -> None:
-        self.size = image.size
+        self.size, self._paint = image.size, Paint(image)
         pieces = cut(lines if len(lines) > 2 else [])  # Shapes are sometimes read as letters.
+        pieces = without_margins(pieces, self._paint)
         free = [p for p in pieces if p.value is not None and not p.label]
         self.ticks = ticks(free, [p for p in pieces if p.value is None])
         loose = [p for p in free if p not in self.ticks]
@@ -37,7 +39,6 @@ class Layout:
         self._labels = [*dict.fromkeys(self._owner.values()), *sorted(self.ticks, key=_place)]
         self._labels += [p.label for p in tied if p.label]
         self.names = list(dict.fromkeys([*self._labels, *whole]))
-        self._paint = Paint(image)
         self._links: dict[Piece, list[Piece]] = {}
         self._axes: dict[Piece, list[Piece]] = {}
         self.vocabulary = {word for line in lines for word in content(line.text)}
@@ -116,9 +117,31 @@ class Layout:
         label = self._owner.get(label, label)
         if label not in self._links:
             tied = [n for n in self.data if n.label is label]
-            found = tied or self._by_colour(label) or self._by_place(label) or self._nearest(label)
+            found = tied or self._by_colour(label)
+            if not found and not self._lacks_key(label):
+                found = self._by_place(label) or self._nearest(label)
             self._links[label] = [n for n in found if n is not label]
         return self._links[label]
+
+    def label_of(self, number: Piece, like: Piece | None = None) -> Piece | None:
+        """The label that names this number most narrowly, or the one in line with `like`."""
+        rivals = self.axis(like) if like else self._labels
+        if like and self._owner.get(like, like) in self.legend:
+            rivals = list(self.legend)
+        rivals = [label for label in rivals if label not in self.ticks or label.year]
+        owners = [label for label in rivals if number in self.numbers_of(label)]
+        # A title has numbers below it by chance, and stands in line with no other label that has.
+        owners = [o for o in owners if o in self.legend or number.label is o or self._peers(o)]
+        return min(owners, key=lambda label: len(self.numbers_of(label)), default=None)
+
+    def _peers(self, label: Piece) -> bool:
+        return sum(bool(self.numbers_of(other)) for other in self.axis(label)) > 1
+
+    def _lacks_key(self, label: Piece) -> bool:
+        """Whether it stands in a legend below the data, but its colour was not made out."""
+        below = all(number.y < label.y for number in (*self.data, *self.ticks))
+        keyed = (other for other in self.legend if other is not label and in_row(other, label))
+        return below and bool(self.ticks) and label not in self.legend and any(keyed)
 
     def _by_colour(self, label: Piece) -> list[Piece]:
         if (own := self.legend.get(label)) is None:

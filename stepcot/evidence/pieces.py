@@ -38,6 +38,18 @@ class Piece:
         word = re.search(rf"\d ({'|'.join(SCALES)})\b", self.text)
         return (self.value or 0) * (SCALES[word[1]] if word else 1)
 
+    @property
+    def words(self) -> str:
+        """As a step would state it: a label whole, and a number without its unit or grouping."""
+        if self.value is None:
+            return self.text
+        if self.slack:
+            return f"{float(f'{self.value:.3g}'):.12g}"
+        printed = re.search(_ONE, self.text)
+        if printed and figure_value(printed[0]) == self.value:
+            return re.sub(r"(?<=\d)[ ,](?=\d{3})|%", "", printed[0])
+        return f"{self.value:.12g}"
+
     def says(self, value: float) -> bool:
         return self.value is not None and abs(self.value - value) <= self.slack
 
@@ -49,7 +61,7 @@ class Piece:
 def cut(lines: Sequence[Line]) -> list[Piece]:
     pieces: list[Piece] = []
     for line in lines:
-        text = re.sub(r"(?<=%)\d$", "", line.text.strip("•·■●□▪| "))
+        text = re.sub(r"(?<=%)\d$|^- (?=[A-Z])", "", line.text.strip("•·■●□▪| "))
         figures = list(re.finditer(FIGURE, text))
         if alone := _ALONE.fullmatch(text):
             pieces.append(_piece(line, text, 0, len(text), figure_value(alone[1])))

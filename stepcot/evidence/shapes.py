@@ -62,7 +62,8 @@ def read_drawing(image: Image.Image) -> Drawing:
     vivid_areas = [shape.area for shape in kept if shape.colour not in ("grey", "white")]
     usual = float(np.median(vivid_areas or [0]))
     kept = [shape for shape in kept if shape.area > usual / 16]
-    flat = bool((change < 6).mean() > 0.7)
+    # A photo of bare walls is smooth too, but its grain leaves few pixels quite even.
+    flat = bool((change < 6).mean() > 0.7 and (change < 2).mean() > 0.5)
     return Drawing(tuple(kept) if len(kept) <= _MOST else (), tuple(panels), flat)
 
 

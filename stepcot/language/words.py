@@ -13,6 +13,7 @@ FIGURE = rf"(?:{_TIME}|(?:(?<![\w)%])[-−])?[$€£¥]?-?(?:{NUMBER})%?)"
 
 _FREE = re.compile(rf"(?<![A-Za-z\d.]){FIGURE}(?!st\b|nd\b|rd\b|th\b|\d)", re.ASCII)
 _SPELLED = re.compile(rf"\b({'|'.join(word for word in WORDS if word != 'one')})\b", re.IGNORECASE)
+_CODE = re.compile(r"\b(?:[A-Z]{1,3}|Rs|Rp|Rm|rm|kr)(?=\d[\d,]{0,12}\.\d\d\b(?!\.\d))")
 _COMMON = frozenset(
     """a about again all also an and any are as at be been by can could did do does each for from
     get give given gives had has have here how i if in is it its let me many much next now of on one
@@ -87,6 +88,8 @@ def values(text: str) -> list[float]:
 
 
 def in_digits(text: str) -> str:
+    """With "three" as 3, and an amount apart from its currency's code, as in "RM 8.10"."""
+    text = _CODE.sub(r"\g<0> ", text)
     return _SPELLED.sub(lambda word: str(WORDS.get(word[0].lower(), word[0])), text)
 
 

@@ -1,13 +1,13 @@
 """Growing trees by one scored step of every chain at a time. Strategies are built from this."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from stepcot.core.protocols import Policy, Request, Scoring
 from stepcot.core.settings import Sampling
-from stepcot.core.steps import ANSWER
-from stepcot.core.tree import Chain, Tree
+from stepcot.core.steps import ANSWER, MAX_STEP_CHARS, Step, Steps
+from stepcot.core.tree import Chain, Score, Tree
 from stepcot.search.rollouts import rounds
 
 
@@ -21,6 +21,7 @@ class Search:
     tree: Tree = field(default_factory=Tree)
     start: int | None = None  # The node that chains go on from.
     greedy: bool = True  # Whether the first chain is.
+    repairs: bool = True  # Whether every second chain takes the scorer's repairs.
     tokens: int = 0
     old: int = field(init=False)  # The last id that the tree came with.
 
@@ -73,9 +74,28 @@ def _grow(policy: Policy, starts: Sequence[Tip], sampling: Sampling) -> Iterator
     for proposals in rounds(policy, list(map(request, tips)), seed):
         for search in dict.fromkeys(tips[index].search for index in proposals):
             own = {i: new for i, new in proposals.items() if tips[i].search is search}
-            chains = [(*tips[i].chain.steps, new.step) for i, new in own.items()]
-            for (i, new), score in zip(own.items(), search.scoring.score(chains), strict=True):
-                search.tree = search.tree.add(tips[i].node, new.step, score)
-                search.tokens += new.tokens
+            chains = {i: (*tips[i].chain.steps, new.step) for i, new in own.items()}
+            scores = _score(search, chains)
+            chains = {
+                i: _repaired(policy, search, chains[i], score.repair)
+                for i, score in scores.items()
+                if score.repair and search.repairs and policy.stepwise and tips[i].index % 2
+            }
+            proposals |= {i: replace(own[i], step=steps[-1]) for i, steps in chains.items()}
+            for i, score in (scores | _score(search, chains)).items():
+                search.tree = search.tree.add(tips[i].node, proposals[i].step, score)
+                search.tokens += proposals[i].tokens
                 tips[i] = replace(tips[i], node=search.tree.last_id)
         yield [tips[index] for index, new in proposals.items() if new.step.kind != ANSWER]
+
+
+def _score(search: Search, chains: Mapping[int, Steps]) -> dict[int, Score]:
+    scores = search.scoring.score(list(chains.values())) if chains else []
+    return dict(zip(chains, scores, strict=True))
+
+
+def _repaired(policy: Policy, search: Search, steps: Steps, text: str) -> Steps:
+    """The other chains keep the policy's words, so the vote decides between it and the evidence."""
+    old = steps[-1]
+    new = Step(old.kind, text[:MAX_STEP_CHARS], route=old.route, replaces=old.text)
+    return policy.read(search.context, (*steps[:-1], new))

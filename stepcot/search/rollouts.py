@@ -12,7 +12,8 @@ def rounds(
 ) -> Iterator[dict[int, Proposal]]:
     """The next step of each chain that has not answered, by its request's index, until all have.
 
-    `seed` takes that index and the chain's length so far.
+    `seed` takes that index and the chain's length so far. A caller may change the dictionary that
+    it is given, and the chains go on from what it then holds.
     """
     chains = [request.steps for request in requests]
     while waiting := [i for i, steps in enumerate(chains) if not steps or steps[-1].kind != ANSWER]:
@@ -20,9 +21,9 @@ def rounds(
             replace(requests[i], steps=chains[i], seed=seed(i, len(chains[i]))) for i in waiting
         ]
         proposals = dict(zip(waiting, policy.propose(asks), strict=True))
+        yield proposals
         for index, proposal in proposals.items():
             chains[index] += (proposal.step,)
-        yield proposals
 
 
 def finish(policy: Policy, requests: Sequence[Request]) -> list[Steps]:

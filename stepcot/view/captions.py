@@ -68,7 +68,10 @@ def check(node: Node) -> str:
     """What was found for or against the step, or that nothing was; empty if there is no news."""
     if is_neutral(node):
         return UNCHECKED if claims_something(node.step) else REMARK
-    return f"Checked: {node.score.finding}." if node.score.finding else ""
+    found = f"Checked: {node.score.finding}." if node.score.finding else ""
+    if node.step.replaces:
+        return f"Repaired from the image: the model wrote “{node.step.replaces}” {found}".strip()
+    return found
 
 
 def pieces(step: Step) -> list[tuple[str, bool]]:

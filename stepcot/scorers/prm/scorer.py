@@ -58,14 +58,21 @@ class PrmScorer:
 
     def start(self, problem: Problem) -> "PrmScoring":
         learned = {feature.partition(":")[0] for feature in self.backbone.features}
-        return PrmScoring(self.head, StepFeatures(self.backbone, problem), learned, self._defers)
+        table, repairs = StepFeatures(self.backbone, problem), self._defers and not self.borrowed
+        return PrmScoring(self.head, table, learned, self._defers, repairs)
 
 
 class PrmScoring:
     """All chains of one question, behind one copy of its image and its prompt."""
 
-    def __init__(self, head: Head, table: StepFeatures, learned: Set[str], defers: bool) -> None:
-        """`learned` names the witnesses whose features the head has."""
+    def __init__(
+        self, head: Head, table: StepFeatures, learned: Set[str], defers: bool, repairs: bool
+    ) -> None:
+        """`learned` names the witnesses whose features the head has.
+
+        It offers `repairs` only to its own policy: another model may read better than the OCR.
+        """
+        self._repairs = repairs
         self._head, self._table, self._learned, self._defers = head, table, learned, defers
 
     @torch.no_grad()
@@ -93,7 +100,10 @@ class PrmScoring:
         found["correctness"] *= math.prod(verdicts)
         evidence = {name: f.regions for name, f in findings.items() if f.regions}
         reward, said = math.prod(found[name] for name in QUALITIES), weakest(findings.values())
-        return Score(reward, found["confidence"], found, evidence, said.found if said else "")
+        if said is None:
+            return Score(reward, found["confidence"], found, evidence, "")
+        repair = said.repair if self._repairs else ""
+        return Score(reward, found["confidence"], found, evidence, said.found, repair)
 
 
 def _pooled(head: float, support: float) -> float:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from rapidfuzz import fuzz
@@ -13,6 +13,7 @@ from stepcot.evidence.mentions import Mention
 from stepcot.evidence.pieces import Piece
 from stepcot.language import claims
 from stepcot.language.words import HIGH, LESS, LOW, MORE, bounds, values, without_sums
+from stepcot.scorers.witnesses.repairs import Edit, put, reread
 
 _RANK = re.compile(
     rf"\b(?P<second>second |2nd )?(?:(?P<high>{HIGH})|(?P<low>{LOW})|(?P<first>first|leftmost)"
@@ -37,6 +38,7 @@ class Verdict:
     agreement: float | None  # The share that the image bears out; None if it cannot be settled.
     pieces: Sequence[Piece] = ()  # What it rests on.
     details: dict[str, float] = field(default_factory=dict)
+    edit: Edit | None = None  # What would make it true, if the image leaves no choice.
 
 
 def judge(sentence: str, find: Callable[[str], list[Mention]], layout: Layout) -> list[Verdict]:
@@ -76,8 +78,7 @@ def judge(sentence: str, find: Callable[[str], list[Mention]], layout: Layout) -
             _values(group, rank if len(groups) == 1 else None, rest, layout) for group in groups
         ]
     if not names:
-        unprinted = Verdict("label", 0.0 if len(layout.names) > 3 else None)
-        return [unprinted] if rank and re.search(r"\bone\b", rest) else []
+        return [_unprinted(text, [], rank, layout)] if rank and re.search(r"\bone\b", rest) else []
     if rank:
         return [_ranked(text, names, rank, layout)]
     if len(names) == 2 and sum(m.colour for m in names) == 1:
@@ -109,12 +110,15 @@ def _groups(text: str, mentions: Sequence[Mention]) -> Iterator[list[Mention]]:
         yield shared + group + [u for u, of in units.items() if of in group and u not in group]
 
 
-def _scope(names: Sequence[Mention], layout: Layout) -> list[Piece] | None:
+def _scope(names: Sequence[Mention], layout: Layout, several: bool = False) -> list[Piece] | None:
     """The numbers that fit all the names; None if there are names, and none is of any use."""
     found = None if names else set(layout.series)
+    lines: dict[object, set[Piece]] = {}  # Names on one axis add up, and two axes cross.
     for name in names:
         own = {n for label in name.labels for n in layout.numbers_of(label)}
-        own = set(layout.painted(name.text)) if name.colour else own
+        line = layout.axis(name.labels[0])[0] if len(name.labels) == 1 and several else name
+        lines.setdefault(line, set()).update(layout.painted(name.text) if name.colour else own)
+    for own in lines.values():
         if own and (found is None or found & own):
             found = own if found is None else found & own
     if not found:
@@ -144,7 +148,7 @@ def _values(group: list[Mention], rank: re.Match[str] | None, rest: str, layout:
     }
     whole = len(stated) > 1 or rank or re.search(r"\bvalues\b", rest)
     form = "extreme" if rank else "list" if whole else "reading"
-    scope = _scope(names, layout) if names or whole else None
+    scope = _scope(names, layout, len(stated) > 1) if names or whole else None
     labels = [label for name in names for label in name.labels[:1]]
     if scope is None:
         return Verdict(
@@ -169,14 +173,19 @@ def _values(group: list[Mention], rank: re.Match[str] | None, rest: str, layout:
     }
     wanted = max(len(stated), len(expected) if form == "list" else 1)
     agreement = 1.0 if len(stated) > 1 and said == joined else hits / wanted
-    return Verdict(
-        form, agreement, (matching if agreement == 1 and matching else expected) + labels, details
-    )
+    pieces = (matching if agreement == 1 and matching else expected) + labels
+    # A name that narrows nothing down may be a part of the image that was not made out.
+    known = all(_scope([name], layout) for name in names)
+    wrong = agreement < 1 and not re.search(r"\bone (is|for)\b", rest)  # "The last one is 2001."
+    edit = reread(group, expected, form, hits) if wrong and known else None
+    return Verdict(form, agreement, pieces, details, edit)
 
 
 def _ranked(text: str, names: list[Mention], rank: re.Match[str], layout: Layout) -> Verdict:
     """A claim such as "The highest one for Men is Japan"."""
     subject = next((m for m in names[::-1] if not _SCOPING.search(text[: m.start])), None)
+    if subject is None and re.search(r"\bone\b", text):
+        return _unprinted(text, names, rank, layout)
     if subject is None or not subject.labels:
         return Verdict("label", None)
     label, details = subject.labels[0], {"named": subject.likeness}
@@ -184,21 +193,39 @@ def _ranked(text: str, names: list[Mention], rank: re.Match[str], layout: Layout
         axis = [p for p in layout.axis(label) if layout.numbers_of(p)] or layout.axis(label)
         expected = _pick(axis, rank, 1)
         agrees = any(label.key in p.key for p in expected)
-        return Verdict("label", float(agrees) if len(axis) > 1 else None, expected, details)
+        edit = None if agrees or len(axis) < 3 else put([subject], expected)
+        return Verdict("label", float(agrees) if len(axis) > 1 else None, expected, details, edit)
     scope = _scope([m for m in names if m is not subject], layout)
     own = [n for place in subject.labels for n in layout.numbers_of(place)]
     if scope is None or not (expected := _pick(scope, rank, 1)):
         return Verdict("label", None, [label], details)
     agrees = any(n.says(expected[0].value or 0) for n in own if n in scope)
-    return Verdict(
-        "label", float(agrees), [*expected, label], details | {"in scope": float(bool(own))}
-    )
+    other = None if agrees else layout.label_of(expected[0], label)
+    details["in scope"] = float(bool(own))
+    edit = put([subject], [other]) if other else None
+    return Verdict("label", float(agrees), [*expected, other or label], details, edit)
+
+
+def _unprinted(text: str, names: list[Mention], rank: re.Match[str], layout: Layout) -> Verdict:
+    """The same claim, of a name that the image does not print."""
+    verdict = Verdict("label", 0.0 if len(layout.names) > 3 else None)
+    said, scope = re.search(r" is (.+?)\.?$", text), _scope(names, layout)
+    if not (said and scope and verdict.agreement == 0 and (rank["high"] or rank["low"])):
+        return verdict
+    expected = _pick(scope, rank, 1)
+    if label := next(filter(None, map(layout.label_of, expected)), None):
+        return replace(verdict, pieces=[*expected, label], edit=Edit(*said.span(1), label.words))
+    return verdict
 
 
 def _colour(name: Mention, colour: Mention, layout: Layout) -> Verdict:
     shown = next(filter(None, map(layout.colour_of, name.labels)), None)
     agreement = float(fits(shown, colour.text)) if shown else None
-    return Verdict("colour", agreement, name.labels[:1], {"named": name.likeness})
+    fitting = [label for label, own in layout.legend.items() if fits(own, colour.text)]
+    one = agreement == 0 and len(fitting) == 1 and colour.start < name.start
+    pieces = fitting if one else name.labels[:1]
+    edit = put([name], fitting) if one else None
+    return Verdict("colour", agreement, pieces, {"named": name.likeness}, edit)
 
 
 def _compared(names: list[Mention], more: bool, layout: Layout, by: float | None = None) -> Verdict:
@@ -224,7 +251,13 @@ def _listed(text: str, names: list[Mention], layout: Layout) -> Verdict:
         "complete": min(1.0, len(keys) / len(axis)),
         "same length": float(items == len(axis)),
     }
-    return Verdict("labels", min(1.0, len(keys) / items), labels, details)
+    whole = [label for label in axis if label.year or layout.numbers_of(label)]
+    said = re.fullmatch(r"The labels are (.+?)\.?", text)
+    alike = sum(label.key in keys for label in whole) > 0.6 * max(items, len(whole))
+    edit = None
+    if said and alike and (len(keys), items) != (len(whole),) * 2:
+        edit = Edit(*said.span(1), ", ".join(label.words for label in whole))
+    return Verdict("labels", min(1.0, len(keys) / items), labels, details, edit)
 
 
 def _numbered(stated: list[Mention], layout: Layout) -> Verdict:
@@ -261,6 +294,8 @@ def _filtered(
 
 def _count(stated: Mention, layout: Layout) -> Verdict:
     axes = [[p for p in layout.axis(name) if layout.numbers_of(p)] for name in layout.names]
-    groups = [layout.data, list(layout.legend), *(axis for axis in axes if len(axis) > 1)]
-    matching = [group for group in groups if len(group) == stated.value]
-    return Verdict("labels", float(bool(matching)) if layout.data else None, (matching or [[]])[0])
+    years = [tick for tick in layout.ticks if tick.year]
+    groups = [layout.data, list(layout.legend), years, *(axis for axis in axes if len(axis) > 1)]
+    matching = any(len(group) == stated.value for group in groups)
+    nearest = min(filter(None, groups), key=lambda g: abs(len(g) - (stated.value or 0)), default=[])
+    return Verdict("labels", float(matching) if layout.data else None, nearest)

@@ -20,6 +20,8 @@ class Finding:
     """What the image or the calculator has in the claim's place, in words for a card."""
     support: float | None = None
     """The chance that the claim is true, going by what was `found` alone."""
+    repair: str = ""
+    """The step's text with what was found in the claim's place, if that leaves no choice."""
 
 
 def weakest(findings: Iterable[Finding]) -> Finding | None:

@@ -71,7 +71,11 @@ def _counts(evidence: Evidence, text: str) -> Iterator[Finding]:
     claims = [found for pattern in _COUNTS for found in re.finditer(pattern, text)]
     for claim in claims[:_CLAIMS]:
         phrase = objects.known_phrase(evidence, claim["what"])
-        things = _find(evidence, phrase) if phrase else None
+        # In "4 square pillows" the shape only describes what is counted.
+        described = phrase and re.match(
+            rf"{re.escape(phrase)}(?<!s) (?!is|has)\w+s\b", claim["what"]
+        )
+        things = _find(evidence, phrase) if phrase and not described else None
         if things is None:
             continue
         stated = 0 if claim["n"] == "no" else int(claim["n"][:9])

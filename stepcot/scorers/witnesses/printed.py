@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rapidfuzz import fuzz
 
@@ -10,8 +11,10 @@ from stepcot.core.steps import Steps
 from stepcot.evidence.layout import Layout
 from stepcot.evidence.text import Row, merged
 from stepcot.evidence.things import region
+from stepcot.language.calls import match_call
 from stepcot.language.words import content, figure_value, figures, in_digits, squeeze, values
 from stepcot.scorers.witnesses.finding import Finding
+from stepcot.scorers.witnesses.repairs import Edit, repaired
 
 BESIDE, PRINTED, ELSEWHERE, UNPRINTED, OTHER = 0.93, 0.8, 0.3, 0.25, 0.07
 """The chance of a claim whose number is printed beside its label; printed; printed only apart from
@@ -30,7 +33,9 @@ class Given:
         said = [value for step in steps[:-1] for value in values(step.text)]
         results = [values(side)[:1] for side in re.split("[=≈]", steps[-1].text)[1:]]
         self._known = {*values(question), *said, *itertools.chain(*results)}
-        self._operands = list(dict.fromkeys([*values(question), *said]))[-_OPERANDS:]
+        # Among the many numbers that a tool quotes, some two would give almost any other.
+        chosen = [v for step in steps[:-1] if not match_call(step.text) for v in values(step.text)]
+        self._operands = list(dict.fromkeys([*values(question), *chosen]))[-_OPERANDS:]
         self._own = values(steps[-1].text)
 
     def said(self, value: float) -> bool:
@@ -74,6 +79,9 @@ def check_printed(layout: Layout, rows: Sequence[Row], given: Given, text: str) 
                 find(PRINTED, f"the image has “{printed[value].text}”", printed[value])
         elif named and (telling or _spelled_out(named[0], text)) and value not in printed:
             find(OTHER, f"the image has “{named[0].text}”", named[0])
+            if _spelled_out(named[0], text) and len(own := figures(in_digits(named[0].text))) == 1:
+                repair = repaired(text, [Edit(*figure.span(), own[0][0])])
+                findings[-1] = replace(findings[-1], repair=repair)
         elif telling and len(printed) > 2:
             find(UNPRINTED, f"{words} is not printed in the image, and was not worked out")
     return findings

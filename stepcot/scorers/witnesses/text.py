@@ -23,6 +23,7 @@ from stepcot.scorers.witnesses.printed import (
     Given,
     check_printed,
 )
+from stepcot.scorers.witnesses.repairs import repaired, respelled
 
 _MAX_REGIONS = 24
 _MAX_SENTENCES = 8
@@ -57,7 +58,7 @@ class TextWitness:
             named = (m.labels[0] for m in find_mentions(layout, text) if m.labels)
             return {label.key for label in named if layout.numbers_of(label)}
 
-        check = cache(partial(_check, layout))
+        check = cache(partial(_check, layout, problem.question))
 
         def check_step(steps: Steps) -> Finding:
             found, own = check(Step(steps[-1].kind, steps[-1].text)), labels(steps[-1].text)
@@ -88,7 +89,7 @@ def _settle(laid_out: Finding, printed: list[Finding], given: Given, steps: Step
         regions = laid_out.regions or by_row.regions if by_row.support != BESIDE else by_row.regions
         return replace(by_row, features=laid_out.features, regions=regions)
     if laid_out.support == OTHER and numbers and all(map(given.follows, numbers)):
-        return replace(laid_out, found="", support=None)
+        return replace(laid_out, found="", support=None, repair="")
     if by_row and by_row.support == PRINTED:  # It is on the page, though under another label.
         return replace(laid_out, support=ELSEWHERE)
     return laid_out
@@ -105,7 +106,7 @@ def _found(verdict: Verdict) -> str:
     return f"the image has {' beside '.join(filter(None, listed)) or 'nothing like it'}"
 
 
-def _check(layout: Layout, step: Step) -> Finding:
+def _check(layout: Layout, question: str, step: Step) -> Finding:
     text = re.sub(r", not \S+$", "", in_digits(step.text))
     words, numbers = content(without_sums(text)), values(text.rpartition("=")[0] or text)
     printed = {piece.value for piece in (*layout.data, *layout.ticks)}
@@ -138,6 +139,10 @@ def _check(layout: Layout, step: Step) -> Finding:
     regions = tuple(region(box, layout.size) for box in boxes)[:_MAX_REGIONS]
     if worst.agreement is None:
         return Finding(features, regions)
-    return Finding(
-        features, regions, None, _found(worst), BESIDE if worst.agreement == 1 else OTHER
-    )
+    repair = ""
+    if without_sums(text) == step.text and len(sentences) == 1:  # So the edits' places hold.
+        edits = [verdict.edit for verdict in verdicts if verdict.edit]
+        if all(verdict.edit or verdict.agreement == 1 for verdict in verdicts):
+            repair = repaired(text, [*edits, *respelled(find_mentions(layout, text), question)])
+    support = BESIDE if worst.agreement == 1 else OTHER
+    return Finding(features, regions, None, _found(worst), support, repair)

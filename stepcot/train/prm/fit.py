@@ -11,7 +11,7 @@ from torch import Tensor
 
 from stepcot.core.agreement import correlation
 from stepcot.core.settings import WITNESSES
-from stepcot.core.tree import DIMENSIONS
+from stepcot.core.tree import DIMENSIONS, QUALITIES
 from stepcot.runs import Row, Run
 from stepcot.scorers.prm.head import Head
 from stepcot.train.loop import optimise
@@ -20,6 +20,7 @@ from stepcot.train.prm.batch import Batch, join
 _IMAGES = 4  # In an update.
 _SILENCED = 0.12  # The chance that a question goes without all witnesses, and that without each.
 _DECAY = 0.1
+_RANKING = 0.3  # The weight of the vote's loss, beside that of the labels.
 _CALIBRATION_LABELS = 30  # The fewest on each side that can move a dimension's calibration.
 
 
@@ -42,7 +43,8 @@ def fit(
         epoch, place = divmod(update, per_epoch)
         order = random.Random(f"{seed}/{epoch}").sample(training, len(training))
         batch = _silence(join(order[place * _IMAGES :][:_IMAGES]), owners)
-        yield label_loss(head.train()(*batch.inputs), batch), {"epoch": epoch + 1}
+        logits = head.train()(*batch.inputs)
+        yield label_loss(logits, batch) + _RANKING * vote_loss(logits, batch), {"epoch": epoch + 1}
 
     def review(done: int, row: Row) -> dict[str, float]:
         return agreement(head, held_out) if held_out and done % per_epoch == 0 else {}
@@ -67,6 +69,23 @@ def label_loss(logits: Tensor, batch: Batch) -> Tensor:
     known = ~batch.labels.isnan()
     losses = F.binary_cross_entropy_with_logits(logits, batch.labels.nan_to_num(), reduction="none")
     return (losses * known).sum() / len(logits)
+
+
+def vote_loss(logits: Tensor, batch: Batch) -> Tensor:
+    """Minus the log of the right answers' share in the weighted vote of a question's own chains.
+
+    It is averaged over the questions that have right and wrong ones. A right chain in the minority
+    must outscore all the copies of a wrong one.
+    """
+    rewards = F.logsigmoid(logits[:, : len(QUALITIES)]).sum(1)
+    scores = rewards + F.pad(rewards, (0, 1))[batch.earlier].sum(1)
+    weights, losses = scores + batch.chains.clamp(min=1).log(), []
+    voters, right = batch.answers & (batch.chains > 0), batch.labels[:, 0] > 0.5
+    for question in batch.question[voters].unique():
+        own = voters & (batch.question == question)
+        if right[own].any() and not right[own].all():
+            losses.append(weights[own].logsumexp(0) - weights[own & right].logsumexp(0))
+    return torch.stack(losses).mean() if losses else logits.new_zeros(())
 
 
 @torch.no_grad()
