@@ -30,8 +30,10 @@ def parts(results: Path, name: str) -> dict[str, Changes]:
     pairs = {
         "steps": ("no-arithmetic", baseline),
         "arithmetic": ("greedy", "no-arithmetic"),
-        "vote": ("majority", "greedy"),
-        "prm": ("default", "majority"),
+        "vote": ("no-repair", "greedy"),
+        "repairs": ("majority", "no-repair"),
+        "weights": ("default", "majority"),
+        "prm": ("default", "no-repair"),
         "8 chains": ("default", "greedy"),
         "all": ("default", baseline),
     }

@@ -1,4 +1,4 @@
-"""Time the fast preset's PRM and witnesses, on a new image and on a second question.
+"""Time the default's PRM and witnesses, on a new image and on a second question.
 
 Run `python benchmarks/scoring.py [DATA ...]` with nothing else busy. Without data it uses
 generated images.
@@ -16,18 +16,17 @@ from typing import Any
 from problems import problems
 
 from stepcot import Reasoner
-from stepcot.core.settings import FAST_MODEL
 from stepcot.reasoner import pipeline_of
 from stepcot.tasks.catalogue import make_task
 
-IMAGES = 8
+IMAGES = 5
 
 
 def main() -> None:
-    """The two reasoners take turns, and sample the same chains."""
+    """The two reasoners take turns, and sample the same chains but for the repairs."""
     reasoners = {
-        "generating": Reasoner(FAST_MODEL, scorer="confidence"),
-        "with the PRM": Reasoner(FAST_MODEL),
+        "generating": Reasoner(scorer="confidence"),
+        "with the PRM": Reasoner(),
     }
     seconds: dict[str, float] = defaultdict(float)
 

@@ -23,7 +23,7 @@ TITLES = {
     "nlvr": "NLVR",
     "receipts": "Receipts",
 }
-PARTS = ("steps", "arithmetic", "vote", "prm")
+PARTS = ("steps", "arithmetic", "vote", "repairs", "weights")
 
 
 def study(name: str) -> Row:
@@ -73,7 +73,7 @@ def accuracy() -> Iterator[str]:
     for name in SETS[1:]:
         gains = (ablation[name].get(tool) for tool in ("any tool", *TOOLS))
         yield line(TITLES[name], *(f"{100 * one['mean']:+.0f}" if one else "" for one in gains))
-    yield from (signed(ablation["pooled"][part]) for part in ("prm", "8 chains"))
+    yield from (signed(ablation["pooled"][part]) for part in ("prm", "8 chains", "32 chains"))
 
 
 def checks() -> Iterator[str]:

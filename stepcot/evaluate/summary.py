@@ -40,6 +40,7 @@ def summarise(rows: Sequence[Row], methods: Sequence[str]) -> Row:
     baseline = max((m for m in BASELINES if m in marks), key=lambda m: sum(marks[m]), default=None)
     pairs = [(method, baseline) for method in marks if baseline and method not in BASELINES]
     pairs += [("greedy", "no-arithmetic"), ("default", "greedy"), ("default", "majority")]
+    pairs += [("default", "no-repair")]
     summary |= {"images": len(set(images)), "baseline": baseline}
     summary["accuracy"] = {method: estimate(found, images) for method, found in marks.items()}
     summary["differences"] = {

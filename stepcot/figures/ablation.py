@@ -27,7 +27,8 @@ def _ladder(record: Record) -> dict[str, Estimate]:
     labels = {record.summary["baseline"]: "untuned", "no-arithmetic": "+ steps"}
     labels["greedy"] = "+ arithmetic" if "no-arithmetic" in accuracy else "+ steps"
     if settings["n"] > 1:
-        labels["majority"] = f"+ {settings['n']} chains"
+        labels["no-repair"] = f"+ {settings['n']} chains"
+        labels["majority"] = "+ repairs" if "no-repair" in accuracy else labels["no-repair"]
         labels["default"] = "+ PRM" if "@" in settings["scorer"] else f"+ {settings['scorer']}"
     return {label: accuracy[method] for method, label in labels.items() if method in accuracy}
 

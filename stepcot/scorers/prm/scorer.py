@@ -57,8 +57,11 @@ class PrmScorer:
         self.backbone.specialists.use_disk_cache()
 
     def start(self, problem: Problem) -> "PrmScoring":
+        return self.scoring(StepFeatures(self.backbone, problem))
+
+    def scoring(self, table: StepFeatures) -> "PrmScoring":
         learned = {feature.partition(":")[0] for feature in self.backbone.features}
-        table, repairs = StepFeatures(self.backbone, problem), self._defers and not self.borrowed
+        repairs = self._defers and not self.borrowed
         return PrmScoring(self.head, table, learned, self._defers, repairs)
 
 
