@@ -14,6 +14,7 @@ from stepcot.runs import METRICS, Run
 from stepcot.scorers.prm.weights import load_prm
 from stepcot.train import loop
 from stepcot.train.prm import fit, samples, training
+from stepcot.train.prm.batch import Batch
 from stepcot.train.prm.course import own_units
 
 pytestmark = pytest.mark.usefixtures("short_chains")
@@ -108,3 +109,15 @@ def test_a_prm_of_another_model_lends_its_upper_layers(recipe, tiny, adapter, tm
             tiles,
             "product",
         )
+
+
+def test_the_vote_s_loss_is_minus_the_log_of_the_right_chains_share():
+    # A step of reward 1/16 leads to a right answer in one chain; three chains answer wrongly.
+    logits = torch.full((4, 5), 30.0)
+    logits[0] = 0
+    labels = torch.tensor([[1.0], [1.0], [0.0], [1.0]]).repeat(1, 5)
+    earlier, answers = torch.tensor([[-1], [0], [-1], [-1]]), torch.tensor([0, 1, 1, 1]).bool()
+    chains, question = torch.tensor([1.0, 1, 3, 6]), torch.tensor([0, 0, 0, 1])
+    batch = Batch(logits, logits, earlier, answers, labels, chains, question)
+    assert fit.vote_loss(logits, batch).item() == pytest.approx(-math.log(1 / (1 + 3 * 16)))
+    assert fit.vote_loss(logits, replace(batch, labels=torch.ones(4, 5))) == 0

@@ -80,7 +80,8 @@ def judge(sentence: str, find: Callable[[str], list[Mention]], layout: Layout) -
     if not names:
         return [_unprinted(text, [], rank, layout)] if rank and re.search(r"\bone\b", rest) else []
     if rank:
-        return [_ranked(text, names, rank, layout)]
+        verdict = _ranked(text, names, rank, layout)
+        return [replace(verdict, edit=None) if " are " in rest else verdict]
     if len(names) == 2 and sum(m.colour for m in names) == 1:
         name, colour = sorted(names, key=lambda m: m.colour)
         return [_colour(name, colour, layout)]
@@ -132,7 +133,8 @@ def _pick(scope: list[Piece], rank: re.Match[str], count: int) -> list[Piece]:
     if rank["high"] or rank["low"]:
         scope = sorted(scope, key=lambda n: n.magnitude)
     ordered = scope[::-1] if rank["high"] or rank["last"] else scope
-    return ordered[bool(rank["second"]) :][:count]
+    picked = ordered[bool(rank["second"]) :][:count]
+    return picked[::-1] if rank["last"] else picked
 
 
 def _values(group: list[Mention], rank: re.Match[str] | None, rest: str, layout: Layout) -> Verdict:

@@ -12,7 +12,15 @@ from stepcot.evidence.layout import Layout
 from stepcot.evidence.text import Row, merged
 from stepcot.evidence.things import region
 from stepcot.language.calls import match_call
-from stepcot.language.words import content, figure_value, figures, in_digits, squeeze, values
+from stepcot.language.words import (
+    as_read,
+    content,
+    figure_value,
+    figures,
+    in_digits,
+    squeeze,
+    values,
+)
 from stepcot.scorers.witnesses.finding import Finding
 from stepcot.scorers.witnesses.repairs import Edit, repaired
 
@@ -54,7 +62,7 @@ class Given:
 
 def check_printed(layout: Layout, rows: Sequence[Row], given: Given, text: str) -> list[Finding]:
     """A finding for each number of the text on which the image's print bears."""
-    text = in_digits(text)
+    text = as_read(text)
     named = _named(rows, text) if "=" not in text else []
     printed = {value: row for row in rows for value in _numbers(row.text)}
     measured = any(piece.slack for piece in layout.data)

@@ -12,7 +12,7 @@ from stepcot.evidence.layout import Layout
 from stepcot.evidence.mentions import find_mentions
 from stepcot.evidence.text import in_rows
 from stepcot.evidence.things import region
-from stepcot.language.words import content, in_digits, values, without_sums
+from stepcot.language.words import as_read, content, figure_value, figures, values, without_sums
 from stepcot.scorers.witnesses.claims import Verdict, judge
 from stepcot.scorers.witnesses.finding import Check, Finding, weakest
 from stepcot.scorers.witnesses.printed import (
@@ -28,8 +28,6 @@ from stepcot.scorers.witnesses.repairs import repaired, respelled
 _MAX_REGIONS = 24
 _MAX_SENTENCES = 8
 _QUOTED = 8
-# "The two add up to 68" points back at what was read, and claims no 2.
-_POINTING = re.compile(r"\b(?:the|these|those|all) (?:two|three|four|five|six)\b", re.IGNORECASE)
 _DETAILS = (
     *("printed", "on the scale", "whole line", "named", "complete", "same length"),
     *("within 5%", "closeness", "same digits", "in scope"),
@@ -82,7 +80,8 @@ class TextWitness:
 def _settle(laid_out: Finding, printed: list[Finding], given: Given, steps: Steps) -> Finding:
     """One finding from the layout's and the rows'. Each misreads some pages, so either may clear a
     claim, and a number that was worked out is no misreading."""
-    by_row, numbers = weakest(printed), values(_POINTING.sub("", steps[-1].text))
+    by_row = weakest(printed)
+    numbers = [figure_value(figure[0]) for figure in figures(as_read(steps[-1].text))]
     if laid_out.support == BESIDE and "=" not in steps[-1].text:
         return laid_out
     if by_row and (by_row.support == BESIDE or laid_out.support != OTHER):
@@ -107,7 +106,7 @@ def _found(verdict: Verdict) -> str:
 
 
 def _check(layout: Layout, question: str, step: Step) -> Finding:
-    text = re.sub(r", not \S+$", "", in_digits(step.text))
+    text = re.sub(r", not \S+$", "", as_read(step.text))
     words, numbers = content(without_sums(text)), values(text.rpartition("=")[0] or text)
     printed = {piece.value for piece in (*layout.data, *layout.ticks)}
     features = {

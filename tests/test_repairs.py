@@ -1,0 +1,142 @@
+"""From a refuted step to the chain that goes on from the evidence."""
+
+from dataclasses import replace
+
+import pytest
+from drawings import draw
+from matplotlib.patches import Rectangle
+
+from stepcot.core.nodes import node_dict, read_tree
+from stepcot.core.problem import Problem
+from stepcot.core.protocols import Proposal
+from stepcot.core.settings import Sampling
+from stepcot.core.steps import Step, parse_step
+from stepcot.core.tree import Score
+from stepcot.engine.ocr import Ocr
+from stepcot.evidence.layout import Layout
+from stepcot.scorers.witnesses.text import TextWitness
+from stepcot.search.growth import Search
+from stepcot.search.outcome import Outcome
+from stepcot.search.strategies import grow
+from stepcot.view import captions
+
+VALUES = {"Portugal": 43.5, "Lithuania": 12.8, "Chile": 27.1, "Kenya": 19.6}
+
+
+def published(axes):
+    """A chart with a toolbar, a logo and credits around it."""
+    for place, (name, value) in enumerate(VALUES.items()):
+        y = 3.9 - 0.8 * place
+        axes.add_patch(Rectangle((1.6, y - 0.2), value / 12, 0.4))
+        axes.text(1.5, y, name, ha="right", va="center", size=13)
+        axes.text(1.7 + value / 12, y, f"{value}%", va="center", size=13)
+    axes.text(7.6, 2.7, "99", color="#bcc5d0", size=15)
+    axes.text(7.1, 4.7, "Acme", color="white", size=13, bbox={"color": "navy"})
+    axes.text(0.2, 0.5, "Source: Acme 2021", size=11)
+    axes.text(6.3, 0.5, "Show more", size=11)
+
+
+def bill(axes):
+    for place, line in enumerate(["Tea 4.20", "Rice 18.55", "Cake 11.15", "Total RM33.90"]):
+        axes.text(0.5, 3.2 - 0.7 * place, line, size=16)
+
+
+@pytest.fixture(scope="module")
+def ocr():
+    return Ocr()
+
+
+@pytest.fixture(scope="module")
+def pages():
+    return {"chart": draw(published, 8, 5), "bill": draw(bill, 4, 4)}
+
+
+def finding(ocr, image, *lines, question="Why?"):
+    return TextWitness(ocr).start(Problem(image, question))(tuple(map(parse_step, lines)))
+
+
+def test_what_stands_around_a_chart_is_not_its_data(ocr, pages):
+    lines = ocr.read(pages["chart"])
+    layout = Layout(pages["chart"], lines)
+    assert {"99", "Acme", "Show more"} <= {line.text for line in lines}
+    assert [number.value for number in layout.data] == list(VALUES.values())
+    assert {name.text for name in layout.names} == set(VALUES)
+
+
+@pytest.mark.parametrize(
+    ("step", "repair"),
+    [
+        ("Chile is 21.7.", "Chile is 27.1."),
+        ("Chile is 27.1.", ""),
+        ("Chile is 3 and Kenya is 4.", "Chile is 27.1 and Kenya is 19.6."),
+        ("The highest value is 99.", "The highest value is 43.5."),
+        ("The lowest two values are 12.8, 27.1.", "The lowest two values are 12.8, 19.6."),
+        ("The values are 43.5, 12.8, 27.1.", "The values are 43.5, 12.8, 27.1, 19.6."),
+        ("The values are 1, 2, 27.1.", ""),  # It may be a list of anything.
+        ("The values for Chile, Kenya are 27.1, 19.6.", ""),
+        ("The lowest one is Kenya.", "The lowest one is Lithuania."),
+        ("The highest one is Narnia.", "The highest one is Portugal."),
+        ("The last one is Chile.", "The last one is Kenya."),
+        ("Lithuana is 12.8.", "Lithuania is 12.8."),
+        ("The labels are Portugal, Lithuania, Chile.", f"The labels are {', '.join(VALUES)}."),
+        ("Narnia is 55.5.", ""),
+        ("Chile is 20 + 1 = 21", ""),
+    ],
+)
+def test_a_step_is_repaired_where_the_image_leaves_no_choice(ocr, pages, step, repair):
+    assert finding(ocr, pages["chart"], step).repair == repair
+
+
+def test_a_spelling_of_the_question_s_stands(ocr, pages):
+    assert not finding(ocr, pages["chart"], "Lithuana is 12.8.", question="And Lithuana?").repair
+
+
+def test_an_amount_is_checked_behind_its_currency(ocr, pages):
+    true, false = (finding(ocr, pages["bill"], f"It came to RM{x}.") for x in ("33.90", "38.90"))
+    assert false.support < 0.5 < true.support
+
+
+def test_the_numbers_that_a_tool_quoted_excuse_no_misreading(ocr, pages):
+    quoted = 'I read the lines about "total": "Rice 18.55"; "Cake 11.15"; "Total RM33.90".'
+    assert finding(ocr, pages["bill"], quoted, "The total is 29.70.").support < 0.5
+    added = finding(ocr, pages["bill"], "Rice is 18.55.", "Cake is 11.15.", "That makes 29.70.")
+    assert added.support is None
+
+
+class Misreader:
+    """It reads 21 for 27, and answers what it read. As a scorer it knows better."""
+
+    routes, stepwise = ("",), True
+
+    def propose(self, requests):
+        steps = (r.steps and Step("answer", r.steps[0].text) for r in requests)
+        return [Proposal(step or Step("perception", "21"), 1) for step in steps]
+
+    def read(self, context, steps):
+        return tuple(replace(step, probabilities=(0.5,)) for step in steps)
+
+    def score(self, chains):
+        refuted = Score(0.1, 0.1, finding="the image has 27", repair="27")
+        sound = Score(0.9, 0.9, finding="the image has 27")
+        return [refuted if steps[-1].line == "Perception: 21" else sound for steps in chains]
+
+
+def search(n, **options):
+    found = Search(None, Misreader(), **options)
+    list(grow(Misreader(), [found], Sampling(n)))
+    return Outcome(found.tree, (), "weighted", "product")
+
+
+def test_every_second_chain_goes_on_from_the_repair_and_the_vote_decides():
+    outcome = search(5)
+    assert [chain.answer for chain in outcome.chains] == ["21", "27", "21", "27", "21"]
+    assert (outcome.winner.answer, outcome.winner.votes) == ("27", 2)
+    assert {chain.answer for chain in search(5, repairs=False).chains} == {"21"}
+
+
+def test_a_repair_is_stored_and_shown_with_what_the_model_wrote():
+    tree = search(2).tree
+    assert read_tree([node_dict(node) for node in tree]) == tree
+    kept, repaired = (captions.check(chain.nodes[0]) for chain in tree.chains())
+    assert kept == "Checked: the image has 27."
+    assert repaired == f"Repaired from the image: the model wrote “21” {kept}"
