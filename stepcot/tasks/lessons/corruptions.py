@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from stepcot.core.steps import ANSWER, Step, Steps
 from stepcot.language import arithmetic
+from stepcot.language.grading import is_right
+from stepcot.language.words import in_digits
 from stepcot.tasks.checker import check_step
 from stepcot.tasks.facts import Facts, Grid
 from stepcot.tasks.lessons.lesson import GOOD, Labels
@@ -190,6 +192,25 @@ def _early_answer(place: Place) -> Step | None:
     return answer if unread and not stated else None
 
 
+def _stopped_short(place: Place) -> Step | None:
+    """The last number so far, given as the answer while there is still work to do."""
+    stated = _NUMBER.findall(place.before[-1].text) if place.before else []
+    if not stated or place.step.kind == ANSWER or is_right(stated[-1], [place.question.answer]):
+        return None
+    return Step(ANSWER, stated[-1])
+
+
+def _ignored_number(place: Place) -> Step | None:
+    """The calculation without a limit or an operand that the question gives."""
+    left, _, result = place.step.text.rpartition(" = ")
+    asked = set(_NUMBER.findall(in_digits(place.question.text)))
+    fewer = re.sub(r"; [^;()]+\)$", ")", left)
+    if fewer == left:
+        fewer = _NUMBER.sub(lambda n: "1" if n[0] in asked else n[0], left)
+    changed = _worked(place.step.kind, fewer) if fewer != left else None
+    return changed if changed and not changed.text.endswith(f" {result}") else None
+
+
 def _other_answer(place: Place) -> Step | None:
     text, facts = place.step.text, place.facts
     if place.step.kind != ANSWER or not place.before:
@@ -226,6 +247,8 @@ CORRUPTIONS = {
     "wrong sum": Corruption("correctness", _wrong_sum, GOOD),
     "other question": Corruption("relevance", _other_question, GOOD, harmless=True),
     "wrong operation": Corruption("relevance", _wrong_operation, GOOD),
+    "ignored number": Corruption("relevance", _ignored_number, {"informativeness": 1}),
+    "stopped short": Corruption("relevance", _stopped_short, {**GOOD, "correctness": 0}),
     "off topic": Corruption("relevance", _said(_OFF_TOPIC), _ASIDE, harmless=True),
     "unfounded operand": Corruption("coherence", _unfounded, GOOD),
     "contradiction": Corruption("coherence", _contradiction, {"correctness": 0, "relevance": 1}),
