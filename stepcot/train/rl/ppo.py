@@ -329,4 +329,6 @@ def divergence(log_probs: Tensor, reference_log_probs: Tensor) -> Tensor:
 def explained_variance(values: Tensor, returns: Tensor) -> float:
     """1 if the values predict the returns, and 0 if they do no better than their mean."""
     spread = float(returns.var(correction=0))
-    return 1 - float((returns - values).var(correction=0)) / spread if spread > 1e-8 else 0.0
+    if spread < _ALIKE**2:  # There is nothing to explain.
+        return 0.0
+    return 1 - float((returns - values).var(correction=0)) / spread
