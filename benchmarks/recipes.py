@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from stepcot.core.settings import FAST_MODEL, MODEL, REWARDS
+from stepcot.core.settings import FAST_MODEL, MODEL
 
 FAST_WEIGHTS = "weights/smolvlm-256m-instruct"
 WEIGHTS = "weights/smolvlm-500m-instruct"
@@ -11,6 +11,7 @@ MAIN = ("generated", "chartqa", "tabmwp")
 
 _ROWS = {"generated": 12, "chartqa": 72, "tabmwp": 72, "daquar": 96, "coco": 72, "nlvr": 96}
 _ROWS |= {"receipts": 48}
+_WIDE_ROWS = {"chartqa": 48, "receipts": 24, "coco": 48, "daquar": 48}
 _NATIVE_ROWS = {"chartqa": 20, "coco": 24, "nlvr": 24, "receipts": 24}
 _GROUNDING_ROWS = {"colours": 20, "absent": 24, "everyday": 20}
 _FAST_ROWS = {
@@ -99,13 +100,6 @@ def _with_tools() -> Iterator[Stage]:
     tune = "--images 48 --drills 48 --questions 8 --rate 5e-4 --seed 7"
     data = "--data sets/grounded --data sets/photos-tools.jsonl --adapter training/500m/sft"
     yield Stage("training/500m/sft-tools", f"train sft {how} {tune} {data}")
-    unseen = "sets/boxes-prm.jsonl"
-    yield Stage("sets/grounded-prm", f"{grounded} {unseen} --split tune --images 56 --questions 3")
-    yield Stage("sets/photos-prm.jsonl", f"{photos} {unseen} --questions 5 --seed 1")
-    teach = "--images 10 --drills 24 --questions 3 --rollouts 1 --rate 1e-3"
-    data = "--data sets/grounded-prm --data sets/photos-prm.jsonl"
-    start = "--adapter training/500m/sft-tools --scorer training/500m/prm"
-    yield Stage("training/500m/prm-tools", f"train prm {how} {teach} {data} {start}")
     # The tools' run wears away what it knew of charts and tables, so a short one goes over them.
     few = f"{grounded} sets/boxes-56.jsonl --split train --images 20 --questions 7"
     yield Stage("sets/grounded-few", few)
@@ -123,13 +117,21 @@ def _with_tools() -> Iterator[Stage]:
     tune = "--images 40 --drills 56 --questions 8 --rate 3e-4 --seed 9"
     data = "--data sets/grounded-70 --data sets/photos-24.jsonl --adapter training/500m/average"
     yield Stage("training/500m/sft-mixed", f"train sft {how} {tune} {data}")
-    yield Stage(WEIGHTS, "copy training/500m/prm-tools/prm training/500m/sft-mixed/adapter")
+    unseen = f"{grounded} sets/boxes-prm.jsonl --split tune --images 42 --questions 3"
+    yield Stage("sets/grounded-prm", unseen)
+    teach = "--images 12 --drills 110 --questions 3 --rollouts 1 --rate 2e-3"
+    data = "--data sets/grounded-prm --data sets/coco-train-100.jsonl"
+    start = "--adapter training/500m/sft-mixed --scorer training/500m/prm"
+    yield Stage("training/500m/prm-mixed", f"train prm {how} {teach} {data} {start}")
+    yield Stage(WEIGHTS, "copy training/500m/prm-mixed/prm")
 
 
 def _results() -> Iterator[Stage]:
     options = f"--model {MODEL} --adapter {WEIGHTS} --scorer {WEIGHTS}"
     for name, rows in _ROWS.items():
-        yield Stage(f"results/{name}", f"{_eval(name, rows)} {options} {_METHODS}")
+        yield Stage(f"results/{name}", f"{_eval(name, rows)} {options} {_METHODS} no-repair")
+    for name, rows in _WIDE_ROWS.items():
+        yield Stage(f"results/scaling/{name}-32", f"{_eval(name, rows)} {options} {_VOTES} --n 32")
     for name, rows in _NATIVE_ROWS.items():
         yield Stage(f"results/native/{name}", f"{_eval(name, rows)} {options} --methods native")
     yield Stage("results/ablation.json", "ablation.py results")
@@ -140,6 +142,7 @@ def _results() -> Iterator[Stage]:
     runs = " ".join(f"results/{name}" for name in _ROWS if name != "generated")
     yield Stage("results/calibration.json", f"calibration.py measure {runs}")
     yield Stage("results/prose.json", "prose.py sets test")
+    yield Stage("results/judges.json", "judges.py sets")
 
 
 def _studies() -> Iterator[Stage]:
@@ -149,14 +152,14 @@ def _studies() -> Iterator[Stage]:
     yield Stage("sets/wide", "data generate --images 72 --questions 14")
     greedy = f"eval sets/wide {_STUDY} --methods greedy"
     yield Stage("results/ppo/test-sft", greedy)
-    for reward in REWARDS:
-        size = " --questions 2 --updates 50" if reward == "prm-sum" else ""
-        yield Stage(f"training/ppo/{reward}", f"train ppo {_FAST} --reward {reward}{size}")
-        yield Stage(f"results/ppo/test-{reward}", f"{greedy} --adapter training/ppo/{reward}")
+    yield Stage("training/ppo-mastered", f"train ppo {_FAST}")
+    yield Stage("results/ppo/test-prm", f"{greedy} --adapter training/ppo-mastered")
     votes = f"{_eval('generated')} {_STUDY} {_VOTES}"
-    yield Stage("results/fast/generated-ppo", f"{votes} --adapter training/ppo/prm")
-    tests = " ".join(f"{name}=results/ppo/test-{name}" for name in ("sft", *REWARDS))
+    yield Stage("results/fast/generated-ppo", f"{votes} --adapter training/ppo-mastered")
+    tests = " ".join(f"{name}=results/ppo/test-{name}" for name in ("sft", "prm"))
     yield Stage("results/ppo-test.json", f"compare.py greedy {tests}")
+    sources = "outcome:3 prm:3 outcome+group self-vote multi-vote peer-review"
+    yield Stage("results/ppo.json", f"learning.py ppo . {sources}")
     searches = [(name, strategy, 16) for name in MAIN for strategy in ("sample", "adaptive")]
     searches += [("generated", "beam", 8), ("generated", "first-step", 16)]
     for name, strategy, n in searches:

@@ -77,8 +77,12 @@ def accuracy() -> Iterator[str]:
 
 
 def checks() -> Iterator[str]:
-    for name in ("grounding", "prose"):
-        yield from (line(title, one["n"], percent(one)) for title, one in study(name).items())
+    yield from (line(title, one["n"], percent(one)) for title, one in study("grounding").items())
+    for title, one in study("prose").items():
+        without = (f"{100 * share:.0f}" for share in one["without"].values())
+        yield line(title, one["n"], percent(one), *without)
+    for name, one in study("judges").items():
+        yield line(name, percent(one["text"]), percent(one["photos"]), one.get("seconds", ""))
     for name in ("calibration error", "auroc"):
         yield "{mean:.2f} ({low:.2f} to {high:.2f})".format(**study("calibration")[name])
 
@@ -98,6 +102,13 @@ def learning() -> Iterator[str]:
     for one in study("convention").values():
         shares = (f"{100 * share:.1f}" for share in (one["before"], *one["after"]))
         yield line(one["questions"], *shares, signed(one["gain"]))
+    for name, one in study("ppo").items():
+        after = ", ".join(f"{100 * share:.0f}" for share in one["after"])
+        if "entropy" in one:
+            last = f"{one['entropy']:.2f}", f"{one['tokens']:.0f}"
+            yield line(f"`{name}`", after, signed(one["gain"]), *last)
+        else:
+            yield signed(one["gain"])
 
 
 def speed() -> Iterator[str]:

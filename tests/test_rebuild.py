@@ -79,7 +79,8 @@ def test_each_stage_parses_and_needs_only_what_came_before(script, public, prese
 
 def test_the_recipe_has_the_settings_of_the_shipped_runs(script):
     stages = list(script("recipes").full())
-    assert {stage.target for stage in stages} >= RUNS
+    studied = {run for run in RUNS if "ppo/" in run or "corners" in run}  # By `learning.py`.
+    assert {stage.target for stage in stages} >= RUNS - studied
     for stage in stages:
         if stage.target in RUNS:
             asked = vars(parser().parse_args([*shlex.split(stage.command), "--out", "x"]))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from stepcot.core.errors import StepcotError
-from stepcot.core.settings import FAST_MODEL, REWARDS
+from stepcot.core.settings import FAST_MODEL
 from stepcot.figures.records import Record, read_record
 from stepcot.runs import Row
 
@@ -21,6 +21,8 @@ MEASUREMENTS = ("prm", "similarity")
 
 _STUDIED = SETS[:3]
 _DEFAULT = [f"results/{name}" for name in SETS]
+_WIDE = [f"results/scaling/{name}-32" for name in ("chartqa", "receipts", "coco", "daquar")]
+_SOURCES = ("outcome", "outcome+group", "prm", "self-vote", "multi-vote", "peer-review")
 _FAST = [f"results/fast/{name}" for name in FAST_SETS]
 _FAST_WIDE = [
     "results/fast/scaling/generated-32",
@@ -30,8 +32,8 @@ _FAST_WIDE = [
 _SEARCHES = [f"{name}-{strategy}-16" for name in _STUDIED for strategy in ("sample", "adaptive")]
 _SEARCHES += ["generated-beam-8", "generated-first-step-16"]
 _RUNS = {
-    "scaling": [*_DEFAULT[1:], *_FAST_WIDE],
-    "seconds": _DEFAULT[1:],
+    "scaling": [*_WIDE, "results/tabmwp", "results/nlvr", *_FAST_WIDE],
+    "seconds": _WIDE,
     "tokens": [*_FAST[:3], *(f"results/search/{name}" for name in _SEARCHES)],
     "rules": _DEFAULT,
     "rewards": _DEFAULT,
@@ -42,11 +44,12 @@ _RUNS = {
         "training/500m/sft",
         "training/500m/sft-mixed",
     ],
-    "prm": ["training/prm", "training/500m/prm"],
-    "ppo": ["training/ppo/prm", "training/ppo/outcome"],
+    "prm": ["training/prm", "training/500m/prm", "training/500m/prm-mixed"],
+    "ppo": ["training/ppo/prm-0", "training/ppo/outcome-0"],
     "reward-sources": [
-        *(f"training/ppo/{name}" for name in REWARDS),
-        *(f"results/ppo/test-{name}" for name in ("sft", *REWARDS)),
+        *(f"training/ppo/{name}-0" for name in _SOURCES),
+        *(f"results/corners-test/{name}-0" for name in _SOURCES),
+        "results/corners-test/shipped",
     ],
 }
 RUNS = frozenset(_FAST).union(*_RUNS.values())
