@@ -38,6 +38,7 @@ _ENTAILMENT = "facebook/bart-large-mnli"
 class Judges:
     def __init__(self) -> None:
         self.specialists, self._model = Specialists(Ocr()), Model(MODEL, None)
+        self._decoder = self._model.decoder()
         self.specialists.use_disk_cache()
         self._witnesses = Witnesses(WITNESSES, self.specialists)
         self._tokenizer = AutoTokenizer.from_pretrained(_ENTAILMENT)
@@ -65,7 +66,7 @@ class Judges:
         yes, no = (model.vocabulary.encode(word)[0] for word in (" Yes", " No"))
         for claim in claims:
             prompt = model.prompt(crop, f"Is this true of the image? {claim}\nAnswer yes or no.", 1)
-            (logits,) = model.decoder().logits([(prompt.tree, prompt.end)])
+            (logits,) = self._decoder.logits([(prompt.tree, prompt.end)])
             found.append(float(logits[yes] - logits[no]))
         return found
 

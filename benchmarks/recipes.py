@@ -119,7 +119,7 @@ def _with_tools() -> Iterator[Stage]:
     yield Stage("training/500m/sft-mixed", f"train sft {how} {tune} {data}")
     unseen = f"{grounded} sets/boxes-prm.jsonl --split tune --images 42 --questions 3"
     yield Stage("sets/grounded-prm", unseen)
-    teach = "--images 12 --drills 110 --questions 3 --rollouts 1 --rate 2e-3"
+    teach = "--images 12 --drills 110 --questions 3 --rollouts 1 --rate 1e-3 --epochs 5"
     data = "--data sets/grounded-prm --data sets/coco-train-100.jsonl"
     start = "--adapter training/500m/sft-mixed --scorer training/500m/prm"
     yield Stage("training/500m/prm-mixed", f"train prm {how} {teach} {data} {start}")

@@ -103,6 +103,20 @@ def test_the_numbers_that_a_tool_quoted_excuse_no_misreading(ocr, pages):
     assert added.support is None
 
 
+@pytest.mark.parametrize(
+    ("lines", "founded"),
+    [
+        (["100 - 33.90 = 66.10"], True),
+        (["A dozen is 12.", "12 × 4.20 = 50.40"], True),
+        (["100 - 35.90 = 64.10"], False),
+        (["Tea is 4.20.", "4.20 + 18.55 = 22.75"], False),
+        (["The total is 33.90."], False),
+    ],
+)
+def test_a_calculation_may_take_its_operands_from_the_image(ocr, pages, lines, founded):
+    assert finding(ocr, pages["bill"], *lines).founded is founded
+
+
 class Misreader:
     """It reads 21 for 27, and answers what it read. As a scorer it knows better."""
 

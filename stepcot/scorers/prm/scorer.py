@@ -23,6 +23,7 @@ _NOTE = (
     "this step. The scores of an unchecked step are little more than guesses: no printed text, "
     "found object or calculation bore on it."
 )
+_FOUNDED = 0.8  # The policy reads each operand out first, but other writers need not.
 _BORROWED = " It sees the image through {}, and may mark down a true step that this model misreads."
 
 
@@ -99,6 +100,8 @@ class PrmScoring:
         unheard = (f for name, f in findings.items() if name not in learned and f.verdict is None)
         if self._defers and (deciding := weakest(unheard)):
             found["correctness"] = _pooled(found["correctness"], deciding.support or 0)
+        if self._defers and not learned and any(f.founded for f in findings.values()):
+            found["coherence"] = max(found["coherence"], _FOUNDED)
         verdicts = [float(f.verdict) for f in findings.values() if f.verdict is not None]
         found["correctness"] *= math.prod(verdicts)
         evidence = {name: f.regions for name, f in findings.items() if f.regions}

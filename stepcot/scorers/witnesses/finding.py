@@ -22,6 +22,8 @@ class Finding:
     """The chance that the claim is true, going by what was `found` alone."""
     repair: str = ""
     """The step's text with what was found in the claim's place, if that leaves no choice."""
+    founded: bool = False
+    """Whether it is a calculation that takes its operands straight from the image."""
 
 
 def weakest(findings: Iterable[Finding]) -> Finding | None:

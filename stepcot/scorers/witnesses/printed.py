@@ -95,6 +95,15 @@ def check_printed(layout: Layout, rows: Sequence[Row], given: Given, text: str) 
     return findings
 
 
+def is_founded(rows: Sequence[Row], question: str, steps: Steps) -> bool:
+    """Whether the last step works with printed numbers, in a chain that has not read any out."""
+    printed = {value for row in rows for value in _numbers(row.text)}
+    free = {*_CONSTANTS, *values(question)}
+    operands = {abs(value) for value in values(steps[-1].text.rpartition("=")[0])}
+    read = {value for step in steps[:-1] for value in values(step.text)}
+    return bool(operands & printed) and operands <= printed | free and not read & printed - free
+
+
 def _numbers(text: str) -> set[float]:
     """OCR may join a currency to its amount, space the cents off, or take a comma for the point."""
     apart = re.sub(r"(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])", " ", text)

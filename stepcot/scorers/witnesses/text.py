@@ -22,6 +22,7 @@ from stepcot.scorers.witnesses.printed import (
     PRINTED,
     Given,
     check_printed,
+    is_founded,
 )
 from stepcot.scorers.witnesses.repairs import repaired, respelled
 
@@ -72,7 +73,8 @@ class TextWitness:
                 found = _settle(
                     found, check_printed(layout, rows, given, steps[-1].text), given, steps
                 )
-            return replace(found, features={**found.features, **features})
+            founded = is_founded(rows, problem.question, steps)
+            return replace(found, features={**found.features, **features}, founded=founded)
 
         return check_step
 
