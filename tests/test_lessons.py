@@ -71,7 +71,7 @@ def test_each_corruption_spoils_its_own_dimension_alone():
                     made[name] += 1
                     true = check_step(task.facts, asked, spot[1])
                     assert spot[1] != asked.chain[spot[0]]
-                    if name not in ("filler", "off topic", "paraphrase", "early answer"):
+                    if "correctness" in corruption.labels and name not in ("filler", "paraphrase"):
                         assert true == bool(corruption.labels["correctness"]), (name, spot)
     assert set(made) == set(CORRUPTIONS)
 
