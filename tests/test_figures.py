@@ -63,7 +63,7 @@ def test_a_missing_run_is_named(tmp_path, capsys, monkeypatch):
     assert "The run gone is missing" in capsys.readouterr().err
     monkeypatch.setattr(shipped, "ASSETS", tmp_path)
     assert main(["figures", "--out", str(tmp_path)]) == 1
-    assert "chartqa is missing" in capsys.readouterr().err
+    assert "chartqa-32 is missing" in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == []
 
 
