@@ -58,7 +58,7 @@ class Paint:
         start = max([0, left - 1.6 * size, *before])
         swatches = []
         for line in self.crop((start, y - size / 5, left + 0.8 * size, y + size / 5)).astype(int):
-            same = np.linalg.norm(line - self.paper, axis=1) > _APART
+            same = self._from_paper(line) > _APART
             same[1:] &= np.abs(np.diff(line, axis=0)).max(1, initial=0) < 12
             for first, last in np.flatnonzero(np.diff(np.r_[0, same, 0])).reshape(-1, 2):
                 # A swatch ends before the text, or where the detector took it for a letter.
@@ -75,14 +75,15 @@ class Paint:
 
     def contrast(self, piece: Piece) -> float:
         """How far the piece's strongest pixel is from the paper."""
-        away = np.linalg.norm(self.crop(piece.box) - np.array(self.paper), axis=-1)
-        return float(away.max(initial=0))
+        return float(self._from_paper(self.crop(piece.box)).max(initial=0))
 
     def is_painted(self, piece: Piece) -> bool:
         """Whether the piece is written on a block of strong colour."""
-        pixels = self.crop(piece.box).reshape(-1, 3)
-        away = np.linalg.norm(pixels - np.array(self.paper), axis=1)
-        return bool((away > 3 * _APART).sum() > 0.6 * len(pixels))
+        away = self._from_paper(self.crop(piece.box))
+        return bool((away > 3 * _APART).sum() > 0.6 * away.size)
+
+    def _from_paper(self, pixels: np.ndarray) -> np.ndarray:
+        return np.linalg.norm(pixels - np.array(self.paper), axis=-1)
 
     def _behind(self, piece: Piece) -> Colour:
         left, top, right, bottom = piece.box
@@ -93,7 +94,7 @@ class Paint:
 
     def _patch(self, box: Sequence[float]) -> Colour | None:
         pixels = self.crop(box).reshape(-1, 3)
-        contrast = np.linalg.norm(pixels - np.array(self.paper), axis=1)
+        contrast = self._from_paper(pixels)
         if (contrast > 1.5 * _APART).sum() <= 0.08 * len(pixels):
             return None
         # A thin line has more pixels at its blurred edges than in its own colour.
