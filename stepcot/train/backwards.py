@@ -23,8 +23,10 @@ from stepcot.language.words import content, squeeze, values
 from stepcot.tasks.questions.voice import calculate, step
 
 _SURVEYED = 48  # Rows, in which clues are counted.
+_MOST_PAIRED = 30  # Numbers of an image, of which every two are tried.
 _FEWEST = 3  # Images that must share a clue.
 _SUPPORT = 0.4  # The share of similar questions that must. Being named counts for as much.
+_OF_BEST = 2 / 3  # Of the best clue's share. The cash on a bill often equals its total.
 _UNLIKE = 0.05  # The weight of a question that shares no word.
 
 _NUMBER = rf"(?<![\d.,:/])(?:{arithmetic.NUMBER})(?![.,:/]?\d)"
@@ -86,11 +88,17 @@ class Backwards:
         asked = content(row.question)
         weights = [_UNLIKE + _overlap(asked, content(one.question)) ** 2 for one in self._rows]
 
-        def support(clue: Clue) -> float:
+        def share(clue: Clue) -> float:
             marked = [index for index, clues in enumerate(self._survey) if clue in clues]
             shared = len({self._rows[index].image_key for index in marked}) >= _FEWEST
-            share = sum(weights[index] for index in marked) / sum(weights) if shared else 0.0
-            return share + (_SUPPORT if _is_named(clue, row.question) else 0.0)
+            return sum(weights[index] for index in marked) / sum(weights) if shared else 0.0
+
+        least = _OF_BEST * max(map(share, set().union(*self._survey)), default=0.0)
+
+        def support(clue: Clue) -> float:
+            if _is_named(clue, row.question):
+                return share(clue) + _SUPPORT
+            return share(clue) if share(clue) >= least else 0.0
 
         ranked = sorted(reading.clues, key=lambda clue: (clue.is_place, -len(clue.words), clue))
         scored = [(support(clue), clue) for clue in ranked]
@@ -108,7 +116,7 @@ def derivations(row: DataRow, evidence: Evidence) -> Iterator[Derivation]:
             yield Derivation((Reading(answer, reading.clues),))
         return
     printed = _readings(evidence, _NUMBER, among=_NUMBER)
-    yield from (Derivation((one,)) for one in printed if is_right(one.value, row.answers))
+    found = [Derivation((one,)) for one in printed if is_right(one.value, row.answers)]
     question = re.sub(r"\b(half|halves|double|twice)\b", "2", row.question, flags=re.IGNORECASE)
     given = [f"{value:.12g}" for value in dict.fromkeys(values(question)) if value not in (0, 1)]
     sums = [
@@ -116,15 +124,27 @@ def derivations(row: DataRow, evidence: Evidence) -> Iterator[Derivation]:
         for one, number, form in itertools.product(printed, given, _WITH_GIVEN)
     ]
     named = [one for one in printed if any(_is_named(clue, question) for clue in one.clues)]
-    sums += [
+    found += _giving(row.answers, sums + _of_two(named, question))
+    # A word of the trade, such as "net weight", names neither of its operands.
+    marked = [one for one in printed if one.clues][:_MOST_PAIRED]
+    yield from found or _giving(row.answers, _of_two(marked, question))
+
+
+def _of_two(readings: Sequence[Reading], question: str) -> list[Derivation]:
+    return [
         Derivation((a, b), form.format(a.value, b.value))
-        for (a, b), form in itertools.product(itertools.permutations(named, 2), _OF_TWO)
-        if not {c for c in a.clues & b.clues if _is_named(c, question)}
+        for (a, b), form in itertools.product(itertools.permutations(readings, 2), _OF_TWO)
+        if not any(_is_named(clue, question) for clue in a.clues & b.clues)
     ]
-    for one in sums:
-        needed = all(values(reading.value) != [0] for reading in one.readings)
-        if needed and is_right(arithmetic.complete(f"{one.expression} ="), row.answers):
-            yield one
+
+
+def _giving(answers: Sequence[str], sums: Sequence[Derivation]) -> list[Derivation]:
+    return [
+        one
+        for one in sums
+        if all(values(reading.value) != [0] for reading in one.readings)
+        and is_right(arithmetic.complete(f"{one.expression} ="), answers)
+    ]
 
 
 def _readings(evidence: Evidence, pattern: str, among: str) -> list[Reading]:
