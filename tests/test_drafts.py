@@ -98,6 +98,37 @@ def test_labels_that_the_question_names_need_no_other_image(printed):
     assert printed.chain([row], row) == ["Perception: The buyer is Ann Lee.", "Answer: Ann Lee"]
 
 
+def ticket(printed, question, answer, **fields):
+    texts = [(f"{name}: {value}", 10, 30 * y) for y, (name, value) in enumerate(fields.items())]
+    return printed.row(question, answer, *texts)
+
+
+def test_operands_that_no_question_names_are_found_from_other_images(printed):
+    weights = (900, 350), (720, 410), (655, 120)
+    rows = [
+        ticket(printed, "How heavy is the load?", str(a - b), Bay=7, Tare=b, Gross=a)
+        for a, b in weights
+    ]
+    found = ["The gross is 900.", "The tare is 350.", "900 - 350 = 550", "550"]
+    assert [line.partition(": ")[2] for line in printed.chain(rows, rows[0])] == found
+    assert printed.chain(rows[:2], rows[0]) == []
+
+
+def test_a_sum_has_one_order_however_its_lines_are_printed(printed):
+    bills = {"Toll": 30, "Fee": 12}, {"Fee": 40, "Toll": 9}, {"Toll": 25, "Fee": 70}
+    rows = [ticket(printed, "What is owed?", str(sum(own.values())), **own) for own in bills]
+    sums = [printed.chain(rows, row)[-2].partition(": ")[2] for row in rows]
+    assert sums == ["12 + 30 = 42", "40 + 9 = 49", "70 + 25 = 95"]
+
+
+def test_a_label_that_only_often_marks_the_answer_does_not_stand_in_for_a_misread_one(printed):
+    paid = [(8, 8), (6, 6), (5, 5), (9, 10), (7, 20), (4, 50), (3, 5)]
+    rows = [ticket(printed, "How much was it?", str(a), Total=a, Cash=b) for a, b in paid]
+    rows.append(ticket(printed, "How much was it?", "15", Total="1S", Cash=15))
+    assert printed.chain(rows, rows[0])[0] == "Perception: The total is 8."
+    assert printed.chain(rows, rows[-1]) == []
+
+
 @pytest.mark.parametrize("answer", ["3.25", "25", "yes", "77"])
 def test_an_answer_that_is_printed_by_chance_or_not_at_all_gives_no_chain(printed, answer):
     row = bill(printed, "How long did we stay?", answer)

@@ -71,6 +71,7 @@ class Backwards:
                 options.append((bool(derivation.expression), support, derivation, best))
         if not options:
             return ()
+        options.sort(key=lambda option: [clue for _, clue in option[3]])  # One order for a sum.
         _, _, derivation, best = max(options, key=lambda option: option[:2])
         return _write(derivation, [clue for _, clue in best], row.answers[0], calls)
 
