@@ -53,11 +53,12 @@ def test_int8_is_refused_off_the_cpu(tiny, monkeypatch):
 
 
 @pytest.mark.parametrize("product", ["_with_onednn", "_with_fbgemm", "_with_torch"])
-def test_each_library_gives_the_whole_product(product):
+@pytest.mark.parametrize("count", [1, 5, 200])
+def test_each_library_gives_the_whole_product(product, count):
     if not {"_with_onednn": int8.has_amx, "_with_fbgemm": int8.int8_pays}.get(product, lambda: 1)():
         pytest.skip("This CPU lacks it.")
     torch.manual_seed(0)
-    whole, rows = torch.randint(-63, 64, (24, 64)), torch.randint(-127, 128, (5, 64)).float()
+    whole, rows = torch.randint(-63, 64, (24, 64)), torch.randint(-127, 128, (count, 64)).float()
     found = getattr(int8, product)(whole.to(torch.int8), torch.full((24,), 0.5))(rows.clone())
     assert found.equal(rows @ whole.float().T / 2)
 

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor, nn
 
 _BLOCK = 32  # The channels that are mixed with each other.
+_FEW = 128  # Rows.
 _ZERO = 128  # Of unsigned activations.
 
 Rounded = dict[str, Tensor]  # A weight's `whole` numbers, and the `scale` of each row.
@@ -55,8 +56,15 @@ def _with_onednn(whole: Tensor, scale: Tensor) -> Product:
 
 
 def _with_torch(whole: Tensor, scale: Tensor) -> Product:
-    weight = whole.T.contiguous()
-    return lambda turned: torch._int_mm(_round(turned), weight).float().mul_(scale)  # noqa: SLF001
+    """Nothing is packed. Only the right side of a product is copied, so the smaller goes there."""
+    multiply = torch._int_mm  # noqa: SLF001
+
+    def product(turned: Tensor) -> Tensor:
+        rows = _round(turned)
+        found = multiply(whole, rows.T).T if len(rows) <= _FEW else multiply(rows, whole.T)
+        return turned.new_empty(found.shape).copy_(found).mul_(scale)
+
+    return product
 
 
 def _round(turned: Tensor) -> Tensor:
@@ -96,10 +104,16 @@ def round_weight(weight: Tensor) -> Rounded:
 class Int8Linear(nn.Module):
     """`x @ weight.T + bias` for rows `x`, without gradients."""
 
-    def __init__(self, weight: Tensor | Rounded, bias: Tensor | None = None) -> None:
+    def __init__(
+        self, weight: Tensor | Rounded, bias: Tensor | None = None, decoding: bool = False
+    ) -> None:
+        """oneDNN's packed product is the faster for many rows, and takes twice as long for few."""
         super().__init__()
         rounded = round_weight(weight) if isinstance(weight, Tensor) else weight
-        make = _with_onednn if has_amx() else _with_fbgemm if int8_pays() else _with_torch
+        if has_amx():
+            make = _with_torch if decoding else _with_onednn
+        else:
+            make = _with_fbgemm if int8_pays() else _with_torch
         self._product = make(rounded["whole"], rounded["scale"])
         self._bias = None if bias is None else bias.detach().float()
 

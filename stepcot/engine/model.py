@@ -101,9 +101,8 @@ class Model:
 
         def make(layer: str, weight: Callable[[], Tensor], bias: Tensor | None) -> nn.Module:
             file = f"{layer}.safetensors"
-            return Int8Linear(
-                disk_cached(folder, file, lambda: round_weight(weight()), save, load), bias
-            )
+            rounded = disk_cached(folder, file, lambda: round_weight(weight()), save, load)
+            return Int8Linear(rounded, bias, decoding=True)
 
         return make
 
