@@ -1,9 +1,9 @@
-"""Time stepcot beside transformers' `generate`, on the same model, tiles and numbers of tokens.
+"""Time stepcot beside its peers, on the same model, tiles and numbers of tokens.
 
-Run `python benchmarks/speed.py` with nothing else busy. Each image is asked two generated
-two-step questions. stepcot goes first, with everything on. `generate` then samples
-as many chains, each of their mean length, from the same weights in float32, and scores nothing.
-The seconds of stepcot's OCR, which `generate` does without, are also given by themselves.
+Run `python benchmarks/speed.py [--llama-cpp CHECKOUT]` with nothing else busy. Each image is asked
+two generated two-step questions. stepcot goes first, with everything on. transformers' `generate`
+then samples as many chains, each of their mean length, in float32, and llama.cpp decodes as many.
+The peers read and score nothing, so the seconds of stepcot's OCR are also given by themselves.
 Each engine and N has a process of its own, so that its peak memory is its own.
 """
 
@@ -21,6 +21,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from llama_cpp_peer import Peer
 from PIL import Image
 
 import stepcot
@@ -130,15 +131,23 @@ def alone(function: Callable[..., Any], *arguments: Any) -> Any:
         return pool.submit(function, *arguments).result()
 
 
-def summarise(engine: str, n: int, rows: list[Row], peak: float) -> Row:
+def summarise(engine: str, n: int, rows: list[Row], peak: float | None = None) -> Row:
     turns = {
         turn: {key: round(fmean(row[key] for row in rows[index::2]), 2) for key in rows[0]}
         for index, turn in enumerate(TURNS)
     }
     cells = (f"{t}: {own['first_step']:.2f} s, {own['total']:.2f} s" for t, own in turns.items())
-    print(f"{engine:<9}N={n:<4}", *cells, f"{peak:.1f} GB", sep="   ", file=sys.stderr)
+    print(
+        f"{engine:<9}N={n:<4}", *cells, f"{peak:.1f} GB" if peak else "", sep="   ", file=sys.stderr
+    )
     lengths = [row["chain_tokens"] for row in rows]
-    return {"engine": engine, "n": n, **turns, "peak_gb": round(peak, 2), "chain_tokens": lengths}
+    return {
+        "engine": engine,
+        "n": n,
+        **turns,
+        "peak_gb": peak and round(peak, 2),
+        "chain_tokens": lengths,
+    }
 
 
 def main() -> None:
@@ -148,16 +157,23 @@ def main() -> None:
     parser.add_argument("--n", type=int, nargs="+", default=[1, 8])
     parser.add_argument("--images", type=int, default=3)
     parser.add_argument("--soak", type=int, metavar="K", help="instead, memory over K questions")
+    parser.add_argument("--llama-cpp", type=Path, metavar="CHECKOUT", help="see llama_cpp_peer.py")
     options = parser.parse_args()
+    if options.llama_cpp and options.tiles != 1:
+        parser.error("llama.cpp is raced at one tile.")
     result: Row = {"model": options.model, "tiles": options.tiles, "machine": platform.machine()}
     if options.soak:
         result |= alone(soak, options)
     else:
         print("Seconds to the first step, then in all; and peak memory.", file=sys.stderr)
         result |= {"images": options.images, "rows": []}
+        peer = options.llama_cpp and Peer(options.llama_cpp, options.model)
         for n in options.n:
             ours, peak = alone(time_stepcot, options, n)
             result["rows"].append(summarise("stepcot", n, ours, peak))
+            if peer:
+                theirs, setting = peer.time(n, ours)
+                result["rows"].append(summarise("llama.cpp", n, theirs) | {"setting": setting})
             result["rows"].append(summarise("generate", n, *alone(time_generate, options, n, ours)))
     print(json.dumps(result, indent=1))
 
