@@ -47,7 +47,7 @@ class Pipeline:
     def prepare(self, image: Image.Image) -> None:
         """Do now what any question about the image would begin with. The caches keep it."""
         problem = Problem(image, "")
-        self.policy.prepare(problem)
+        self.policy.anticipate(problem)
         if isinstance(self.scorer, Cached):
             self.scorer.start(problem)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 from drawings import draw
 from matplotlib.patches import Rectangle
+from PIL import Image
 
 from stepcot.core.nodes import node_dict, read_tree
 from stepcot.core.problem import Problem
@@ -13,7 +14,9 @@ from stepcot.core.settings import Sampling
 from stepcot.core.steps import Step, parse_step
 from stepcot.core.tree import Score
 from stepcot.engine.ocr import Ocr
+from stepcot.evidence.colours import Paint
 from stepcot.evidence.layout import Layout
+from stepcot.evidence.pieces import Piece
 from stepcot.scorers.witnesses.text import TextWitness
 from stepcot.search.growth import Search
 from stepcot.search.outcome import Outcome
@@ -154,3 +157,15 @@ def test_a_repair_is_stored_and_shown_with_what_the_model_wrote():
     kept, repaired = (captions.check(chain.nodes[0]) for chain in tree.chains())
     assert kept == "Checked: the image has 27."
     assert repaired == f"Repaired from the image: the model wrote “21” {kept}"
+
+
+def test_a_chain_with_a_repair_is_tagged():
+    groups = search(2).groups()
+    assert ["repaired" in captions.tags(group) for group in groups].count(True) == 1
+
+
+@pytest.mark.parametrize(("paper", "found"), [("black", (255, 255, 255)), ("lightgrey", None)])
+def test_white_is_a_legend_s_colour_on_dark_paper_alone(paper, found):
+    image = Image.new("RGB", (200, 100), paper)
+    image.paste("white", (40, 44, 56, 56))
+    assert Paint(image).of_key(Piece("Men", (60, 42, 100, 58), 16, 80, 50), []) == found

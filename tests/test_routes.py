@@ -12,11 +12,13 @@ from stepcot.core.problem import Problem
 from stepcot.core.protocols import Request
 from stepcot.core.steps import Step, parse_step
 from stepcot.engine.adapter import find_adapter
+from stepcot.engine.fused import FusedDecoder
 from stepcot.engine.grammar import Grammar
 from stepcot.engine.ocr import Ocr
 from stepcot.engine.trainable import Trainable
 from stepcot.evidence.store import Specialists
 from stepcot.policies.local import LocalPolicy
+from stepcot.reasoner import pipeline_of
 from stepcot.scorers.prm.calls import call_features
 from stepcot.scorers.prm.head import Head
 from stepcot.tasks.grounded.catalogue import make_grounded
@@ -56,6 +58,24 @@ def test_chains_take_routes_only_with_an_adapter_that_knows_them(
     assert found == ["sight"] * 4 + ["plain"] and "tools are turned off" in trace.to_dict()["note"]
     found, trace = routes(adapter)
     assert found == [None] * 5 and trace.settings["tools"] == []
+
+
+def test_after_a_head_start_no_route_reads_the_image_again(
+    tiny, taught, chart, short_chains, monkeypatch
+):
+    reasoner, read = Reasoner(tiny, taught, "confidence"), []
+    pipeline_of(reasoner).prepare(chart)
+    forward = FusedDecoder._forward
+
+    def watched(decoder, spans):
+        read.extend(start for tree, start, _ in spans if start <= max(tree.features))
+        return forward(decoder, spans)
+
+    monkeypatch.setattr(FusedDecoder, "_forward", watched)
+    assert first_steps(reasoner.solve(chart, "What?", n=5))[4]["route"] == "plain"
+    assert read == []
+    reasoner.solve(chart.rotate(90), "What?", n=5)
+    assert read == [0, 0]  # Once with the adapter, and once without.
 
 
 def test_a_user_s_tool_writes_in_a_chain_and_survives_saving(

@@ -66,6 +66,9 @@ class Policy(Protocol):
     def prepare(self, problem: Problem) -> None:
         """Encode the image ahead of `start`."""
 
+    def anticipate(self, problem: Problem) -> None:
+        """Do all that a question about the image would begin with, on every route."""
+
     def start(self, problem: Problem) -> Any:
         """A context that owns this problem's cache."""
 

@@ -147,13 +147,13 @@ class Model:
             return self.prompt(problem.image, text, tiles, tree)
         prompts = self._prompts.setdefault(problem, {})
         if (decoder, text, tiles) not in prompts:
-            visual = self.vision.see(problem.image, tiles)
-            opening = self._opening(decoder, visual).fork()
-            prompts[decoder, text, tiles] = self._lay_out(visual, text, opening)
+            opening = self.opening(decoder, problem.image, tiles)
+            prompts[decoder, text, tiles] = self.prompt(problem.image, text, tiles, opening)
         return prompts[decoder, text, tiles]
 
-    def _opening(self, decoder: Decoder, visual: Visual) -> TokenTree:
-        """The prompt up to the image's end, computed once for all questions about it."""
+    def opening(self, decoder: Decoder, image: Image.Image, tiles: Tiles) -> TokenTree:
+        """A new tree with the prompt up to the image's end, which is computed once an image."""
+        visual = self.vision.see(image, self.count_tiles(image, tiles))
         kept = self._openings.setdefault(decoder, {})
         key = visual.markup, visual.grid, hashlib.sha256(visual.features.numpy().tobytes()).digest()
         tree = kept.pop(key, None)
@@ -164,7 +164,7 @@ class Model:
         kept[key] = tree
         if len(kept) > _OPENINGS:
             del kept[next(iter(kept))]
-        return tree
+        return tree.fork()
 
     def _lay_out(self, visual: Visual, text: str, tree: TokenTree) -> Prompt:
         tokens = self.vocabulary.prompt(visual, text)

@@ -13,7 +13,7 @@ Colour = tuple[float, ...]
 
 NAMES = "red|orange|yellow|green|teal|blue|navy|purple|violet|pink|brown|gr[ae]y|black"
 _APART = 32.0
-_WHITE = 245
+_WHITE, _DARK = 245, 128
 # The hues, in degrees, that people give each name. They overlap.
 _HUES = {
     "red": (-20, 16),
@@ -66,7 +66,8 @@ class Paint:
                 long = last - first >= max(4, (0.45 if inside else 0.25) * size)
                 if long and first + start < left + 0.4 * size:
                     swatches.append(tuple(np.median(line[first:last], 0).tolist()))
-        swatches = [colour for colour in swatches if min(colour) < _WHITE]  # A box round the label.
+        if max(self.paper) > _DARK:  # There, white is a box round the label.
+            swatches = [colour for colour in swatches if min(colour) < _WHITE]
         return max(swatches, key=lambda c: math.dist(c, self.paper), default=self._ink(label))
 
     def crop(self, box: Sequence[float]) -> np.ndarray:

@@ -112,6 +112,11 @@ class LocalPolicy:
         """Encode the image ahead of `start`."""
         self.model.vision.see(problem.image, self.model.count_tiles(problem.image, self.tiles))
 
+    def anticipate(self, problem: Problem) -> None:
+        self.model.opening(self.decoder, problem.image, self.tiles)
+        if "plain" in self.routes:
+            self.untuned.opening(problem.image)
+
     @functools.cached_property
     def untuned(self) -> Untuned:
         return Untuned(self.model, self.tiles)

@@ -79,6 +79,8 @@ class ServerPolicy:
     def prepare(self, problem: Problem) -> None:
         """The server encodes an image with each request."""
 
+    anticipate = prepare
+
     def start(self, problem: Problem) -> Context:
         question = question_text(problem.question, problem.choices)
         return Context(Picture(problem.image).url, question, self.toolbox.start(problem.image))

@@ -4,9 +4,9 @@ import functools
 import re
 from collections.abc import Sequence
 from string import ascii_uppercase
-from weakref import WeakKeyDictionary
 
 import torch
+from PIL import Image
 
 from stepcot.core.problem import Problem, needs_listing
 from stepcot.core.protocols import Reply
@@ -31,7 +31,10 @@ class Untuned:
         self._decoder = model.decoder()
         self._banned = model.vocabulary.control.clone()
         self._banned[model.vocabulary.end_of_turn] = False
-        self._trees: WeakKeyDictionary[Problem, TokenTree] = WeakKeyDictionary()
+
+    def opening(self, image: Image.Image) -> TokenTree:
+        """An image is read once, for all questions about it and for both ways of asking."""
+        return self._model.opening(self._decoder, image, self._tiles)
 
     def direct(self, problems: Sequence[Problem]) -> list[Reply]:
         """Ask for a brief answer."""
@@ -55,9 +58,8 @@ class Untuned:
     def ask(self, problems: Sequence[Problem], texts: Sequence[str]) -> list[Reply]:
         """A reply to each text. A long one that states no answer is asked for its final answer."""
         vocabulary = self._model.vocabulary
-        # An image is read once, for all questions about it and for both ways of asking.
-        trees = {id(p.image): self._trees.get(p) or TokenTree() for p in problems}
-        self._trees.update({problem: trees[id(problem.image)] for problem in problems})
+        images = {id(problem.image): problem.image for problem in problems}
+        trees = {key: self.opening(image) for key, image in images.items()}
         prompts = [
             self._model.prompt(problem.image, text, self._tiles, trees[id(problem.image)])
             for problem, text in zip(problems, texts, strict=True)

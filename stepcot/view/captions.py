@@ -41,6 +41,8 @@ def route(chain: Chain) -> str:
 
 def tags(group: Group) -> list[str]:
     found = ["winner" if group.winner else "", route(group.chain)]
+    if any(step.replaces for step in group.chain.steps):
+        found.append("repaired")
     if len(group.numbers) > 1:
         found.append(f"{len(group.numbers):,} identical")
     if not group.voting:

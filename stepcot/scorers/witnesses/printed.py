@@ -1,5 +1,6 @@
 """The numbers of a step against those that the image prints, whatever the step's wording."""
 
+import functools
 import itertools
 import re
 from collections.abc import Sequence
@@ -104,11 +105,12 @@ def is_founded(rows: Sequence[Row], question: str, steps: Steps) -> bool:
     return bool(operands & printed) and operands <= printed | free and not read & printed - free
 
 
-def _numbers(text: str) -> set[float]:
+@functools.lru_cache(1024)
+def _numbers(text: str) -> frozenset[float]:
     """OCR may join a currency to its amount, space the cents off, or take a comma for the point."""
     apart = re.sub(r"(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])", " ", text)
     mended = re.sub(r"(?<=\d) ?[.,] ?(?=\d\d\b)", ".", apart)
-    return {abs(value) for value in (*values(apart), *values(mended))} | set(values(apart))
+    return frozenset((*map(abs, (*values(apart), *values(mended))), *values(apart)))
 
 
 def _named(rows: Sequence[Row], text: str) -> list[Row]:
