@@ -20,7 +20,7 @@ _DRAFT = 1.0
 _UPDATE = 0.4  # Of step tuning, on a cached image.
 _GENERATED = 1.2  # An image, in step tuning or for the PRM.
 _LABEL = 0.8  # A question, for the PRM.
-_PPO_UPDATE = 4.0
+_PPO_UPDATE = 10.0
 
 _HELD_OUT = 0.25  # Of the images, for the tuning part and the held-out part together.
 _MOST_CHECKED = 240  # Questions.
