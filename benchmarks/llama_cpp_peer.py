@@ -3,6 +3,7 @@
 It needs a llama.cpp checkout that can run its converter, with native builds of `llama-mtmd-cli`,
 `llama-batched-bench` and `llama-quantize` in `build/bin`. The time is the sum of encoding one tile,
 reading one shared prompt and decoding the chains as a batch. Resizing and sampling are left out.
+On a CPU with AMX, GCC 12 drops the tiles' setup: compile `mmq.cpp` with `-fno-tree-dse -fno-dse`.
 """
 
 import functools

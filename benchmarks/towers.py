@@ -5,8 +5,10 @@ turns on each tile, so that a busy machine slows all alike. `cosine` is with flo
 shows a broken conversion, and is no measure of the answers.
 """
 
+import contextlib
 import itertools
 import json
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -94,8 +96,9 @@ def main() -> None:
         "torch, float32": lambda tile: tower(torch.from_numpy(pixels(tile))),
         "stepcot": lambda tile: vision.see(tile, 1).features,
     }
-    for peer in (with_onnx, with_openvino):
-        runtimes.update(peer(tower, tiles[:CALIBRATING]))
+    with contextlib.redirect_stdout(sys.stderr):
+        for peer in (with_onnx, with_openvino):
+            runtimes.update(peer(tower, tiles[:CALIBRATING]))
     seconds: dict[str, list[float]] = {name: [] for name in runtimes}
     features: dict[str, list[Tensor]] = {name: [] for name in runtimes}
     for tile, name in itertools.product(tiles[CALIBRATING:], runtimes):
