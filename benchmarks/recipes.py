@@ -12,7 +12,7 @@ MAIN = ("generated", "chartqa", "tabmwp")
 _ROWS = {"generated": 12, "chartqa": 72, "tabmwp": 72, "daquar": 96, "coco": 72, "nlvr": 96}
 _ROWS |= {"receipts": 48}
 _WIDE_ROWS = {"chartqa": 36, "receipts": 24, "coco": 48, "daquar": 48}
-_NATIVE_ROWS = {"chartqa": 20, "coco": 24, "nlvr": 24, "receipts": 24}
+_NATIVE_ROWS = {"chartqa": 20, "tabmwp": 20, "daquar": 20, "coco": 24, "nlvr": 24, "receipts": 24}
 _GROUNDING_ROWS = {"colours": 20, "absent": 24, "everyday": 20}
 _FAST_ROWS = {
     "generated": 180,

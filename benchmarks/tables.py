@@ -3,6 +3,7 @@
 `python benchmarks/tables.py` prints each passage that its page lacks, to be put in by hand.
 """
 
+import itertools
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -99,9 +100,10 @@ def comparisons() -> Iterator[str]:
 
 
 def learning() -> Iterator[str]:
-    for one in study("convention").values():
+    for name in ("receipts", "tickets", "convention"):
+        one, shipped = study(name).values()
         shares = (f"{100 * share:.1f}" for share in (one["before"], *one["after"]))
-        yield line(one["questions"], *shares, signed(one["gain"]))
+        yield line(one["questions"], *shares, signed(one["gain"]), signed(shipped["gain"]))
     for name, one in study("ppo").items():
         after = ", ".join(f"{100 * share:.0f}" for share in one["after"])
         if "entropy" in one:
@@ -124,10 +126,12 @@ def speed() -> Iterator[str]:
         )
         yield line(title, *(f"{figure:.1f}" for figure in figures))
     rows = study("speed")["rows"]
-    for ours, theirs in zip(rows[::2], rows[1::2], strict=True):
-        turns = ("new image", "second question")
-        totals = (row[turn]["total"] for turn in turns for row in (ours, theirs))
-        yield line(ours["n"], *(f"{one:.1f}" for one in (ours["new image"]["ocr"], *totals)))
+    for n, turn in itertools.product((1, 8), ("new image", "second question")):
+        ours, *peers = (row[turn] for row in rows if row["n"] == n)
+        figures = ours["total"], ours["ocr"], *(peer["total"] for peer in peers)
+        yield line(n, turn, *(f"{figure:.1f}" for figure in figures))
+    for name, tower in study("towers")["runtimes"].items():
+        yield line(name, f"{tower['seconds']:.2f}", f"{tower['cosine']:.3f}")
 
 
 def missing() -> list[tuple[str, str]]:
