@@ -107,7 +107,7 @@ class Int8Linear(nn.Module):
     def __init__(
         self, weight: Tensor | Rounded, bias: Tensor | None = None, decoding: bool = False
     ) -> None:
-        """oneDNN's packed product is the faster for many rows, and takes twice as long for few."""
+        """oneDNN takes seconds to pack a model, which pays for many rows but not in decoding."""
         super().__init__()
         rounded = round_weight(weight) if isinstance(weight, Tensor) else weight
         if has_amx():
