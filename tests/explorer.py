@@ -61,7 +61,7 @@ class Fake:
         settings = {"scorer": "fake", "witnesses": []}
         return SimpleNamespace(_pipeline=Pipeline(self, scorer, settings))
 
-    def prepare(self, problem):
+    def anticipate(self, problem):
         pass
 
     def start(self, problem):

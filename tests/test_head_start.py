@@ -32,13 +32,13 @@ def slow():
     """A model whose encoder runs layer after layer, until the test lets it finish."""
     fake, log, finish = Fake(), queue.Queue(), threading.Event()
 
-    def prepare(problem):
+    def anticipate(problem):
         log.put(f"began {(colour := colour_of(problem.image.getpixel((0, 0))))}")
         while not finish.wait(0.01):
             torch.nn.Identity()(None)
         log.put(f"finished {colour}")
 
-    fake.prepare = prepare
+    fake.anticipate = anticipate
     fake.start = lambda problem: log.put(f"asked {problem.question}") or problem
     told = lambda count: [log.get(timeout=60) for _ in range(count)]  # noqa: E731
     yield SimpleNamespace(load=fake.reasoner, told=told, finish=finish)
