@@ -53,7 +53,7 @@ class Adapter:
         """Whether it was made for this model, or for one that this is a copy of."""
         return Path(self.base).name == Path(model).name
 
-    def fits(self, shapes: dict[str, tuple[int, ...]]) -> bool:
+    def fits(self, shapes: dict[str, list[int]]) -> bool:
         """Whether each tensor belongs to one of these linear layers, by name and shape."""
         for name, tensor in self.tensors.items():
             module, _, part = name.removeprefix(_PREFIX).partition(".lora_")
@@ -69,6 +69,10 @@ class Adapter:
             return weight
         up = self.tensors[f"{_PREFIX}{module}.lora_B.weight"]
         return weight.float() + self.scale * up.float() @ down.float()
+
+
+def merged(adapter: Adapter | None, module: str, weight: Tensor) -> Tensor:
+    return adapter.merge(module, weight) if adapter else weight
 
 
 def read_tensors(file: Path) -> dict[str, Tensor]:

@@ -1,6 +1,7 @@
 """Finding a pretrained model's files, and a device to run it on."""
 
 import contextlib
+import functools
 import hashlib
 import json
 import sys
@@ -11,11 +12,14 @@ from typing import Any
 
 import torch
 from huggingface_hub import snapshot_download
-from transformers import AutoImageProcessor, AutoModelForImageTextToText, AutoTokenizer
-from transformers.utils import logging
+from safetensors.torch import load_file
+from torch import Tensor
 
 from stepcot.core import team
 from stepcot.core.errors import StepcotError
+from stepcot.core.files import cache_folder, disk_cached
+from stepcot.core.settings import FAST_MODEL, MODEL
+from stepcot.engine.description import Description, describe
 from stepcot.engine.downloads import failure, watched
 from stepcot.engine.families import FAMILIES, Family
 from stepcot.engine.hub import check_weights
@@ -31,8 +35,35 @@ class Checkpoint:
     revision: str
     family: Family
 
+    @property
+    def known(self) -> bool:
+        """Whether it is a preset, which can start without the seconds that transformers takes."""
+        return self.name in (MODEL, FAST_MODEL) and self.folder.name == self.revision
+
+    @functools.cached_property
+    def description(self) -> Description:
+        def make() -> Description:
+            return describe(self.network(), self.tokenizer(), self.template(), self.pixels())
+
+        folder = cache_folder("descriptions") if self.known else None
+        name = f"{self.revision}-{Description.VERSION}.json"
+        return disk_cached(folder, name, make, Description.dump, Description.load)
+
+    def tensors(self) -> dict[str, Tensor]:
+        """The weights by name, mapped from disk. The pages that are read go with the last one."""
+        if not self.known:
+            return self._state
+        check_weights(self.name, self.folder)
+        return load_file(self.folder / "model.safetensors")
+
+    @functools.cached_property
+    def _state(self) -> dict[str, Tensor]:
+        return self.network().state_dict()
+
     def network(self) -> Any:
         """A fresh frozen copy, in the precision it was saved in, mapped from disk."""
+        from transformers import AutoModelForImageTextToText
+
         check_weights(self.name, self.folder)
         with loading(self.name):
             network = AutoModelForImageTextToText.from_pretrained(
@@ -42,10 +73,14 @@ class Checkpoint:
 
     # transformers' whole processor is not used, since Qwen's needs torchvision for its videos.
     def tokenizer(self) -> Any:
+        from transformers import AutoTokenizer
+
         with loading(self.name):
             return AutoTokenizer.from_pretrained(self.folder, **_OWN_CODE_ONLY)
 
     def pixels(self) -> Any:
+        from transformers import AutoImageProcessor
+
         with loading(self.name):
             return AutoImageProcessor.from_pretrained(self.folder, **_OWN_CODE_ONLY)
 
@@ -61,6 +96,8 @@ class Checkpoint:
 @contextlib.contextmanager
 def loading(name: str) -> Iterator[None]:
     """Load weights without a progress bar, and with an error that a user can read."""
+    from transformers.utils import logging
+
     bars = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()
     try:

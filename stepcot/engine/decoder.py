@@ -2,13 +2,13 @@
 
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from stepcot.engine.adapter import Adapter
+from stepcot.engine.adapter import Adapter, merged
 from stepcot.engine.attention import attention
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.families import Family
@@ -17,15 +17,17 @@ from stepcot.engine.text import Span, Text
 
 _CHUNK = 768  # Tokens a pass: enough to fill the cores, few enough to stay in their caches.
 
-
-def merged(adapter: Adapter | None, name: str, weight: Tensor) -> Tensor:
-    return adapter.merge(name, weight) if adapter else weight
+Place = tuple[TokenTree, int]
+"""A tree, and one of its slots."""
 
 
 class Decoder(ABC):
     """A text model with an adapter, if any, merged into its weights."""
 
-    head: nn.Module
+    head: Callable[[Tensor], Tensor]
+    """From the last layer's states to logits."""
+    cheap_rows = 0
+    """Up to this many tokens of a tree, a pass costs so little more that guessing pays."""
 
     @torch.inference_mode()
     def run(self, trees: Iterable[TokenTree]) -> None:
@@ -46,7 +48,7 @@ class Decoder(ABC):
                 tree.computed = stop
 
     @torch.inference_mode()
-    def logits(self, places: list[tuple[TokenTree, int]]) -> Tensor:
+    def logits(self, places: Sequence[Place]) -> Tensor:
         """The next-token logits after each slot, [places, vocabulary], on the CPU."""
         self.run(tree for tree, _ in places)
         return self.head(torch.stack([tree.hidden[slot] for tree, slot in places])).cpu()
@@ -69,8 +71,8 @@ class GeneralDecoder(Decoder):
     ) -> None:
         for name, module in list(network.named_modules()):
             if type(module) is nn.Linear and name.startswith((f"model.{family.text}.", "lm_head")):
-                weight = functools.partial(merged, adapter, name, module.weight)
-                network.set_submodule(name, frozen(name, weight, module.bias))
+                weight = merged(adapter, name, module.weight)
+                network.set_submodule(name, frozen(weight, module.bias))
         self.head, self._text, self._device = network.lm_head, Text(network, family, device), device
         config = self._text.layers.config
         size = self._text.layers.layers[0].self_attn.head_dim

@@ -1,16 +1,15 @@
 """A faster decoder for SmolVLM, whose layers are so small that the calls between them count."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from stepcot.engine.adapter import Adapter
 from stepcot.engine.attention import attention
-from stepcot.engine.decoder import Decoder, merged
+from stepcot.engine.decoder import Decoder
 from stepcot.engine.linear import MakeLinear
+from stepcot.engine.llama import Llama
 from stepcot.engine.text import Span, embed
 
 
@@ -23,50 +22,15 @@ class _Layer:
 
 
 class FusedDecoder(Decoder):
-    """A Llama forward pass in as few calls as it allows.
+    """A Llama forward pass in as few calls as it allows."""
 
-    Projections of one input are one matrix, which also holds the weights of the norm before it.
-    The two halves of each query and key are interleaved, so that a rotation is a complex product.
-    """
-
-    def __init__(
-        self, network: Any, adapter: Adapter | None, device: torch.device, frozen: MakeLinear
-    ) -> None:
-        text = network.model.text_model
-        names = {module: name for name, module in network.named_modules()}
-        self._heads = text.config.num_attention_heads
-        self._kv_heads = text.config.num_key_value_heads
-        self._head_size = size = text.layers[0].self_attn.head_dim
-        rows = torch.arange((self._heads + 2 * self._kv_heads) * size).view(-1, size)
-        rotated = rows[: self._heads + self._kv_heads].view(-1, 2, size // 2).mT
-        interleaved = torch.cat([rotated.flatten(), rows[-self._kv_heads :].flatten()])
-
-        def fuse(*linears: Any, norm: Any = None, order: Any = slice(None)) -> nn.Module:
-            def weight() -> Tensor:
-                parts = [merged(adapter, names[one], one.weight).float() for one in linears]
-                whole = torch.cat(parts)[order]
-                return whole if norm is None else whole * norm.weight
-
-            biases = [linear.bias for linear in linears if linear.bias is not None]
-            bias = torch.cat(biases)[order] if biases else None
-            return frozen(names[linears[0]], weight, bias)
-
-        def prepare(layer: Any) -> _Layer:
-            heads, mlp = layer.self_attn, layer.mlp
-            qkv = heads.q_proj, heads.k_proj, heads.v_proj
-            return _Layer(
-                fuse(*qkv, norm=layer.input_layernorm, order=interleaved),
-                fuse(heads.o_proj),
-                fuse(mlp.gate_proj, mlp.up_proj, norm=layer.post_attention_layernorm),
-                fuse(mlp.down_proj),
-            )
-
-        self._layers = [prepare(layer) for layer in text.layers]
-        self.head = fuse(network.lm_head)
-        self._norm = text.norm.weight.to(device, torch.float32)
-        self._embeddings = text.embed_tokens.weight
-        self._frequencies = text.rotary_emb.inv_freq.to(device, torch.float32)
-        self._epsilon = torch.tensor(text.config.rms_norm_eps, device=device)
+    def __init__(self, llama: Llama, device: torch.device, frozen: MakeLinear) -> None:
+        self._heads, self._kv_heads, self._head_size = llama.heads, llama.kv_heads, llama.head_size
+        self._layers = [_Layer(*(frozen(*one) for one in layer)) for layer in llama.layers()]
+        self.head = frozen(*llama.head())
+        self._norm, self._embeddings = llama.last_norm().to(device), llama.embeddings
+        self._frequencies = llama.frequencies.to(device)
+        self._epsilon = torch.tensor(llama.epsilon, device=device)
         self._device = device
 
     def _forward(self, spans: list[Span]) -> Tensor:

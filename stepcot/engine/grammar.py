@@ -11,7 +11,8 @@ from torch import Tensor
 
 from stepcot.core.steps import ANSWER, KINDS, Step
 from stepcot.engine.cache import TokenTree
-from stepcot.engine.decoder import Decoder
+from stepcot.engine.decoder import Place
+from stepcot.engine.guesses import Guesser
 from stepcot.engine.vocabulary import Vocabulary
 from stepcot.language import arithmetic
 
@@ -227,13 +228,13 @@ class Draft:
         self.length += len(tokens)
 
 
-def write_steps(decoder: Decoder, drafts: Sequence[Draft]) -> None:
+def write_steps(guesser: Guesser, drafts: Sequence[Draft]) -> None:
     """Decode all drafts as one batch, which each leaves when its line ends."""
     while active := [draft for draft in drafts if not draft.done]:
-        groups: dict[tuple[TokenTree, int], list[Draft]] = {}
+        groups: dict[Place, list[Draft]] = {}
         for draft in active:
             groups.setdefault((draft.tree, draft.slot), []).append(draft)
-        for logits, group in zip(decoder.logits(list(groups)), groups.values(), strict=True):
+        for place, logits in guesser.logits(list(groups)).items():
             shared: dict[object, Tensor] = {}
-            for draft in group:
+            for draft in groups[place]:
                 draft.advance(logits, shared)

@@ -7,6 +7,7 @@ matrix, which spreads them out and cancels in the product.
 
 import functools
 import math
+import platform
 import warnings
 from collections.abc import Callable
 
@@ -17,25 +18,30 @@ _BLOCK = 32  # The channels that are mixed with each other.
 _FEW = 128  # Rows.
 _ZERO = 128  # Of unsigned activations.
 
-Rounded = dict[str, Tensor]  # A weight's `whole` numbers, and the `scale` of each row.
 Product = Callable[[Tensor], Tensor]
 """Rounds turned rows, and multiplies them by a weight that is given as integers and row scales."""
 
 
 @functools.cache
-def _hadamard(size: int) -> Tensor:
+def hadamard(width: int) -> Tensor:
+    """The matrix that turns each block of a row of this width."""
+    size = math.gcd(width, _BLOCK)
     if size == 1:
         return torch.ones(1, 1)
-    return torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]), _hadamard(size // 2)) / math.sqrt(2)
+    return torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]), hadamard(size // 2)) / math.sqrt(2)
 
 
-def _turn(rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
-    """The turned rows, each scaled to reach `largest`, and the scales that undo it, [rows, 1]."""
-    size = math.gcd(rows.shape[1], _BLOCK)
-    turned = (rows.reshape(-1, size) @ _hadamard(size)).view(rows.shape)
-    reach = torch.maximum(turned.amax(1, True), -turned.amin(1, True))
+def turn_rows(rows: Tensor) -> Tensor:
+    turn = hadamard(rows.shape[1])
+    return (rows.reshape(-1, len(turn)) @ turn).view(rows.shape)
+
+
+def _scale(rows: Tensor, largest: int) -> Tensor:
+    """Scale each row in place to reach `largest`, and return the scales that undo it, [rows, 1]."""
+    reach = torch.maximum(rows.amax(1, True), -rows.amin(1, True))
     scale = reach.clamp_(min=1e-30) / largest
-    return turned.mul_(1 / scale), scale
+    rows.mul_(1 / scale)
+    return scale
 
 
 def _with_fbgemm(whole: Tensor, scale: Tensor) -> Product:
@@ -92,33 +98,32 @@ def int8_pays() -> bool:
 
 
 def levels() -> int:
-    """Of a weight, on each side of zero. fbgemm adds pairs of products in 16 bits on AVX2."""
-    return 63 if int8_pays() and not has_amx() else 127
+    """Of a weight, on each side of zero. On AVX2, pairs of products are added in 16 bits."""
+    return 127 if has_amx() or platform.machine().lower() in ("arm64", "aarch64") else 63
 
 
-def round_weight(weight: Tensor) -> Rounded:
-    turned, scale = _turn(weight.detach().float(), levels())
-    return {"whole": _round(turned), "scale": scale.flatten()}
+def round_rows(weight: Tensor) -> tuple[Tensor, Tensor]:
+    """A weight's whole numbers, and the scale of each row. The weight is used up."""
+    scale = _scale(weight, levels())
+    return _round(weight), scale.flatten()
 
 
 class Int8Linear(nn.Module):
     """`x @ weight.T + bias` for rows `x`, without gradients."""
 
-    def __init__(
-        self, weight: Tensor | Rounded, bias: Tensor | None = None, decoding: bool = False
-    ) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None = None, decoding: bool = False) -> None:
         """oneDNN takes seconds to pack a model, which pays for many rows but not in decoding."""
         super().__init__()
-        rounded = round_weight(weight) if isinstance(weight, Tensor) else weight
         if has_amx():
             make = _with_torch if decoding else _with_onednn
         else:
             make = _with_fbgemm if int8_pays() else _with_torch
-        self._product = make(rounded["whole"], rounded["scale"])
+        self._product = make(*round_rows(turn_rows(weight.detach().float())))
         self._bias = None if bias is None else bias.detach().float()
 
     def forward(self, x: Tensor) -> Tensor:
-        turned, scale = _turn(x.reshape(-1, x.shape[-1]), 127)
+        turned = turn_rows(x.reshape(-1, x.shape[-1]))
+        scale = _scale(turned, 127)
         product = self._product(turned).mul_(scale)
         product = product if self._bias is None else product.add_(self._bias)
         return product.view(*x.shape[:-1], product.shape[1])

@@ -9,8 +9,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-MakeLinear = Callable[[str, Callable[[], Tensor], Tensor | None], nn.Module]
-"""From a layer's name, what works out its weight, and its bias, to the layer."""
+MakeLinear = Callable[[Tensor, Tensor | None], nn.Module]
+"""From a weight and a bias to their layer."""
 
 
 @functools.cache

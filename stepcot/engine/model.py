@@ -1,16 +1,14 @@
 """A vision-language model, ready to run."""
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from PIL import Image
-from safetensors.torch import load, save
 from torch import Tensor, nn
 
 from stepcot.core.errors import StepcotError
-from stepcot.core.files import cache_folder, disk_cached
+from stepcot.core.files import cache_folder
 from stepcot.core.problem import Problem
 from stepcot.core.settings import Tiles, is_default
 from stepcot.engine.adapter import Adapter, shipped_folder
@@ -18,8 +16,9 @@ from stepcot.engine.cache import ROOT, TokenTree
 from stepcot.engine.checkpoint import choose_device, find_checkpoint
 from stepcot.engine.decoder import Decoder, GeneralDecoder
 from stepcot.engine.fused import FusedDecoder
-from stepcot.engine.int8 import Int8Linear, has_amx, int8_pays, levels, round_weight
-from stepcot.engine.linear import FrozenLinear, MakeLinear
+from stepcot.engine.int8 import Int8Linear, has_amx, int8_pays, levels
+from stepcot.engine.linear import FrozenLinear
+from stepcot.engine.llama import Llama
 from stepcot.engine.ocr import Ocr
 from stepcot.engine.tiles import choose_tiles
 from stepcot.engine.vision import Vision, Visual
@@ -48,22 +47,19 @@ class Model:
     def __init__(
         self, name: str, device: str | None = None, pack: bool = True, int8: bool | None = False
     ) -> None:
-        """With `int8` None, the default model, on which the cost was measured, takes it where it
-        pays. That model's vision tower is then rounded too."""
+        """With `int8` None, the default model, on which the cost was measured, takes it on a
+        CPU, and its decoders are compiled. Its vision tower is rounded too where that pays."""
         self.device = choose_device(device)
-        rounded = pack and is_default(name) and self.device.type == "cpu" and int8_pays()
-        self.int8 = rounded if int8 is None else int8
+        self._compiled = int8 is None and pack and is_default(name) and self.device.type == "cpu"
+        self.int8 = self._compiled or bool(int8)
         if int8 and self.device.type != "cpu":
             raise StepcotError("--int8 is for the CPU: leave it out, or give --device cpu.")
         self.checkpoint = find_checkpoint(name)
         self.pack = pack
-        network = self.checkpoint.network()
-        linears = ((name, m) for name, m in network.named_modules() if isinstance(m, nn.Linear))
-        self._shapes = {name: tuple(module.weight.shape) for name, module in linears}
-        self.vocabulary = Vocabulary(self.checkpoint, network.config, network.lm_head.out_features)
+        self.vocabulary = Vocabulary(self.checkpoint)
         # With the matrix unit a tower takes bfloat16, which is close enough for any SmolVLM.
-        rounded |= pack and self.checkpoint.family.tiled and has_amx()
-        self.vision = Vision(network, self.checkpoint, self.device, pack, rounded and self.int8)
+        pays = self.checkpoint.family.tiled if has_amx() else is_default(name) and int8_pays()
+        self.vision = Vision(self.checkpoint, self.device, pack, pack and pays and self.int8)
         self.ocr = Ocr()
         self._prompts: WeakKeyDictionary[Problem, dict[object, Prompt]] = WeakKeyDictionary()
         self._openings: WeakKeyDictionary[Decoder, dict[object, TokenTree]] = WeakKeyDictionary()
@@ -80,31 +76,29 @@ class Model:
         key = adapter.digest if adapter else ""
         found = self._decoders.get(key)
         if found is None:
-            network, family = self.checkpoint.network(), self.checkpoint.family
-            frozen = self._rounding(adapter, key) if self.int8 else self._exact
-            if family.tiled and network.config.text_config.model_type == "llama":
-                found = FusedDecoder(network, adapter, self.device, frozen)
-            else:
-                found = GeneralDecoder(network, family, adapter, self.device, frozen)
-            self._decoders[key] = found
+            found = self._decoders[key] = self._new_decoder(adapter, key)
         return found
 
-    def _exact(self, name: str, weight: Callable[[], Tensor], bias: Tensor | None) -> nn.Module:
-        return FrozenLinear(weight(), bias, self.device, self.pack)
+    def _new_decoder(self, adapter: Adapter | None, key: str) -> Decoder:
+        checkpoint, family = self.checkpoint, self.checkpoint.family
+        if (
+            not family.tiled
+            or checkpoint.description.config["text_config"]["model_type"] != "llama"
+        ):
+            return GeneralDecoder(checkpoint.network(), family, adapter, self.device, self._frozen)
+        if not self._compiled:
+            return FusedDecoder(Llama(checkpoint, adapter), self.device, self._frozen)
+        from stepcot.engine.compiled import VERSION, CompiledDecoder
 
-    def _rounding(self, adapter: Adapter | None, key: str) -> MakeLinear:
-        """The default's rounded weights are kept on disk, since every start needs them."""
-        name = self.checkpoint.name
-        kept = is_default(name) and (adapter is None or adapter.folder == shipped_folder(name))
-        place = f"weights/{self.checkpoint.revision[:16]}-{key[:16]}-{levels()}"
-        folder = cache_folder(place) if kept else None
+        # Every start needs the shipped weights, while a user's runs could fill the disk.
+        kept = adapter is None or adapter.folder == shipped_folder(checkpoint.name)
+        place = f"weights/{checkpoint.revision[:16]}-{key[:16]}-{levels()}-{VERSION}"
+        return CompiledDecoder(Llama(checkpoint, adapter), cache_folder(place) if kept else None)
 
-        def make(layer: str, weight: Callable[[], Tensor], bias: Tensor | None) -> nn.Module:
-            file = f"{layer}.safetensors"
-            rounded = disk_cached(folder, file, lambda: round_weight(weight()), save, load)
-            return Int8Linear(rounded, bias, decoding=True)
-
-        return make
+    def _frozen(self, weight: Tensor, bias: Tensor | None) -> nn.Module:
+        if self.int8:
+            return Int8Linear(weight, bias, decoding=True)
+        return FrozenLinear(weight, bias, self.device, self.pack)
 
     def base_of(self, adapter: Adapter) -> "Model":
         """The model that the adapter was made for: this one if it is, or is a copy of, that one."""
@@ -117,7 +111,7 @@ class Model:
     def check_adapter(self, adapter: Adapter) -> None:
         name = self.checkpoint.name
         other = adapter.base != name and _is_hub_name(adapter.base) and _is_hub_name(name)
-        if other or not adapter.fits(self._shapes):
+        if other or not adapter.fits(self.checkpoint.description.shapes):
             raise StepcotError(
                 f"The adapter in {adapter.folder} was made for {adapter.base}, and does not fit "
                 f"{name}: "

@@ -5,7 +5,6 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import AttentionInterface
 
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.families import Family
@@ -26,14 +25,14 @@ def _attend(
     ), None
 
 
-AttentionInterface.register("stepcot_tree", _attend)
-
-
 class Text(nn.Module):
     """The spans pass through the layers as one sequence, and the caller does the attention."""
 
     def __init__(self, network: Any, family: Family, device: torch.device) -> None:
+        from transformers import AttentionInterface
+
         super().__init__()
+        AttentionInterface.register("stepcot_tree", _attend)
         self._family, self._device = family, device
         self.layers = getattr(network.model, family.text)
         embedding, self.layers.embed_tokens = self.layers.embed_tokens, None

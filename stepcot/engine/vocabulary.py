@@ -1,7 +1,6 @@
 """Text to tokens and back, such that no text can spell a control token."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import torch
 from tokenizers import Tokenizer
@@ -9,15 +8,15 @@ from torch import Tensor
 
 from stepcot.core.errors import StepcotError
 from stepcot.engine.checkpoint import Checkpoint
+from stepcot.engine.description import SLOT
 from stepcot.engine.vision import Visual
-
-_SLOT = "\x00question\x00"
 
 
 class Vocabulary:
-    def __init__(self, checkpoint: Checkpoint, config: Any, size: int) -> None:
-        tokenizer, family = checkpoint.tokenizer(), checkpoint.family
-        self._control = tokenizer.backend_tokenizer
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        described, family = checkpoint.description, checkpoint.family
+        self._control = Tokenizer.from_str(described.tokenizer)
+        size = described.shapes["lm_head"][0]
         # The same vocabulary without its added tokens: "<image>" is then three ordinary ones.
         self._plain = Tokenizer(self._control.model)
         self._plain.normalizer = self._control.normalizer
@@ -28,21 +27,18 @@ class Vocabulary:
         self._lead *= len(self._lead) > 1
         texts = self._control.decode_batch([[*self._lead, token] for token in range(size)])
         self._pieces = [text[bool(self._lead) :] for text in texts]
-        self._image = tokenizer.convert_ids_to_tokens(config.image_token_id)
-        self.image: int = config.image_token_id
-        ending = family.end_of_turn or tokenizer.eos_token
-        self.end_of_turn: int = tokenizer.convert_tokens_to_ids(ending)
-        added = tokenizer.added_tokens_decoder.items()
+        self.image = described.image_token
+        self._image = self._control.id_to_token(self.image)
+        self.end_of_turn: int = self._control.token_to_id(
+            family.end_of_turn or described.end_of_text
+        )
+        added = self._control.get_added_tokens_decoder().items()
         self._added = {number for number, token in added if token.content.strip(" \n\t▁")}
         self.control = self.where(lambda piece: not piece)
         self.control[[number for number in self._added if number < size]] = True
-        turn = {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": _SLOT}]}
-        chat = tokenizer.apply_chat_template(
-            [turn], chat_template=checkpoint.template(), add_generation_prompt=True, tokenize=False
-        )
-        self._before, _, after = chat.partition(_SLOT)
+        self._before, _, after = described.chat.partition(SLOT)
         self._placeholder, self._after = family.placeholder, self._inner(self._control, after)
-        self._opened = self._before.startswith(tokenizer.bos_token or "")
+        self._opened = self._before.startswith(described.start_of_text)
         if self._before.count(self._placeholder) != 1:
             raise StepcotError(f"The chat template of {checkpoint.name} has no place for an image.")
 

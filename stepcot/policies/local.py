@@ -15,6 +15,7 @@ from stepcot.core.steps import ANSWER, KINDS, MAX_STEP_CHARS, Step, Steps
 from stepcot.engine.adapter import Adapter
 from stepcot.engine.cache import TokenTree
 from stepcot.engine.grammar import BY_SIGHT, Draft, Grammar, write_steps
+from stepcot.engine.guesses import Guesser
 from stepcot.engine.model import Model, Prompt
 from stepcot.evidence.toolbox import Calls, Tool, failed, local_toolbox
 from stepcot.language.answers import choice_index
@@ -169,7 +170,7 @@ class LocalPolicy:
             )
             for request in requests
         ]
-        write_steps(self.decoder, drafts)
+        write_steps(Guesser(self.decoder, self.model.vocabulary), drafts)
         for request, draft in zip(requests, drafts, strict=True):
             # The sampled tokens stay the context, even where their text would tokenise otherwise.
             step = replace(draft.step, route=self._route(request.steps, request.route))

@@ -12,6 +12,7 @@ from stepcot.core.problem import Problem, needs_listing
 from stepcot.core.protocols import Reply
 from stepcot.core.settings import Tiles
 from stepcot.engine.cache import TokenTree
+from stepcot.engine.guesses import Guesser
 from stepcot.engine.model import Model
 from stepcot.engine.tiles import NATIVE
 from stepcot.language.answers import answer_key, key_value, short_answer
@@ -90,12 +91,14 @@ class Untuned:
 
     def _greedy(self, starts: list[tuple[TokenTree, int]], limit: int) -> list[list[int]]:
         bodies: list[list[int]] = [[] for _ in starts]
-        active = dict(enumerate(starts))
+        active, guesser = dict(enumerate(starts)), Guesser(self._decoder, self._model.vocabulary)
         while active:
-            logits = self._decoder.logits(list(active.values()))
-            tokens = logits.masked_fill(self._banned, -torch.inf).numpy().argmax(-1).tolist()
-            for index, token in zip(list(active), tokens, strict=True):
+            logits = guesser.logits(list(active.values()))
+            for index in [index for index, place in active.items() if place in logits]:
                 tree, slot = active.pop(index)
+                token = int(
+                    logits[tree, slot].masked_fill(self._banned, -torch.inf).numpy().argmax()
+                )
                 if token != self._model.vocabulary.end_of_turn:
                     bodies[index].append(token)
                     if len(bodies[index]) < limit and not _loops(bodies[index]):

@@ -1,0 +1,154 @@
+"""Writing SmolVLM's text model as ONNX graphs, whose products are in int8.
+
+The sums between layers are kept rotated, which spreads their few large channels over all the rest
+(QuaRot, Ashkboos et al. 2024). Once normalised they are close to Gaussian, so one fixed scale rounds
+them. The other inputs are turned and scaled token by token, as in `int8.py`.
+"""
+
+import itertools
+import random
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import torch
+from onnx import TensorProto, helper, numpy_helper
+from torch import Tensor
+
+from stepcot.engine.int8 import hadamard, round_rows, turn_rows
+from stepcot.engine.llama import Llama
+
+_MICROSOFT = "com.microsoft"
+_LARGE = 100_000  # Bytes of a constant that goes beside its graph, so that it is mapped from disk.
+_PAGE = 65536
+_ZERO = np.uint8(128)
+_DEVIATIONS = 4.2  # Beyond these a normalised channel is clipped.
+
+
+class _Graph:
+    def __init__(self, weights: BinaryIO) -> None:
+        self._weights, self._numbers = weights, itertools.count()
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+        self._shared: dict[object, str] = {}
+
+    def __call__(self, kind: str, *inputs: Any, outputs: Any = None, **attributes: Any) -> str:
+        """Add an operator, whose inputs are names or arrays, and return its first output."""
+        names = [one if isinstance(one, str) else self._constant(one) for one in inputs]
+        outputs = outputs or [self.name()]
+        self._nodes.append(helper.make_node(kind, names, outputs, **attributes))
+        return outputs[0]
+
+    def name(self) -> str:
+        return f"v{next(self._numbers)}"
+
+    def product(self, whole: str, reach: float, weight: Tensor) -> str:
+        """`whole` is what `rounded` gave for that `reach`."""
+        rows, scale = round_rows(weight)
+        weights, scales = rows.T.numpy(), (np.float32(reach / 127), scale.numpy())
+        return self("MatMulIntegerToFloat", whole, weights, *scales, _ZERO, domain=_MICROSOFT)
+
+    def rounded(self, x: str, reach: float) -> str:
+        return self("QuantizeLinear", x, np.float32(reach / 127), _ZERO)
+
+    def linear(self, x: str, weight: Tensor) -> str:
+        """Of [1, tokens, width], each token rounded on its own scale."""
+        turn = hadamard(width := weight.shape[1])
+        blocks = self("MatMul", self("Reshape", x, [-1, len(turn)]), turn.numpy())
+        turned = self("Reshape", blocks, [1, -1, width])
+        reach = self("Max", self("ReduceMax", self("Abs", turned), axes=[2]), np.float32(1e-30))
+        product = self.product(self.rounded(self("Div", turned, reach), 1), 1, turn_rows(weight))
+        return self("Mul", product, reach)
+
+    def save(self, file: Path, inputs: dict[str, int], outputs: list[str]) -> None:
+        graph = helper.make_graph(
+            self._nodes,
+            file.stem,
+            [helper.make_tensor_value_info(name, kind, None) for name, kind in inputs.items()],
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
+            self._constants,
+        )
+        sets = [helper.make_opsetid("", 17), helper.make_opsetid(_MICROSOFT, 1)]
+        file.write_bytes(
+            helper.make_model(graph, opset_imports=sets, ir_version=9).SerializeToString()
+        )
+
+    def _constant(self, value: Any) -> str:
+        array = np.asarray(value, order="C")
+        if array.nbytes < _LARGE:
+            key = array.dtype, array.shape, array.tobytes()
+            if key not in self._shared:
+                self._shared[key] = self.name()
+                self._constants.append(numpy_helper.from_array(array, self._shared[key]))
+            return self._shared[key]
+        kind = helper.np_dtype_to_tensor_dtype(array.dtype)
+        tensor = TensorProto(name=self.name(), data_type=kind, dims=array.shape)
+        tensor.data_location = TensorProto.EXTERNAL
+        self._weights.write(bytes(-self._weights.tell() % _PAGE))
+        place = {"location": Path(self._weights.name).name, "offset": self._weights.tell()}
+        for key, said in (place | {"length": self._weights.write(array.tobytes())}).items():
+            tensor.external_data.add(key=key, value=str(said))
+        self._constants.append(tensor)
+        return tensor.name
+
+
+def write_graphs(llama: Llama, folder: Path) -> None:
+    """`layers.onnx` and `head.onnx`, with their weights in a third file."""
+    with (folder / "weights").open("wb") as weights:
+        _layers(_Graph(weights), llama, folder / "layers.onnx")
+        head = _Graph(weights)
+        head("Identity", head.linear("hidden", llama.head().weight), outputs=["logits"])
+        head.save(folder / "head.onnx", {"hidden": TensorProto.FLOAT}, ["logits"])
+
+
+def _rotate(rows: Tensor) -> Tensor:
+    """Each row times one orthogonal matrix: fixed random signs, then a Hartley transform."""
+    signs = torch.tensor(random.Random(0).choices((-1.0, 1.0), k=rows.shape[1]))
+    waves = torch.fft.fft(rows * signs, norm="ortho")
+    return waves.real - waves.imag
+
+
+def _layers(add: _Graph, llama: Llama, file: Path) -> None:
+    """Attention writes each layer's new keys and values into the cache that it is given."""
+    last = llama.last_norm().numpy()
+    rotation = _rotate(torch.eye(len(last))).numpy()
+    inputs = dict.fromkeys(("x", "cos", "sin", "mask"), TensorProto.FLOAT)
+    inputs |= dict.fromkeys(("last_slot", "slots"), TensorProto.INT32) | {"rows": TensorProto.INT64}
+
+    def normalise(x: str) -> str:
+        return add("SimplifiedLayerNormalization", x, np.ones_like(last), epsilon=llama.epsilon)
+
+    def read(x: str, weights: Sequence[Tensor]) -> list[str]:
+        whole = add.rounded(normalise(x), _DEVIATIONS)
+        return [add.product(whole, _DEVIATIONS, _rotate(weight)) for weight in weights]
+
+    def write(x: str, found: str, weight: Tensor) -> str:
+        return add("Add", x, add.linear(found, _rotate(weight.T).T))
+
+    def place(x: str, heads: int) -> str:
+        options = {"interleaved": 1, "num_heads": heads, "domain": _MICROSOFT}
+        return add("RotaryEmbedding", x, "rows", "cos", "sin", **options)
+
+    x, outputs = add("MatMul", "x", rotation), ["hidden"]
+    sizes = [heads * llama.head_size for heads in (llama.heads, llama.kv_heads, llama.kv_heads)]
+    for index, (qkv, out, gate_up, down) in enumerate(llama.layers()):
+        cache = [f"cache {2 * index}", f"cache {2 * index + 1}"]
+        query, key, value = read(x, qkv.weight.split(sizes))
+        attended = add(
+            "GroupQueryAttention",
+            *(place(query, llama.heads), place(key, llama.kv_heads), value, *cache),
+            *("last_slot", "slots", "", "", "", "mask"),
+            outputs=[add.name(), *(f"new {name}" for name in cache)],
+            num_heads=llama.heads,
+            kv_num_heads=llama.kv_heads,
+            domain=_MICROSOFT,
+        )
+        x = write(x, attended, out.weight)
+        gate, up = read(x, gate_up.weight.chunk(2))
+        gated = add("Mul", add("QuickGelu", gate, alpha=1.0, domain=_MICROSOFT), up)  # SiLU.
+        x = write(x, gated, down.weight)
+        inputs |= dict.fromkeys(cache, TensorProto.FLOAT)
+        outputs += [f"new {name}" for name in cache]
+    add("MatMul", normalise(x), rotation.T * last, outputs=["hidden"])
+    add.save(file, inputs, outputs)
