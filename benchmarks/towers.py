@@ -1,8 +1,8 @@
 """Race the default model's vision tower in other runtimes: the seconds that one tile takes.
 
-Run `python benchmarks/towers.py` with `onnx`, `openvino` and `nncf` installed. The runtimes take
+Run `python benchmarks/towers.py` with `openvino` and `nncf` installed. The runtimes take
 turns on each tile, so that a busy machine slows all alike. `cosine` is with float32's features. It
-shows a broken conversion, and is no measure of the answers.
+shows a broken conversion, and `rounding.py` measures the answers.
 """
 
 import contextlib
@@ -85,12 +85,15 @@ def with_openvino(tower: Tower, tiles: list[Image.Image]) -> Iterator[tuple[str,
         yield f"OpenVINO, {title}", lambda tile, run=run: run(pixels(tile))[0]
 
 
-@torch.no_grad()
-def main() -> None:
+def tiles() -> list[Image.Image]:
     images = dict.fromkeys(
         one.image.resize((SIDE, SIDE)).tobytes() for one in itertools.islice(problems(None), 40)
     )
-    tiles = [Image.frombytes("RGB", (SIDE, SIDE), one) for one in images][: CALIBRATING + TIMED]
+    return [Image.frombytes("RGB", (SIDE, SIDE), one) for one in images][: CALIBRATING + TIMED]
+
+
+@torch.no_grad()
+def main() -> None:
     tower, vision = Tower(), Model(MODEL, "cpu", int8=None).vision
     runtimes: dict[str, Encode] = {
         "torch, float32": lambda tile: tower(torch.from_numpy(pixels(tile))),
@@ -98,10 +101,10 @@ def main() -> None:
     }
     with contextlib.redirect_stdout(sys.stderr):
         for peer in (with_onnx, with_openvino):
-            runtimes.update(peer(tower, tiles[:CALIBRATING]))
+            runtimes.update(peer(tower, tiles()[:CALIBRATING]))
     seconds: dict[str, list[float]] = {name: [] for name in runtimes}
     features: dict[str, list[Tensor]] = {name: [] for name in runtimes}
-    for tile, name in itertools.product(tiles[CALIBRATING:], runtimes):
+    for tile, name in itertools.product(tiles()[CALIBRATING:], runtimes):
         started = time.perf_counter()
         features[name].append(torch.as_tensor(runtimes[name](tile)).float())
         seconds[name].append(time.perf_counter() - started)

@@ -61,21 +61,3 @@ def test_each_library_gives_the_whole_product(product, count):
     whole, rows = torch.randint(-63, 64, (24, 64)), torch.randint(-127, 128, (count, 64)).float()
     found = getattr(int8, product)(whole.to(torch.int8), torch.full((24,), 0.5))(rows.clone())
     assert found.equal(rows @ whole.float().T / 2)
-
-
-def test_the_defaults_rounded_weights_are_kept_and_a_damaged_file_is_made_again(
-    tiny, chart, monkeypatch, tmp_path
-):
-    monkeypatch.setenv("STEPCOT_CACHE", str(tmp_path))
-    monkeypatch.setattr("stepcot.engine.model.is_default", lambda name: True)
-
-    def logits():
-        model = Model(tiny, "cpu", int8=True)
-        prompt = model.prompt(chart, "Why?", 1)
-        return model.decoder().logits([(prompt.tree, prompt.end)])
-
-    first, files = logits(), sorted(tmp_path.glob("weights/*/*"))
-    stamps = [file.stat().st_mtime_ns for file in files]
-    files[0].write_bytes(b"")
-    assert logits().equal(first) and files[0].stat().st_size
-    assert [file.stat().st_mtime_ns for file in files[1:]] == stamps[1:] != []

@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from stepcot.engine.llama import Llama
 from stepcot.engine.text import Span, embed
 
 VERSION = 2  # Of the graphs on disk.
+_KEPT = 4
 
 
 class CompiledDecoder(Decoder):
@@ -29,9 +31,9 @@ class CompiledDecoder(Decoder):
         """Its graphs are kept in `folder`, if that can be written."""
         self._llama, self._folder = llama, folder
         self._sessions = {os.getpid(): _load(llama, folder)}
-        self.head, self.cheap_rows = self._head, 32 if has_amx() else 12
+        self.cheap_rows = 32 if has_amx() else 12
 
-    def _head(self, hidden: Tensor) -> Tensor:
+    def head(self, hidden: Tensor) -> Tensor:
         return torch.from_numpy(self._own()[1].run(None, {"hidden": hidden[None].numpy()})[0][0])
 
     def _own(self) -> list[Any]:
@@ -74,25 +76,34 @@ def _load(llama: Llama, folder: Path | None) -> list[Any]:
     """Damaged graphs are made again, and a cache that cannot be written is done without."""
     if folder:
         with contextlib.suppress(Exception):  # ONNX Runtime's errors share no other base class.
-            return _open(folder)
-        with contextlib.suppress(OSError):
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            return _make(llama, folder)
-    with writing(Path(tempfile.gettempdir())):
-        return _make(llama, None)
+            sessions = _open(folder)
+            with contextlib.suppress(OSError):
+                os.utime(folder)
+            return sessions
+        with contextlib.suppress(Exception):
+            _make_room(folder)
+            with _made(llama, folder.parent) as made:
+                return _open(made.rename(folder))
+    with writing(Path(tempfile.gettempdir())), _made(llama, None) as made:
+        return _open(made)
 
 
-def _make(llama: Llama, folder: Path | None) -> list[Any]:
+def _make_room(folder: Path) -> None:
+    """Each adapter takes 0.4 GB, so those that were used longest ago are dropped."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    others = sorted(set(folder.parent.iterdir()) - {folder}, key=os.path.getmtime, reverse=True)
+    for old in (folder, *others[_KEPT - 1 :]):
+        shutil.rmtree(old, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def _made(llama: Llama, place: Path | None) -> Iterator[Path]:
     from stepcot.engine.graph import write_graphs  # Later starts need not import onnx.
 
-    place = folder.parent if folder else None
     with tempfile.TemporaryDirectory(dir=place, ignore_cleanup_errors=True) as name:
         (made := Path(name, "graphs")).mkdir()
         write_graphs(llama, made)
-        if folder is None:
-            return _open(made)
-        shutil.rmtree(folder, ignore_errors=True)
-        return _open(made.rename(folder))
+        yield made
 
 
 def _open(folder: Path) -> list[Any]:

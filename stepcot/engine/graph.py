@@ -1,10 +1,11 @@
 """Writing SmolVLM's text model as ONNX graphs, whose products are in int8.
 
 The sums between layers are kept rotated, which spreads their few large channels over all the rest
-(QuaRot, Ashkboos et al. 2024). Once normalised they are close to Gaussian, so one fixed scale rounds
-them. The other inputs are turned and scaled token by token, as in `int8.py`.
+(QuaRot, Ashkboos et al. 2024). Once normalised they are close to Gaussian, so one fixed scale
+rounds them. The other inputs are turned and scaled token by token, as in `int8.py`.
 """
 
+import functools
 import itertools
 import random
 from collections.abc import Sequence
@@ -94,7 +95,7 @@ class _Graph:
 
 
 def write_graphs(llama: Llama, folder: Path) -> None:
-    """`layers.onnx` and `head.onnx`, with their weights in a third file."""
+    """`layers.onnx` and `head.onnx`, with their weights in a third file. It has no biases."""
     with (folder / "weights").open("wb") as weights:
         _layers(_Graph(weights), llama, folder / "layers.onnx")
         head = _Graph(weights)
@@ -102,10 +103,14 @@ def write_graphs(llama: Llama, folder: Path) -> None:
         head.save(folder / "head.onnx", {"hidden": TensorProto.FLOAT}, ["logits"])
 
 
+@functools.cache
+def _signs(width: int) -> Tensor:
+    return torch.tensor(random.Random(0).choices((-1.0, 1.0), k=width))
+
+
 def _rotate(rows: Tensor) -> Tensor:
     """Each row times one orthogonal matrix: fixed random signs, then a Hartley transform."""
-    signs = torch.tensor(random.Random(0).choices((-1.0, 1.0), k=rows.shape[1]))
-    waves = torch.fft.fft(rows * signs, norm="ortho")
+    waves = torch.fft.fft(rows * _signs(rows.shape[1]), norm="ortho")
     return waves.real - waves.imag
 
 

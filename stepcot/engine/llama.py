@@ -1,5 +1,6 @@
 """The weights of SmolVLM's text model, arranged for as few calls as a forward pass allows."""
 
+import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -40,24 +41,25 @@ class Llama:
         rotated = rows.view(-1, 2, self.head_size // 2)[: -self.kv_heads].mT.flatten()
         order = torch.cat([rotated, rows[len(rotated) :]])
         for at in (f"{_TEXT}.layers.{index}" for index in range(self.depth)):
+            # Mapped anew for each layer, so that the pages which were read do not add up.
+            fuse = functools.partial(self._fuse, self._checkpoint.tensors())
             parts = (f"{at}.self_attn.{part}_proj" for part in "qkv")
-            weight, bias = self._fuse(*parts, norm=f"{at}.input_layernorm")
+            weight, bias = fuse(*parts, norm=f"{at}.input_layernorm")
             wide = f"{at}.mlp.gate_proj", f"{at}.mlp.up_proj"
             yield (
                 Linear(weight[order], None if bias is None else bias[order]),
-                self._fuse(f"{at}.self_attn.o_proj"),
-                self._fuse(*wide, norm=f"{at}.post_attention_layernorm"),
-                self._fuse(f"{at}.mlp.down_proj"),
+                fuse(f"{at}.self_attn.o_proj"),
+                fuse(*wide, norm=f"{at}.post_attention_layernorm"),
+                fuse(f"{at}.mlp.down_proj"),
             )
 
     def last_norm(self) -> Tensor:
         return self._checkpoint.tensors()[f"{_TEXT}.norm.weight"].to(torch.float32, copy=True)
 
     def head(self) -> Linear:
-        return self._fuse("lm_head")
+        return self._fuse(self._checkpoint.tensors(), "lm_head")
 
-    def _fuse(self, *names: str, norm: str = "") -> Linear:
-        tensors = self._checkpoint.tensors()
+    def _fuse(self, tensors: dict[str, Tensor], *names: str, norm: str = "") -> Linear:
         weight = torch.cat(
             [merged(self._adapter, n, tensors[f"{n}.weight"]).float() for n in names]
         )

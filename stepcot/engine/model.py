@@ -11,7 +11,7 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.files import cache_folder
 from stepcot.core.problem import Problem
 from stepcot.core.settings import Tiles, is_default
-from stepcot.engine.adapter import Adapter, shipped_folder
+from stepcot.engine.adapter import Adapter
 from stepcot.engine.cache import ROOT, TokenTree
 from stepcot.engine.checkpoint import choose_device, find_checkpoint
 from stepcot.engine.decoder import Decoder, GeneralDecoder
@@ -90,10 +90,8 @@ class Model:
             return FusedDecoder(Llama(checkpoint, adapter), self.device, self._frozen)
         from stepcot.engine.compiled import VERSION, CompiledDecoder
 
-        # Every start needs the shipped weights, while a user's runs could fill the disk.
-        kept = adapter is None or adapter.folder == shipped_folder(checkpoint.name)
         place = f"weights/{checkpoint.revision[:16]}-{key[:16]}-{levels()}-{VERSION}"
-        return CompiledDecoder(Llama(checkpoint, adapter), cache_folder(place) if kept else None)
+        return CompiledDecoder(Llama(checkpoint, adapter), cache_folder(place))
 
     def _frozen(self, weight: Tensor, bias: Tensor | None) -> nn.Module:
         if self.int8:
