@@ -69,7 +69,23 @@ def test_branches_forks_and_long_prompts_are_close_to_the_exact_decoders(
     assert torch.cosine_similarity(logits(compiled().decoder(changed(0))), plain) < 0.9
 
 
-@pytest.mark.parametrize("name", ["layers.onnx", "head.onnx", "weights"])
+@pytest.mark.parametrize("count", [3, 8, 11])
+def test_trees_in_a_batch_get_what_they_get_alone(compiled, count):
+    decoder = compiled().decoder()
+
+    def grow(numbers):
+        trees = [TokenTree() for _ in numbers]
+        passages = (range(100 * number, 101 * number + 1) for number in numbers)
+        places = [(t, t.extend(ROOT, own)) for t, own in zip(trees, passages, strict=True)]
+        decoder.run(trees)
+        return decoder.logits([(tree, tree.extend(slot, [5, 6])) for tree, slot in places])
+
+    alone = torch.cat([grow([number]) for number in range(count)])
+    assert torch.cosine_similarity(grow(range(count)), alone).min() > 0.9999
+    assert torch.tensor(1e-40) * 2 > 0  # The caller's arithmetic is left as it was.
+
+
+@pytest.mark.parametrize("name", ["layers-1.onnx", "head.onnx", "weights"])
 def test_graphs_are_kept_and_a_damaged_file_is_made_again(compiled, tmp_path, name):
     first, (file,) = logits(compiled().decoder()), tmp_path.glob(f"weights/*/{name}")
     stamp, whole = file.stat().st_mtime_ns, file.read_bytes()

@@ -27,7 +27,7 @@ class Decoder(ABC):
     head: Callable[[Tensor], Tensor]
     """From the last layer's states to logits."""
     cheap_rows = 0
-    """Up to this many tokens of a tree, a pass costs so little more that guessing pays."""
+    """Up to this many tokens, a pass costs so little more that guessing pays."""
 
     @torch.inference_mode()
     def run(self, trees: Iterable[TokenTree]) -> None:

@@ -4,7 +4,6 @@ A guess is only computed early. Each token is still drawn from the model's own d
 wrong guess leaves an unused branch in the token tree.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 
 import torch
@@ -31,17 +30,17 @@ class Guesser:
     def logits(self, places: Sequence[Place]) -> dict[Place, Tensor]:
         """For the places that need no pass of the decoder; if there are none, for all."""
         decoder = self._decoder
-        if not decoder.cheap_rows:
+        ahead = min(_AHEAD, decoder.cheap_rows // len(places) - 1)
+        if ahead < 1:
             return dict(zip(places, decoder.logits(places), strict=True))
         if known := {place: self._known[place] for place in places if place in self._known}:
             return known
         if ready := [(tree, slot) for tree, slot in places if slot < tree.computed]:
             hidden = torch.stack([tree.hidden[slot] for tree, slot in ready])
             return dict(zip(ready, decoder.head(hidden).cpu(), strict=True))
-        wanted, replies = dict.fromkeys(places), Counter(tree for tree, _ in places)
+        wanted = dict.fromkeys(places)
         for tree, slot in places:
-            ahead = min(_AHEAD, decoder.cheap_rows // replies[tree] - 1)
-            for guess in self._guesses(_text_before(tree, slot), ahead) if ahead > 0 else ():
+            for guess in self._guesses(_text_before(tree, slot), ahead):
                 for length in range(1, len(guess) + 1):
                     wanted[tree, tree.extend(slot, guess[:length])] = None
         self._known = dict(zip(wanted, decoder.logits(list(wanted)), strict=True))

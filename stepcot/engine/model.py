@@ -88,9 +88,9 @@ class Model:
             return GeneralDecoder(checkpoint.network(), family, adapter, self.device, self._frozen)
         if not self._compiled:
             return FusedDecoder(Llama(checkpoint, adapter), self.device, self._frozen)
-        from stepcot.engine.compiled import VERSION, CompiledDecoder
+        from stepcot.engine.compiled import CompiledDecoder
 
-        place = f"weights/{checkpoint.revision[:16]}-{key[:16]}-{levels()}-{VERSION}"
+        place = f"weights/{checkpoint.revision[:16]}-{key[:16]}-{levels()}"
         return CompiledDecoder(Llama(checkpoint, adapter), cache_folder(place))
 
     def _frozen(self, weight: Tensor, bias: Tensor | None) -> nn.Module:

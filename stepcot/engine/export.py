@@ -5,10 +5,11 @@ The sums between layers are kept rotated, which spreads their few large channels
 rounds them. The other inputs are turned and scaled token by token, as in `int8.py`.
 """
 
+import contextlib
 import functools
 import itertools
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -31,6 +32,7 @@ class _Graph:
     def __init__(self, weights: BinaryIO) -> None:
         self._weights, self._numbers = weights, itertools.count()
         self._nodes: list[Any] = []
+        self._variants: dict[int, int] = {}
         self._constants: list[Any] = []
         self._shared: dict[object, str] = {}
 
@@ -62,18 +64,29 @@ class _Graph:
         product = self.product(self.rounded(self("Div", turned, reach), 1), 1, turn_rows(weight))
         return self("Mul", product, reach)
 
-    def save(self, file: Path, inputs: dict[str, int], outputs: list[str]) -> None:
+    @contextlib.contextmanager
+    def only_in(self, variant: int) -> Iterator[None]:
+        """The operators of the block belong to one variant of the graph. All share the rest."""
+        first = len(self._nodes)
+        yield
+        self._variants |= dict.fromkeys(range(first, len(self._nodes)), variant)
+
+    def save(
+        self, file: Path, inputs: dict[str, int], outputs: list[str], variant: int = 0
+    ) -> None:
+        nodes = [
+            one for i, one in enumerate(self._nodes) if self._variants.get(i, variant) == variant
+        ]
         graph = helper.make_graph(
-            self._nodes,
+            nodes,
             file.stem,
             [helper.make_tensor_value_info(name, kind, None) for name, kind in inputs.items()],
             [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
             self._constants,
         )
         sets = [helper.make_opsetid("", 17), helper.make_opsetid(_MICROSOFT, 1)]
-        file.write_bytes(
-            helper.make_model(graph, opset_imports=sets, ir_version=9).SerializeToString()
-        )
+        model = helper.make_model(graph, opset_imports=sets, ir_version=9)
+        file.write_bytes(model.SerializeToString())
 
     def _constant(self, value: Any) -> str:
         array = np.asarray(value, order="C")
@@ -94,10 +107,13 @@ class _Graph:
         return tensor.name
 
 
-def write_graphs(llama: Llama, folder: Path) -> None:
-    """`layers.onnx` and `head.onnx`, with their weights in a third file. It has no biases."""
+def write_graphs(llama: Llama, folder: Path, batches: Sequence[int]) -> None:
+    """`head.onnx`, and `layers-K.onnx` for each number K of trees in `batches`.
+
+    Their weights are in one more file. The model has no biases.
+    """
     with (folder / "weights").open("wb") as weights:
-        _layers(_Graph(weights), llama, folder / "layers.onnx")
+        _layers(_Graph(weights), llama, folder, batches)
         head = _Graph(weights)
         head("Identity", head.linear("hidden", llama.head().weight), outputs=["logits"])
         head.save(folder / "head.onnx", {"hidden": TensorProto.FLOAT}, ["logits"])
@@ -114,12 +130,9 @@ def _rotate(rows: Tensor) -> Tensor:
     return waves.real - waves.imag
 
 
-def _layers(add: _Graph, llama: Llama, file: Path) -> None:
-    """Attention writes each layer's new keys and values into the cache that it is given."""
+def _layers(add: _Graph, llama: Llama, folder: Path, batches: Sequence[int]) -> None:
     last = llama.last_norm().numpy()
     rotation = _rotate(torch.eye(len(last))).numpy()
-    inputs = dict.fromkeys(("x", "cos", "sin", "mask"), TensorProto.FLOAT)
-    inputs |= dict.fromkeys(("last_slot", "slots"), TensorProto.INT32) | {"rows": TensorProto.INT64}
 
     def normalise(x: str) -> str:
         return add("SimplifiedLayerNormalization", x, np.ones_like(last), epsilon=llama.epsilon)
@@ -135,25 +148,51 @@ def _layers(add: _Graph, llama: Llama, file: Path) -> None:
         options = {"interleaved": 1, "num_heads": heads, "domain": _MICROSOFT}
         return add("RotaryEmbedding", x, "rows", "cos", "sin", **options)
 
-    x, outputs = add("MatMul", "x", rotation), ["hidden"]
+    x = add("MatMul", "x", rotation)
     sizes = [heads * llama.head_size for heads in (llama.heads, llama.kv_heads, llama.kv_heads)]
     for index, (qkv, out, gate_up, down) in enumerate(llama.layers()):
-        cache = [f"cache {2 * index}", f"cache {2 * index + 1}"]
         query, key, value = read(x, qkv.weight.split(sizes))
-        attended = add(
-            "GroupQueryAttention",
-            *(place(query, llama.heads), place(key, llama.kv_heads), value, *cache),
-            *("last_slot", "slots", "", "", "", "mask"),
-            outputs=[add.name(), *(f"new {name}" for name in cache)],
-            num_heads=llama.heads,
-            kv_num_heads=llama.kv_heads,
-            domain=_MICROSOFT,
-        )
+        placed, attended = (place(query, llama.heads), place(key, llama.kv_heads)), add.name()
+        for trees in batches:
+            with add.only_in(trees):
+                _attend(add, llama, index, trees, (*placed, value), attended)
         x = write(x, attended, out.weight)
         gate, up = read(x, gate_up.weight.chunk(2))
         gated = add("Mul", add("QuickGelu", gate, alpha=1.0, domain=_MICROSOFT), up)  # SiLU.
         x = write(x, gated, down.weight)
-        inputs |= dict.fromkeys(cache, TensorProto.FLOAT)
-        outputs += [f"new {name}" for name in cache]
     add("MatMul", normalise(x), rotation.T * last, outputs=["hidden"])
-    add.save(file, inputs, outputs)
+    for trees in batches:
+        caches = [
+            f"cache {tree} {part}" for tree in range(trees) for part in range(2 * llama.depth)
+        ]
+        inputs = dict.fromkeys(("x", "cos", "sin", *caches), TensorProto.FLOAT)
+        inputs |= dict.fromkeys(("rows", "counts"), TensorProto.INT64)
+        for tree in range(trees):
+            inputs[f"mask {tree}"] = TensorProto.FLOAT
+            inputs |= dict.fromkeys((f"last slot {tree}", f"slots {tree}"), TensorProto.INT32)
+        outputs = ["hidden", *(f"new {name}" for name in caches)]
+        add.save(folder / f"layers-{trees}.onnx", inputs, outputs, trees)
+
+
+def _attend(
+    add: _Graph, llama: Llama, layer: int, trees: int, qkv: Sequence[str], out: str
+) -> None:
+    """Each tree's rows attend to its own cache, into which their keys and values are written."""
+    parts = [[add.name() for _ in range(trees)] for _ in qkv]
+    for whole, names in zip(qkv, parts, strict=True):
+        add("Split", whole, "counts", axis=1, outputs=names)
+    found = []
+    for tree, own in enumerate(zip(*parts, strict=True)):
+        cache = [f"cache {tree} {2 * layer}", f"cache {tree} {2 * layer + 1}"]
+        lengths = f"last slot {tree}", f"slots {tree}"
+        found.append(
+            add(
+                "GroupQueryAttention",
+                *(*own, *cache, *lengths, "", "", "", f"mask {tree}"),
+                outputs=[add.name(), *(f"new {name}" for name in cache)],
+                num_heads=llama.heads,
+                kv_num_heads=llama.kv_heads,
+                domain=_MICROSOFT,
+            )
+        )
+    add("Concat", *found, axis=1, outputs=[out])
