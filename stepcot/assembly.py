@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from stepcot.core.errors import StepcotError
 from stepcot.core.protocols import Scorer
 from stepcot.core.settings import MODEL, Tiles, tiles_for
-from stepcot.engine.adapter import base_model, find_adapter
+from stepcot.engine.adapter import base_model, find_adapter, shipped_folder
 from stepcot.engine.model import Model
 from stepcot.evidence.toolbox import Tool, choose_tools
 from stepcot.pipeline import Pipeline
@@ -53,7 +53,9 @@ def assemble(
         weights, tiles = find_adapter(adapter, name), tiles_for(name, tiles_with(adapter, tiles))
         # A PRM from before int8 gives the scores that it always gave.
         local = Model(name, device, int8=False if prm and not prm.defers else None)
-        policy = LocalPolicy(local, weights, tiles, arithmetic, offered)
+        # Sparing tiles was measured on the shipped adapter. Others see as they were trained to.
+        shipped = weights is not None and weights.folder.name == shipped_folder(name).name
+        policy = LocalPolicy(local, weights, tiles, arithmetic, offered, glances=shipped)
         settings: dict[str, Any] = {"model": Path(name).name if Path(name).is_dir() else name}
         settings |= {"adapter": weights.name if weights else None}
         settings |= {"tiles": tiles, "arithmetic": arithmetic}

@@ -3,10 +3,12 @@
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
@@ -128,6 +130,17 @@ def test_a_rounded_tower_is_close_to_the_exact_one(model, chart, monkeypatch, am
     found = tower.Tower(model.checkpoint, model.device, pack=True, rounded=True)(tile)
     exact = model.vision.tower(tile)
     assert 0 < (found - exact).norm() < 0.02 * exact.norm()
+
+
+def test_a_tile_need_not_be_a_whole_number_of_patches(tiny, model, chart, tmp_path):
+    """As SmolVLM's 2B model has it."""
+    folder, network = shutil.copytree(tiny, tmp_path / "model"), model.checkpoint.network().float()
+    network.config.vision_config.image_size = 70
+    network.config.save_pretrained(folder)
+    tile = chart.resize((70, 70))
+    pixels = torch.tensor(np.array(tile)).permute(2, 0, 1)[None] / 127.5 - 1
+    theirs = network.model.connector(network.model.vision_model(pixels).last_hidden_state)[0]
+    assert torch.allclose(Model(str(folder), "cpu").vision.tower(tile), theirs, atol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,41 @@ def test_after_a_head_start_no_route_reads_the_image_again(
     assert read == [0, 0]  # Once with the adapter, and once without.
 
 
+@pytest.mark.parametrize(
+    ("words", "tools", "tiles"),
+    [
+        ("I read the text:", ["read"], 1),
+        ("I look for balls:", ["read", "find"], 1),
+        ("I look for balls:", ["read"], 3),
+        ("I see a chart.", ["read"], 3),
+        ("That makes 3.", ["count"], 3),
+    ],
+)
+def test_extra_tiles_are_spared_where_a_tool_will_see(
+    model, taught, chart, short_chains, monkeypatch, words, tools, tiles
+):
+    monkeypatch.setattr("stepcot.engine.model.choose_tiles", lambda image, ocr: 3)
+    policy = LocalPolicy(model, find_adapter(taught, ""), "auto", True, tools, glances=True)
+    line = policy._grammar.tokens(Step("perception", words))
+    asked = model.prompt(chart, "Total?", 1).end
+
+    def logits(places):
+        wanted = [line[min(t.positions[slot] - asked, len(line) - 1)] for t, slot in places]
+        return torch.nn.functional.one_hot(torch.tensor(wanted), 49280) * 50.0
+
+    problem, masked = Problem(chart, "Total?"), Problem(chart.rotate(5), "Total?", (), chart)
+    with monkeypatch.context() as scripted:
+        scripted.setattr(policy.decoder, "logits", logits)
+        context, hidden = policy.start(problem), policy.start(masked)
+    seen = []
+    see = model.vision.see
+    monkeypatch.setattr(model.vision, "see", lambda image, k: seen.append(k) or see(image, k))
+    policy.propose([Request(context, (), 0.0, "", "plain")])
+    assert len(context.prompt.tree.features) == len(hidden.prompt.tree.features) == 4 * tiles
+    assert set(seen) == {tiles}
+    assert model.shared_prompt(policy.decoder, problem, "Total?", "auto", None) is context.prompt
+
+
 def test_a_user_s_tool_writes_in_a_chain_and_survives_saving(
     tiny, adapter, chart, short_chains, tmp_path
 ):

@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary, WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakSet, WeakValueDictionary
 
 from PIL import Image
 from torch import Tensor, nn
@@ -61,6 +61,7 @@ class Model:
         pays = self.checkpoint.family.tiled if has_amx() else is_default(name) and int8_pays()
         self.vision = Vision(self.checkpoint, self.device, pack, pack and pays and self.int8)
         self.ocr = Ocr()
+        self.coarse: WeakSet[Problem] = WeakSet()  # Those for which `auto` is one tile.
         self._prompts: WeakKeyDictionary[Problem, dict[object, Prompt]] = WeakKeyDictionary()
         self._openings: WeakKeyDictionary[Decoder, dict[object, TokenTree]] = WeakKeyDictionary()
         self._decoders: WeakValueDictionary[str, Decoder] = WeakValueDictionary()
@@ -119,6 +120,11 @@ class Model:
     def count_tiles(self, image: Image.Image, tiles: Tiles) -> int:
         return choose_tiles(image, self.ocr) if tiles == "auto" else tiles
 
+    def tiles_of(self, problem: Problem, tiles: Tiles) -> int:
+        if tiles == "auto" and problem in self.coarse:
+            return 1
+        return self.count_tiles(problem.unmasked or problem.image, tiles)
+
     def prompt(
         self, image: Image.Image, text: str, tiles: Tiles, tree: TokenTree | None = None
     ) -> Prompt:
@@ -134,7 +140,7 @@ class Model:
         A scorer with the policy's weights then finds the policy's steps already computed. A caller
         who brings a `tree` gets the prompt in that one instead.
         """
-        tiles = self.count_tiles(problem.unmasked or problem.image, tiles)
+        tiles = self.tiles_of(problem, tiles)
         if tree:
             return self.prompt(problem.image, text, tiles, tree)
         prompts = self._prompts.setdefault(problem, {})

@@ -98,7 +98,8 @@ class Tower:
 
 
 def _blocks(grid: Tensor, side: int) -> Tensor:
-    """From [height, width, channels] to [rows, columns, side, side, channels]."""
+    """From [height, width, channels] to [rows, columns, side, side, channels], less any rim."""
+    grid = grid[: len(grid) // side * side, : grid.shape[1] // side * side]
     return grid.unflatten(1, (-1, side)).unflatten(0, (-1, side)).transpose(1, 2)
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from torch import Tensor
 
 from stepcot.core.problem import Problem, question_text
-from stepcot.core.protocols import Proposal, Request
+from stepcot.core.protocols import Proposal, Reply, Request
 from stepcot.core.settings import Tiles
 from stepcot.core.steps import ANSWER, KINDS, MAX_STEP_CHARS, Step, Steps
 from stepcot.engine.adapter import Adapter
@@ -20,6 +20,7 @@ from stepcot.engine.model import Model, Prompt
 from stepcot.evidence.toolbox import Calls, Tool, failed, local_toolbox
 from stepcot.language.answers import choice_index
 from stepcot.language.calls import TOOLS, recalculated
+from stepcot.policies.glance import opening_tool
 from stepcot.policies.untuned import Untuned
 
 _ROUTES = ("tools", "tools", "sight", "tools", "plain", "sight", "tools", "sight")
@@ -82,8 +83,12 @@ class LocalPolicy:
         tiles: Tiles,
         arithmetic: bool,
         tools: Sequence[str | Tool] = TOOLS,
+        glances: bool = False,
     ) -> None:
-        """An adapter that was not taught the built-in tools gets only the user's own."""
+        """An adapter that was not taught the built-in tools gets only the user's own.
+
+        One that `glances` does without `auto`'s extra tiles on a question that it gives to a tool.
+        """
         model.vision.check_tiles(tiles)
         self.model = model
         self.decoder = model.decoder(adapter)
@@ -95,6 +100,7 @@ class LocalPolicy:
         taught = bool(adapter and adapter.tools)
         self.toolbox = local_toolbox(model, [t for t in tools if taught or not isinstance(t, str)])
         self._taught, self._no_tools = taught, taught and not tools
+        self._glances = glances and taught and tiles == "auto"
         self.routes: Sequence[str] = [""]
         if taught:
             self.routes = ["sight" if r == "tools" and not tools else r for r in _ROUTES]
@@ -114,9 +120,10 @@ class LocalPolicy:
         self.model.vision.see(problem.image, self.model.count_tiles(problem.image, self.tiles))
 
     def anticipate(self, problem: Problem) -> None:
-        self.model.opening(self.decoder, problem.image, self.tiles)
-        if "plain" in self.routes:
-            self.untuned.opening(problem.image)
+        for tiles in (1, self.tiles) if self._glances else (self.tiles,):
+            self.model.opening(self.decoder, problem.image, tiles)
+            if "plain" in self.routes:
+                self.untuned.at(tiles).opening(problem.image)
 
     @functools.cached_property
     def untuned(self) -> Untuned:
@@ -125,6 +132,8 @@ class LocalPolicy:
     def start(self, problem: Problem, tree: TokenTree | None = None) -> Context:
         """A `tree` that is given must hold this problem's image."""
         text = question_text(problem.question, problem.choices) + self.style.instruction
+        if self._glances and tree is None and self._leaves_to_tool(problem, text):
+            self.model.coarse.add(problem)
         prompt = self.model.shared_prompt(self.decoder, problem, text, self.tiles, tree)
         return Context(prompt, problem, self.toolbox.start(problem.image))
 
@@ -200,12 +209,24 @@ class LocalPolicy:
         """The last layer's state at the end of `steps`, [width], for scorers that learn from it."""
         return context.prompt.hidden(self.decoder, self._end(context, steps))
 
+    def _leaves_to_tool(self, problem: Problem, text: str) -> bool:
+        """Whether there are extra tiles to spare, since a tool will see the image instead."""
+        if self.model.tiles_of(problem, self.tiles) == 1:
+            return False
+        whole = Problem(problem.unmasked, problem.question) if problem.unmasked else problem
+        prompt = self.model.shared_prompt(self.decoder, whole, text, 1, None)
+        return opening_tool(self.decoder, self._grammar, prompt) in self.toolbox.chosen
+
     def _plain(self, contexts: Sequence[Context]) -> list[Proposal]:
         """The untuned model's brief reply to each problem, as a chain of one step."""
-        replies = self.untuned.direct([c.problem for c in contexts]) if contexts else []
+        tiles = {c.problem: self.model.tiles_of(c.problem, self.tiles) for c in contexts}
+        replies: dict[Problem, Reply] = {}
+        for count in sorted(set(tiles.values())):
+            alike = [problem for problem in tiles if tiles[problem] == count]
+            replies.update(zip(alike, self.untuned.at(count).direct(alike), strict=True))
         proposals = []
-        for context, reply in zip(contexts, replies, strict=True):
-            choices = context.problem.choices
+        for context in contexts:
+            reply, choices = replies[context.problem], context.problem.choices
             index = choice_index(reply.answer, choices) if choices else None
             text = " ".join((reply.answer if index is None else choices[index]).split())
             step = Step(ANSWER, text[:MAX_STEP_CHARS] or "?", route="plain")

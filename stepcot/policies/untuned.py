@@ -33,6 +33,9 @@ class Untuned:
         self._banned = model.vocabulary.control.clone()
         self._banned[model.vocabulary.end_of_turn] = False
 
+    def at(self, tiles: Tiles) -> "Untuned":
+        return Untuned(self._model, tiles)
+
     def opening(self, image: Image.Image) -> TokenTree:
         """An image is read once, for all questions about it and for both ways of asking."""
         return self._model.opening(self._decoder, image, self._tiles)
@@ -47,7 +50,7 @@ class Untuned:
 
     def native(self, problems: Sequence[Problem]) -> list[Reply]:
         """Ask for a brief answer, with the image at the size and tiles that its makers chose."""
-        return Untuned(self._model, NATIVE).direct(problems)
+        return self.at(NATIVE).direct(problems)
 
     def observe(self, problem: Problem, text: str = "Write a short caption for the image.") -> str:
         """The first sentence of the reply to `text`."""
