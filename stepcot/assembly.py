@@ -34,8 +34,9 @@ def assemble(
     server: str | None,
     arithmetic: bool,
     tools: Sequence[str | Tool] | None = None,
+    int8: bool | None = None,
 ) -> Pipeline:
-    """The cheap checks come first."""
+    """The cheap checks come first. If `int8` is given, the model runs as it does in training."""
     name = "" if server else model or base_model(adapter, MODEL)
     chosen: Scorer = ConfidenceScorer() if isinstance(scorer, str) else CustomScorer(scorer)
     trained = isinstance(scorer, str) and scorer not in ("confidence", "judge")
@@ -52,10 +53,10 @@ def assemble(
             raise StepcotError("The judge is a served model: give --server, or another scorer.")
         weights, tiles = find_adapter(adapter, name), tiles_for(name, tiles_with(adapter, tiles))
         # A PRM from before int8 gives the scores that it always gave.
-        local = Model(name, device, int8=False if prm and not prm.defers else None)
+        local = Model(name, device, int8=False if prm and not prm.defers else int8)
         # Sparing tiles was measured on the shipped adapter. Others see as they were trained to.
         shipped = weights is not None and weights.folder.name == shipped_folder(name).name
-        policy = LocalPolicy(local, weights, tiles, arithmetic, offered, glances=shipped)
+        policy = LocalPolicy(local, weights, tiles, arithmetic, offered, shipped and int8 is None)
         settings: dict[str, Any] = {"model": Path(name).name if Path(name).is_dir() else name}
         settings |= {"adapter": weights.name if weights else None}
         settings |= {"tiles": tiles, "arithmetic": arithmetic}

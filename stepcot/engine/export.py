@@ -9,7 +9,7 @@ import contextlib
 import functools
 import itertools
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -72,7 +72,7 @@ class _Graph:
         self._variants |= dict.fromkeys(range(first, len(self._nodes)), variant)
 
     def save(
-        self, file: Path, inputs: dict[str, int], outputs: list[str], variant: int = 0
+        self, file: Path, inputs: Mapping[str, int], outputs: list[str], variant: int = 0
     ) -> None:
         nodes = [
             one for i, one in enumerate(self._nodes) if self._variants.get(i, variant) == variant
@@ -101,8 +101,8 @@ class _Graph:
         tensor.data_location = TensorProto.EXTERNAL
         self._weights.write(bytes(-self._weights.tell() % _PAGE))
         place = {"location": Path(self._weights.name).name, "offset": self._weights.tell()}
-        for key, said in (place | {"length": self._weights.write(array.tobytes())}).items():
-            tensor.external_data.add(key=key, value=str(said))
+        for field, said in (place | {"length": self._weights.write(array.tobytes())}).items():
+            tensor.external_data.add(key=field, value=str(said))
         self._constants.append(tensor)
         return tensor.name
 

@@ -1,6 +1,7 @@
 """Text to tokens and back, such that no text can spell a control token."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
 from tokenizers import Tokenizer
@@ -15,7 +16,7 @@ from stepcot.engine.vision import Visual
 class Vocabulary:
     def __init__(self, checkpoint: Checkpoint) -> None:
         described, family = checkpoint.description, checkpoint.family
-        self._control = Tokenizer.from_str(described.tokenizer)
+        self._control: Any = Tokenizer.from_str(described.tokenizer)
         size = described.shapes["lm_head"][0]
         # The same vocabulary without its added tokens: "<image>" is then three ordinary ones.
         self._plain = Tokenizer(self._control.model)

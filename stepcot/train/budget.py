@@ -1,7 +1,7 @@
 """How much work each phase of `train all` does, and how a time budget is shared among them.
 
-Costs are in units of one new question: the seconds that this machine takes to answer one about an
-image that it has not seen. They are rough, so the long phases also stop at a deadline.
+Costs are in units of one new question: the seconds that training's engine takes to answer one about
+an image that it has not seen. They are rough, so the long phases also stop at a deadline.
 """
 
 import math

@@ -21,6 +21,7 @@ _AT_ONCE = 8  # Questions.
 
 def check(pipeline: Pipeline, rows: Sequence[DataRow], chains: int, title: str) -> list[Row]:
     """Each row's answer, its mark, and the winning chain."""
+    pipeline.use_disk_cache()
     marks: list[Row] = []
     size, answer = _AT_ONCE * team.size(), functools.partial(_answer, pipeline, chains)
     with tqdm(desc=title, total=len(rows), unit="question") as bar:

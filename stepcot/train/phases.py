@@ -87,13 +87,15 @@ def train_all(
     settings["data"] = fingerprint(rows)
     random.Random(recipe.seed).shuffle(images)
 
-    pipeline = None if (out / _PLAN).exists() else _load(recipe, start, device)
+    # The estimate is of training, so it is timed on training's engine, with no image cached.
+    timed = None if (out / _PLAN).exists() else _load(recipe, start, device, recipe.int8)
     revision = find_checkpoint(recipe.model).revision
     run = open_run(out, "all", settings, revision, str(choose_device(device)), resume)
-    if pipeline:
-        unit = seconds_a_question(pipeline, [own[0] for own in images[:_TIMED]], recipe.chains)
+    if timed:
+        unit = seconds_a_question(timed, [own[0] for own in images[:_TIMED]], recipe.chains)
         held = Budget(unit, end).images_to_hold(len(images), len(rows))
         run.write(_PLAN, {"seconds_a_question": unit, "images_held_out": held})
+    del timed
     plan = run.read(_PLAN)
     held, tuned = plan["images_held_out"], plan["images_held_out"] // 2
     tuning, held_out, training = (
@@ -104,8 +106,7 @@ def train_all(
     phases = Phases(run, recipe, device, budget, Part(data_name(data), training), tuning, held_out)
     phases.announce(minutes)
     if not run.rows(CHECKS):
-        phases.judge("start", pipeline or _load(recipe, start, device), time.monotonic())
-    del pipeline
+        phases.judge("start", _load(recipe, start, device), time.monotonic())
     return phases.run_from(start)
 
 
@@ -299,11 +300,13 @@ def _copy(source: Folders, folder: Path, model: str) -> None:
         team.lead(functools.partial(write_bytes, folder / name, (found / name).read_bytes()))
 
 
-def _load(recipe: Recipe, folders: Folders, device: str | None) -> Pipeline:
+def _load(
+    recipe: Recipe, folders: Folders, device: str | None, int8: bool | None = None
+) -> Pipeline:
     adapter, scorer = str(folders.adapter), str(folders.prm)
-    pipeline = assemble(recipe.model, adapter, scorer, recipe.tiles, None, device, None, True)
-    pipeline.use_disk_cache()
-    return pipeline
+    return assemble(
+        recipe.model, adapter, scorer, recipe.tiles, None, device, None, True, None, int8
+    )
 
 
 def _check_row(row: DataRow) -> None:

@@ -212,7 +212,7 @@ class PPO:
         return loss, {name: metric.item() for name, metric in metrics.items()}
 
     def _log_probs(
-        self, hidden: Tensor, head: nn.Module, actions: Sequence[Action]
+        self, hidden: Tensor, head: Callable[[Tensor], Tensor], actions: Sequence[Action]
     ) -> tuple[Tensor, Tensor]:
         """log pi(a | s) and the entropy of pi(. | s), under the sampler's mask and temperature."""
         # Rollouts that agree so far share a state, and its logits are worked out once.
