@@ -1,7 +1,7 @@
 """Text to tokens and back, such that no text can spell a control token."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import cast
 
 import torch
 from tokenizers import Tokenizer
@@ -16,7 +16,7 @@ from stepcot.engine.vision import Visual
 class Vocabulary:
     def __init__(self, checkpoint: Checkpoint) -> None:
         described, family = checkpoint.description, checkpoint.family
-        self._control: Any = Tokenizer.from_str(described.tokenizer)
+        self._control = Tokenizer.from_str(described.tokenizer)
         size = described.shapes["lm_head"][0]
         # The same vocabulary without its added tokens: "<image>" is then three ordinary ones.
         self._plain = Tokenizer(self._control.model)
@@ -29,10 +29,9 @@ class Vocabulary:
         texts = self._control.decode_batch([[*self._lead, token] for token in range(size)])
         self._pieces = [text[bool(self._lead) :] for text in texts]
         self.image = described.image_token
-        self._image = self._control.id_to_token(self.image)
-        self.end_of_turn: int = self._control.token_to_id(
-            family.end_of_turn or described.end_of_text
-        )
+        self._image = cast(str, self._control.id_to_token(self.image))
+        ending = family.end_of_turn or described.end_of_text
+        self.end_of_turn = cast(int, self._control.token_to_id(ending))
         added = self._control.get_added_tokens_decoder().items()
         self._added = {number for number, token in added if token.content.strip(" \n\t▁")}
         self.control = self.where(lambda piece: not piece)
