@@ -1,7 +1,8 @@
 """Record the app's examples with the shipped weights, into `assets/examples`.
 
-No weights were fitted to these images. Each trace is kept as it comes, right or wrong, with the
-true answer, so that the page can say which. The audited replies are model-written.
+No weights were fitted to these images. The questions are chosen to show the parts at work, and
+are no measure. Each trace keeps the true answer, so that the page can say whether it is right. The
+audited replies are model-written.
 """
 
 import random
@@ -50,7 +51,7 @@ def main(folder: Path) -> None:
         trace = reasoner.solve(photo.image, "What colour is the bus?")
         keep("2-bus.png", replace(trace, _picture=None), "red")
     keep("3-chart", reasoner.solve(rain, "How much wetter is Dublin than Rome?"), "23")
-    keep("4-invoice", reasoner.solve(invoice, "I paid with a 50. What do I get back?"), "25.99")
+    keep("4-invoice", reasoner.solve(invoice, "How much change do I get from 50?"), "25.99")
     keep("5-audit", reasoner.audit(rain, "How much more rain had Oslo than Lima?", SOUND), "63")
     keep(
         "6-misread", reasoner.audit(menu, "What do a flat white and a scone cost?", MISREAD), "6.15"

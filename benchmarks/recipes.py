@@ -143,6 +143,10 @@ def _results() -> Iterator[Stage]:
     yield Stage("results/calibration.json", f"calibration.py measure {runs}")
     yield Stage("results/prose.json", "prose.py sets test")
     yield Stage("results/judges.json", "judges.py sets")
+    for tiles in (3, 1):  # On the shops for training, which the shipped weights have not seen.
+        own = f"eval sets/receipts-train.jsonl --limit 72 {options} --methods default"
+        yield Stage(f"results/tiles/{tiles}", f"{own} --tiles {tiles}")
+    yield Stage("results/tiles.json", "compare.py default 3=results/tiles/3 1=results/tiles/1")
 
 
 def _studies() -> Iterator[Stage]:

@@ -94,6 +94,7 @@ def comparisons() -> Iterator[str]:
         "search": ("adaptive-16",),
         "search-generated": ("beam-8", "first-step-16"),
         "ppo-test": ("prm",),
+        "tiles": ("1",),
     }
     for name, rows in quoted.items():
         yield from (signed(study(name)[row]["gain"]) for row in rows)
@@ -132,6 +133,8 @@ def speed() -> Iterator[str]:
         yield line(n, turn, *(f"{figure:.1f}" for figure in figures))
     for name, tower in study("towers")["runtimes"].items():
         yield line(name, f"{tower['seconds']:.2f}", f"{tower['cosine']:.3f}")
+    for number, (name, one) in enumerate(study("rounding").items()):
+        yield line(name, percent(one["accuracy"]), signed(one["gain"]) if number else "")
 
 
 def missing() -> list[tuple[str, str]]:
