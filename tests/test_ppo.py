@@ -106,12 +106,17 @@ def test_a_step_s_reward_falls_on_its_last_sampled_token():
     assert ppo.token_rewards(rollout) == [0, 3, 12]
 
 
+def writing(token):
+    """A decoder that is sure of each next `token()`."""
+    return SimpleNamespace(logits=lambda _: 99 * torch.eye(1, 49280).roll(token()), cheap_rows=0)
+
+
 def test_forced_tokens_are_not_actions(model, chart):
     policy = LocalPolicy(model, None, 1, arithmetic=True)
     policy.style = replace(policy.style, openings={"calculation": "20 + 11"}, step_tokens=12)
     equals, newline = model.vocabulary.encode(" =")[0], model.vocabulary.newline
     script = iter([equals, newline])
-    policy.decoder = SimpleNamespace(logits=lambda _: 99 * torch.eye(1, 49280).roll(next(script)))
+    policy.decoder = writing(lambda: next(script))
     request = Request(policy.start(Problem(chart, "Sum?"), TokenTree()), (), 0.7, "")
     (draft,) = policy.draft([request], ["calculation"])
     assert draft.step.line == "Calculation: 20 + 11 = 31"
@@ -126,7 +131,7 @@ def test_chains_take_the_routes_of_inference_and_a_tool_s_words_are_not_actions(
 
     policy.style = replace(policy.style, openings={"localization": "I look for dots"})
     (colon,) = model.vocabulary.encode(":")
-    policy.decoder = SimpleNamespace(logits=lambda _: 99 * torch.eye(1, 49280).roll(colon))
+    policy.decoder = writing(lambda: colon)
     request = Request(policy.start(Problem(dots, "How many?"), TokenTree()), (), 0.7, "")
     (draft,) = policy.draft([request], ["localization"])
     assert "found (1 to" in draft.step.text
