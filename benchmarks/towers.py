@@ -94,6 +94,7 @@ def tiles() -> list[Image.Image]:
 
 @torch.no_grad()
 def main() -> None:
+    drawn = tiles()
     tower, vision = Tower(), Model(MODEL, "cpu", int8=None).vision
     runtimes: dict[str, Encode] = {
         "torch, float32": lambda tile: tower(torch.from_numpy(pixels(tile))),
@@ -101,10 +102,10 @@ def main() -> None:
     }
     with contextlib.redirect_stdout(sys.stderr):
         for peer in (with_onnx, with_openvino):
-            runtimes.update(peer(tower, tiles()[:CALIBRATING]))
+            runtimes.update(peer(tower, drawn[:CALIBRATING]))
     seconds: dict[str, list[float]] = {name: [] for name in runtimes}
     features: dict[str, list[Tensor]] = {name: [] for name in runtimes}
-    for tile, name in itertools.product(tiles()[CALIBRATING:], runtimes):
+    for tile, name in itertools.product(drawn[CALIBRATING:], runtimes):
         started = time.perf_counter()
         features[name].append(torch.as_tensor(runtimes[name](tile)).float())
         seconds[name].append(time.perf_counter() - started)
