@@ -13,6 +13,7 @@ from stepcot.evaluate.predictions import grade
 from stepcot.pipeline import Pipeline
 from stepcot.reasoner import Reasoner, pipeline_of
 from stepcot.runs import Json, Row, locks_out, open_run
+from stepcot.search.select import score_chain
 from stepcot.trace import chain_of, json_of, note_of
 
 
@@ -79,6 +80,7 @@ def _audit(pipeline: Pipeline, posed: Posed, tolerance: float) -> Done:
     trace = pipeline.audit(posed.problem, steps, posed.picture)
     trace = replace(trace, settings={"model": item.model, **trace.settings})
     row["answers"], chain = {"default": trace.answer}, chain_of(trace)
+    row["score"] = round(score_chain(chain, pipeline.chain_score), 5)
     if wrong := chain.first_wrong:
         row |= {"first_wrong": wrong.step.text, "first_wrong_kind": wrong.step.kind}
         row["first_wrong_step"] = chain.nodes.index(wrong) + 1
