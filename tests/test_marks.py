@@ -9,8 +9,12 @@ from PIL import Image
 
 from stepcot.cli import main
 from stepcot.core.agreement import auroc, calibration_error, correlation, macro_f1
+from stepcot.core.settings import Sampling
 from stepcot.data.rows import read_rows
-from stepcot.runs import PREDICTIONS, SUMMARY, Run
+from stepcot.evaluate.report import tables
+from stepcot.evaluate.run import evaluate
+from stepcot.evaluate.steps import summarise_steps
+from stepcot.runs import PREDICTIONS, REPORT, SUMMARY, Run
 
 TRL = {"prompt": "Sum?", "completions": ["1 + 1 = 2", "2 + 2 = 5"], "labels": [True, False]}
 BENCH = {"image": ["red.png"], "question": "Sum?", "answer": "B", "data_source": "Sums"}
@@ -94,3 +98,50 @@ def test_the_measures_against_values_worked_by_hand():
     )
     assert correlation([1, 2, 3], [6, 4, 2]) == pytest.approx(-1)
     assert auroc([0.1], [1]) is correlation([1, 2], [1, 1]) is None
+
+
+def test_kinds_of_error_stay_with_their_steps(tmp_path):
+    row = TRL | {"completions": [" ", "a", "b"], "labels": [False, False, True]}
+    rows = [row | {"errors": errors} for errors in ([["x"], ["Value", "ooc"], []], "none", [[]])]
+    kept, *others = read_rows(write(tmp_path, *rows))[0]
+    assert kept.errors == (("value", "ooc"), ())
+    assert [item.errors for item in others] == [((), ())] * 2
+
+
+def test_verdicts_are_graded_by_precision_recall_and_kind_of_error():
+    row = {"type": "", "image": "a", "scores": [0.1, 0.2, 0.4, 0.9, 0.8, 0.1]}
+    row["labels"] = [False, True, False, True, False, None]
+    row["verdicts"] = ["contradicted"] * 2 + ["unchecked"] + ["supported"] * 2 + ["contradicted"]
+    row["errors"] = [["value", "label"], [], ["ooc"], [], ["trend"], ["value"]]
+    older = {"type": "", "image": "b", "scores": [0.0], "labels": [False]}
+    summary = summarise_steps([row, older])
+    assert {k: (v["n"], v["mean"]) for k, v in summary["measures"].items()} == {
+        "contradicted_wrong": (2, 0.5),
+        "wrong_contradicted": (3, 0.3333),
+        "supported_true": (2, 0.5),
+        "true_supported": (2, 0.5),
+        "auroc": (6, 0.75),
+    }
+    assert {k: (v["n"], v["mean"]) for k, v in summary["errors"].items()} == {
+        "label": (1, 1),
+        "ooc": (1, 0),
+        "trend": (1, 0),
+        "value": (1, 1),
+        "value, label, trend or magnitude": (2, 0.5),
+    }
+    assert tables(summarise_steps([older]))["Verdicts"][1][1:] == ["0", "none"]
+
+
+def test_a_scorer_without_findings_judges_every_step_and_an_older_run_resumes(doubter, tmp_path):
+    row = TRL | {"completions": ["It is 12.", "It is 21."], "errors": [[], ["value"]]}
+    file, run = write(tmp_path, row, row | {"prompt": "Gap?"}), Run(tmp_path / "run")
+    evaluate(file, run.folder, lambda: doubter, Sampling(n=1), ["greedy"], limit=1)
+    (first,) = run.rows(PREDICTIONS)
+    assert (first.pop("verdicts"), first.pop("errors")) == (
+        ["supported", "contradicted"],
+        [[], ["value"]],
+    )
+    run.rewrite(PREDICTIONS, [first])
+    summary = evaluate(file, run.folder, lambda: doubter, Sampling(n=1), ["greedy"])
+    assert (summary["steps"], summary["errors"]["value"]["n"]) == (4, 1)
+    assert "contradicted steps that are wrong" in (run.folder / REPORT).read_text("utf-8")

@@ -31,6 +31,11 @@ def estimate(values: Sequence[float], images: Sequence[str], floor: int = 0) -> 
     return {"mean": round(fmean(values), 4), "low": low, "high": high}
 
 
+def share(hits: Sequence[bool], images: Sequence[str]) -> Estimate:
+    """An `estimate` with its `n`, which is all that it has if that is 0."""
+    return {"n": len(hits)} | (estimate(hits, images) if hits else {})
+
+
 def _with_doubt(low: float, high: float, images: int, floor: int) -> tuple[float, float]:
     """Where all images agree, resampling shows no doubt, and the exact binomial bound stands in."""
     doubt = 1 - 0.025 ** (1 / images) if low == high else 0

@@ -10,7 +10,7 @@ from stepcot.core.steps import KINDS, MAX_CHAIN_STEPS, MAX_STEP_CHARS, Steps, pa
 from stepcot.data.cells import MISSING, is_blank, is_error, listed, parsed, text_of
 from stepcot.data.columns import Columns
 from stepcot.data.conversations import Exchange, read_conversation, without_markers
-from stepcot.data.marks import read_marks
+from stepcot.data.marks import MarkedSteps, read_marks
 from stepcot.data.truths import Truth, names_a_choice, read_choices, read_truths
 from stepcot.text.answers import short_answer
 from stepcot.text.questions import choices_for
@@ -34,6 +34,7 @@ class Entry:
     choices: tuple[str, ...] = ()
     steps: Steps = ()
     marks: tuple[bool | None, ...] = ()
+    errors: tuple[tuple[str, ...], ...] = ()
     reasoning: str = ""
 
 
@@ -57,7 +58,7 @@ def read_entries(
             entry = _answered(entry, own, columns, exchange.reply, replies)
         if marked:
             entry = replace(entry, question=entry.question[-MAX_QUESTION_CHARS:], reasoning="")
-            entries.append(replace(entry, steps=marked[0], marks=marked[1]))
+            entries.append(replace(entry, **marked._asdict()))
         else:
             entries.append(_with_steps(entry, columns.value(own, "steps"), replies))
     return entries, shown
@@ -138,7 +139,7 @@ def _reply(column: str, value: Any, needed: bool) -> str:
 
 def _judged(
     exchanges: list[Exchange], fields: dict[str, Any], columns: Columns
-) -> tuple[list[Exchange], tuple[Steps, tuple[bool | None, ...]] | None]:
+) -> tuple[list[Exchange], MarkedSteps | None]:
     """The questions, and the steps and marks if the record marks its steps in any known way."""
     column, cell = columns.find(fields, "steps")
     objects = [step for step in listed(cell) if isinstance(step, dict)]

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.steps import MAX_CHAIN_STEPS, MAX_STEP_CHARS, Step, parse_step
@@ -30,8 +30,14 @@ class Marked:
     marks: Mapping[Lines, bool | None]
 
 
-def read_marks(fields: dict[str, Any]) -> tuple[tuple[Step, ...], tuple[bool | None, ...]] | None:
-    """The steps and their marks, or None if the row has no marks. None marks a neutral step.
+class MarkedSteps(NamedTuple):
+    steps: tuple[Step, ...]
+    marks: tuple[bool | None, ...]  # None marks a neutral step.
+    errors: tuple[tuple[str, ...], ...]  # The kinds of error in each step, where the row has them.
+
+
+def read_marks(fields: dict[str, Any]) -> MarkedSteps | None:
+    """The steps and their marks, or None if the row has no marks.
 
     Steps past the limit of a chain are dropped with their marks, and so are empty ones.
     """
@@ -58,15 +64,17 @@ def read_marks(fields: dict[str, Any]) -> tuple[tuple[Step, ...], tuple[bool | N
     if len(texts) != len(marks):
         raise StepcotError(f"It has {len(texts)} steps and {len(marks)} labels.")
     zero = None if any(str(mark).startswith("-1") for mark in marks) else zero
-    pairs = [
-        (step, _mark(mark, zero))
-        for text, mark in zip(texts, marks, strict=True)
+    errors = parsed(own.get("errors"))
+    if not isinstance(errors, list) or len(errors) != len(texts):  # A column about something else.
+        errors = [None] * len(texts)
+    kept = [
+        (step, _mark(mark, zero), _kinds(error))
+        for text, mark, error in zip(texts, marks, errors, strict=True)
         if (step := _step(text))
-    ]
-    pairs = pairs[:MAX_CHAIN_STEPS]
-    if all(mark is None for _, mark in pairs):
+    ][:MAX_CHAIN_STEPS]
+    if all(mark is None for _, mark, _ in kept):
         raise StepcotError("None of its steps is marked right or wrong.")
-    return tuple(step for step, _ in pairs), tuple(mark for _, mark in pairs)
+    return MarkedSteps(*zip(*kept, strict=True))
 
 
 def marks_of(tree: Tree) -> dict[Lines, bool]:
@@ -115,6 +123,13 @@ def _step(text: object) -> Step | None:
         return parse_step(line)
     except StepcotError:  # Nothing, or a kind's label alone.
         return Step("inference", line) if line else None
+
+
+def _kinds(errors: object) -> tuple[str, ...]:
+    names = errors if isinstance(errors, list) else [errors]
+    return tuple(
+        name.strip().casefold() for name in names if isinstance(name, str) and name.strip()
+    )
 
 
 def _mark(value: object, zero: bool | None) -> bool | None:

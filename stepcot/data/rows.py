@@ -37,6 +37,7 @@ class DataRow:
     marks: tuple[bool | None, ...] = ()  # Whether each step is right, where the row says so.
     reasoning: str = ""  # A model's reply, as it wrote it.
     model: str = ""  # The one that wrote `reasoning` or `steps`.
+    errors: tuple[tuple[str, ...], ...] = ()  # The kinds of error in each marked step.
 
     def problem(self) -> Problem:
         image = self.image or Image.new("RGB", (64, 64), "white")
@@ -142,6 +143,7 @@ def _rows(survey: Survey, finder: Finder, options: ReadOptions) -> Iterator[Data
             marks=entry.marks,
             reasoning=entry.reasoning,
             model=entry.model,
+            errors=entry.errors,
         )
 
 

@@ -7,7 +7,7 @@ from stepcot.evaluate.browser.failures import write_browser
 from stepcot.evaluate.browser.page import fold, section
 from stepcot.evaluate.faults import model_tables
 from stepcot.evaluate.predictions import main_method
-from stepcot.evaluate.summary import accuracy_table, step_table
+from stepcot.evaluate.summary import accuracy_table, measure_table, step_table
 from stepcot.runs import REPORT, Json, Row, Run
 from stepcot.view.captions import counted
 from stepcot.view.cards import frame, message, page
@@ -50,7 +50,9 @@ def tables(summary: Json) -> dict[str, Table]:
     if "models" in summary:
         return model_tables(summary)
     if "macro_f1" in summary:
-        return {"Macro F1": step_table(summary)}
+        titles = {"measures": "Verdicts", "errors": "Wrong steps contradicted, %, by kind of error"}
+        own = {titles[k]: measure_table(summary[k], "steps") for k in titles if summary.get(k)}
+        return {"Macro F1": step_table(summary)} | own
     return {"Accuracy": accuracy_table(summary)} if "accuracy" in summary else {}
 
 
@@ -59,11 +61,15 @@ def write_report(run: Run, summary: Json, rows: Sequence[Row]) -> None:
     title = f"{_TITLES[kind].format(**settings)} {summary['data']}"
     sections = [section(name, table) for name, table in tables(summary).items()]
     used = ", ".join(f"{k} {v}" for k, v in settings.items() if k not in ("methods", "calibration"))
-    head = [f"<p>{counts(summary)}</p>", *map(message, losses(summary)), *sections[:1]]
+    head = [f"<p>{counts(summary)}</p>", *map(message, losses(summary))]
+    head += sections if kind == "steps" else sections[:1]
     if "models" in summary:
         places = f'<div class="tables">{"".join(sections[1:])}</div>' if sections[1:] else ""
         many = len(summary["models"]) > _OPEN_MODELS
-        head += [footnote(_FLAGS), fold("Where chains go wrong", places) if many else places]
+        head += [
+            footnote(_FLAGS),
+            fold("Flags, votes and first wrong steps", places) if many else places,
+        ]
     if "costs" in summary:
         head.append(footnote(f"The rows show the answers of the method {main_method(rows[0])}."))
         head.append(fold("Differences, curves, types and costs", *_breakdowns(summary)))

@@ -12,6 +12,20 @@ from stepcot.view.markup import Table
 
 _BINS = 10
 
+_MEASURES = {
+    "contradicted_wrong": "contradicted steps that are wrong, %",
+    "wrong_contradicted": "wrong steps that are contradicted, %",
+    "supported_true": "supported steps that are true, %",
+    "true_supported": "true steps that are supported, %",
+    "auroc": "AUROC of the score",
+    "right_flagged": "right answers that are flagged, %",
+    "wrong_flagged": "wrong answers that are flagged, %",
+    "majority": "plain vote, % right",
+    "weighted": "vote weighted by chain score, % right",
+    "gain": "weighted less plain, points",
+    "oracle": "oracle: any model is right, %",
+}
+
 
 def summarise(rows: Sequence[Row], methods: Sequence[str]) -> Json:
     """The baseline is the best on these rows of `direct`, `free` and `native`, where run."""
@@ -86,6 +100,20 @@ def _seconds(summary: Json, method: str) -> str:
         return ""
     shared = costs["encoding"]["seconds"] if "encoding" in costs and method != "native" else 0
     return f"{costs[part]['seconds'] + shared:.2f}"
+
+
+def measure_table(found: Json, counted: str) -> Table:
+    """A row for each estimate that has an `n`. An AUROC is from 0 to 1, and a gain has a sign."""
+    table = [["measure", counted, "value (95% interval)"]]
+    for key, one in found.items():
+        if "mean" not in one:
+            value = "none"
+        elif key == "auroc":
+            value = "{mean:.3f} ({low:.3f} to {high:.3f})".format(**one)
+        else:
+            value = percent(one, signed=key == "gain")
+        table.append([_MEASURES.get(key, key), str(one["n"]), value])
+    return table
 
 
 def step_table(summary: Json) -> Table:
