@@ -54,6 +54,8 @@ CONDITION = rf"{_BOUND}(?: and {_BOUND})?"
 _CALL = re.compile(
     rf"\b({'|'.join(_FUNCTIONS)})\(({_ITEM}(?:, {_ITEM})*)(?:; ({CONDITION}))?\)", re.ASCII
 )
+_LABEL = re.compile(r"(?:19|20)\d\d[-–/](?:\d\d){1,2}|(\d+)[-–](\d+)")
+_SCALES = {"thousand": 3, "k": 3, "million": 6, "m": 6, "billion": 9, "bn": 9, "trillion": 12}
 _SPAN = re.compile(rf"(?<![\d:])(?<![-−–+] )({TIME}) [-−–] ({TIME}) ?$", re.ASCII)
 
 
@@ -90,7 +92,7 @@ def check(text: str) -> bool | None:
     """Whether each `expression = number` in `text` holds, to the places given; None if none."""
     text, verdicts = without_references(text), []
     for sign in re.finditer(r"[=≈]", text):
-        amount = evaluate(_trailing_expression(text[: sign.start()]))
+        amount = evaluate(expression := _trailing_expression(text[: sign.start()]))
         after = text[sign.end() : sign.end() + _MAX_CHARS]
         if span := _SPAN.search(text[: sign.start()][-_MAX_CHARS:]):
             if said := re.match(r" ?(\d+ hours?( and \d+ minutes?)?|\d+ minutes?)\.?$", after):
@@ -99,17 +101,44 @@ def check(text: str) -> bool | None:
         stated = _STATED.match(after)
         if amount is None or not stated:
             continue
-        if re.match(r" ?[-−+*×x/÷] ?[$(]?\d", after[stated.end() :]):
-            continue  # A rewritten expression, judged at its own equals sign.
-        digits, percent = stated["digits"].replace(",", ""), stated["percent"]
-        value = int(stated["whole"] or 0) + Fraction(digits) / int(stated["bottom"] or 1)
-        value *= -1 if stated["sign"].strip("$€£¥") else 1
-        slack = Fraction(1, 2 * 10 ** len(digits.partition(".")[2]))
-        if stated["bottom"] or ("." not in digits and sign[0] == "=" and not percent):
-            slack = Fraction(0)
-        readings = amount.value, amount.plain * (100 if percent else 1)
-        verdicts.append(any(abs(value - reading) <= slack for reading in readings))
+        rest = after[stated.end() :]
+        if re.match(r" ?[-−+*×x/÷] ?[$(]?\d|[\^√π]|:\d| ?(?:r|remainder) \d", rest):
+            continue  # A rewritten expression, judged at its own equals sign, or another notation.
+        if (holds := _gives(amount, stated, rest, sign[0] == "≈")) or not _is_label(expression):
+            verdicts.append(holds)
     return all(verdicts) if verdicts else None
+
+
+def last_place(digits: str, zeros: bool = False) -> Fraction:
+    """The unit of a number's last digit; with `zeros`, of a whole number's last that is not 0."""
+    whole, point, part = digits.replace(",", "").partition(".")
+    if point or not zeros or not re.search("[1-9]", whole):
+        return Fraction(1, 10 ** len(part))
+    return Fraction(10 ** (len(whole) - len(whole.rstrip("0"))))
+
+
+def _gives(amount: Amount, stated: re.Match[str], rest: str, roughly: bool) -> bool:
+    """A result may be rounded, cut short after two places or more, or printed from a float."""
+    digits, percent = stated["digits"].replace(",", ""), stated["percent"]
+    value = int(stated["whole"] or 0) + Fraction(digits) / int(stated["bottom"] or 1)
+    value *= -1 if stated["sign"].strip("$€£¥") else 1
+    unit = max(last_place(digits, roughly), abs(value) / 10**14)
+    if stated["bottom"] or ("." not in digits and not roughly and not percent):
+        unit = Fraction(0)
+    readings = [amount.value, amount.plain * (100 if percent else 1)]
+    if (word := re.match(r" ?([a-z]+)", rest.lower())) and word[1] in _SCALES:
+        readings.append(amount.value / 10 ** _SCALES[word[1]])
+    cut = unit if unit < Fraction(1, 10) else 0
+    return any(
+        2 * abs(value - one) <= unit or (value * one > 0 and 0 < abs(one) - abs(value) < cut)
+        for one in readings
+    )
+
+
+def _is_label(expression: str) -> bool:
+    """Whether it may name a range or a season, as in `16-24 = 12.3` and `2019/20 = 45`."""
+    label = _LABEL.fullmatch(expression)
+    return label is not None and (not label[1] or int(label[1]) < int(label[2]))
 
 
 def evaluate(expression: str) -> Amount | None:

@@ -11,6 +11,7 @@ from stepcot.text.references import without_references
 _TIME = r"\d\d?[:.]\d\d ?[AaPp]\.? ?[Mm]\b\.?|\d\d?:\d\d"
 FIGURE = rf"(?:{_TIME}|(?:(?<![\w)%])[-−])?[$€£¥]?-?(?:{NUMBER})%?)"
 """A number or a time of day, as it is printed."""
+YEAR = r"(?:1[6-9]|20)\d\d"
 
 _FREE = re.compile(rf"(?<![A-Za-z\d.]){FIGURE}(?!st\b|nd\b|rd\b|th\b|\d)", re.ASCII)
 _SPELLED = re.compile(rf"\b({'|'.join(word for word in WORDS if word != 'one')})\b", re.IGNORECASE)
@@ -50,6 +51,15 @@ _SPOKEN = {
     r"( [-+×*/] )#([|)]?),? (?:is|equals|gives|makes|leaves|which is) ": r"\1\2\3 = ",
 }
 _SUM = re.compile(rf"(?:\b[a-z]+\()?[-|($€£]*\d[-+−×x*/÷|()$€£%\d., ]* ?[=≈] ?{FIGURE}(?:/\d+)?")
+_DEPENDS = re.compile(
+    r"(?:\b(?:in|for|at|to|from|by|between|aged?|if|whether|plus|minus|times|x)|[-+×*/÷^]|% of) ?$",
+    re.IGNORECASE,
+)
+
+
+def stands_alone(text: str, start: int) -> bool:
+    """Whether the number at `start` is spoken of itself: it is no label, operand or supposition."""
+    return not _DEPENDS.search(text, max(0, start - 10), start)
 
 
 def bounds(text: str) -> Callable[[float], bool] | None:

@@ -7,12 +7,16 @@ from stepcot.core.steps import ANSWER, Steps
 from stepcot.text import arithmetic
 from stepcot.text.clauses import normalized
 from stepcot.text.references import without_references
+from stepcot.text.rounding import check_rounding
 from stepcot.text.words import (
     FIGURE,
+    YEAR,
     bounds,
+    content,
     figure_value,
     in_digits,
     in_signs,
+    stands_alone,
     values,
 )
 from stepcot.verify.witnesses.finding import Check, Finding
@@ -20,6 +24,13 @@ from stepcot.verify.witnesses.finding import Check, Finding
 FEATURES = ("sound", "unsound")
 
 _SOUND = 0.96
+# A name beside an operand, as in "33% (Men) + 23% (Women) = 56%".
+_ASIDE = re.compile(r"(?<=[\d%]) \((?=[^()]*[A-Za-z]{3})[^()+×*/]*\)(?= [-+×*/=] )")
+# A year stands for its value, and a word or a sign after the bound may change it.
+_COMPARED = re.compile(
+    rf"(?<![\w.,])(?!{YEAR} )({FIGURE}) is ((?:[a-z]+ ){{1,2}}(?>{FIGURE}))"
+    r"(?![a-zA-Z]| ?[-+×*/÷] ?\d| (?:times|of|hundred|thousand|[a-z]+illion)\b)"
+)
 _ELAPSED = re.compile(
     rf"from ({FIGURE}) to ({FIGURE}) (?:is|takes) (?:(\d+) hours?)?\D*(?:(\d+) min)?", re.I
 )
@@ -31,23 +42,39 @@ class ArithmeticWitness:
 
 
 def _check_answer(steps: Steps) -> Finding:
-    """An answer that drops the result just before it, for a number that no step has."""
-    stated, result = values(steps[-1].text), steps[-2:][0].text.rpartition("=")
-    said = [value for step in steps[:-1] for value in values(step.text)]
-    if len(stated) != 1 or not result[1] or len(values(result[2])) != 1 or len(steps) < 2:
+    """An answer that drops the result just before it, for a number that no step has.
+
+    Other words beside it may name another unit, and a year may be what the result belongs to.
+    """
+    answer, before = steps[-1].text, steps[-2].text
+    stated, result = values(answer), before.rpartition("=")[2]
+    if len(stated) != 1 or len(values(result)) != 1 or arithmetic.check(before) is None:
         return Finding()
-    scaled = (abs(value) * scale for value in said for scale in (1, 100, 0.01))
-    slack = 1.0 if stated[0].is_integer() else 0.051  # It may be rounded, either way.
-    if any(abs(abs(stated[0]) - value) < slack for value in scaled):
+    if content(answer) - {"answer", "final"} != content(result) or re.search(
+        rf"\b{YEAR}\b", answer
+    ):
         return Finding()
-    return Finding(found=f"the step before gives {result[2].strip(' .')}", support=0.2)
+    number, said = (
+        abs(stated[0]),
+        [abs(value) for step in steps[:-1] for value in values(step.text)],
+    )
+    scaled = (value * 10.0**power for value in said for power in (0, 2, -2, 3, -3, 6, -6, 9, -9))
+    slack = 1.0 if number.is_integer() else 0.1  # It may be rounded, either way.
+    coarse = arithmetic.last_place(f"{number:.15g}", zeros=True) if number >= 100 else 0
+    if (
+        any(abs(number - value) < slack for value in scaled)
+        or 2 * abs(number - abs(values(result)[0])) <= coarse
+    ):
+        return Finding()
+    return Finding(found=f"the step before gives {result.strip(' .')}", support=0.2)
 
 
 def check_step(steps: Steps) -> Finding:
-    text = in_digits(without_references(normalized(steps[-1].text)))
-    verdicts = [arithmetic.check(in_signs(text))]
-    for said in re.finditer(rf"({FIGURE}) is ((?:[a-z]+ ){{1,2}}{FIGURE})", text):
-        if test := bounds(said[2]):
+    text = _ASIDE.sub("", in_digits(without_references(normalized(steps[-1].text))))
+    rounded = list(check_rounding(text))
+    verdicts = [sums := arithmetic.check(in_signs(text)), *rounded]
+    for said in _COMPARED.finditer(text):
+        if stands_alone(text, said.start()) and (test := bounds(said[2])):
             verdicts.append(test(figure_value(said[1])))
     kept = re.match(r"values (.+): count\((.+)\)", text, re.IGNORECASE)
     if kept and (test := bounds(kept[1])):
@@ -57,9 +84,11 @@ def check_step(steps: Steps) -> Finding:
         verdicts.append(minutes == 60 * int(span[3] or 0) + int(span[4] or 0))
     settled = [verdict for verdict in verdicts if verdict is not None]
     if not settled:
-        return _check_answer(steps) if steps[-1].kind == ANSWER else Finding()
+        return _check_answer(steps) if steps[-1].kind == ANSWER and steps[:-1] else Finding()
     if all(settled):
         return Finding({"sound": 1.0}, found="the arithmetic holds", support=_SOUND)
-    result = arithmetic.complete(f"{in_signs(text).partition('=')[0]}=") if "=" in text else None
-    found = f"the calculator gives {result}" if result and text.count("=") == 1 else None
-    return Finding({"unsound": 1.0}, found=found or "the arithmetic fails", support=1 - _SOUND)
+    found = "the rounding is wrong" if False in rounded else "the arithmetic fails"
+    if sums is False and text.count("=") == 1:
+        result = arithmetic.complete(f"{in_signs(text).partition('=')[0]}=")
+        found = f"the calculator gives {result}" if result else found
+    return Finding({"unsound": 1.0}, found=found, support=1 - _SOUND)
