@@ -3,6 +3,7 @@ import random
 import pytest
 
 from stepcot import StepcotError
+from stepcot.text.answers import short_answer
 from stepcot.text.prose import read_chain, split_steps
 
 STEPS = ["Japan is 43.5.", "Peru is 12.", "43.5 - 12 = 31.5"]
@@ -73,4 +74,36 @@ def test_no_word_is_lost_or_moved_whatever_stands_between_the_words():
 
 def test_a_sentence_on_the_line_after_a_table_is_a_step():
     reply = "| Land | Value |\n|---|---|\n| Japan | 43 |\nJapan is the highest.\nAnswer: Japan"
-    assert [step.text for step in read_chain(reply)] == ["Japan is the highest.", "Japan"]
+    assert [step.text for step in read_chain(reply)] == [
+        "Japan: 43",
+        "Japan is the highest.",
+        "Japan",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("table", "rows"),
+    [
+        (
+            "| | 2023 | 2024 |\n|:-|--:|---|\n| **South** | 28.4 | 31.0 |\n| North | - | 7 |",
+            ["South: 2023 is 28.4, 2024 is 31.0", "North: 2024 is 7"],
+        ),
+        ("Item|Old|New\n-|-|-\nTea|$5|$6", ["Tea: Old is $5, New is $6"]),
+        ("| Year | Sales |\n| 2019 | 4 |\n| 2020 | 5 |", ["2019: 4", "2020: 5"]),
+        ("Japan | 43\nPeru | 12", ["Japan: 43", "Peru: 12"]),
+        ("| Men | Women |\n|---|---|\n| 12.3 | 7.1 |", ["Men is 12.3, Women is 7.1"]),
+        ("| a | b |\n|-|-|\n| Tea | 5 |\n|-|-|\n| Sum | 5 + 1 = 6 |", ["Tea: 5", "Sum: 5 + 1 = 6"]),
+        ("| a | b | c |\n|-|-|-|\n| Tea | 5 |", ["Tea: 5"]),
+    ],
+)
+def test_each_row_of_a_table_is_a_step(table, rows):
+    reply = f"The values are:\n{table}\n|43 - 12| = 31\nAnswer: 31"
+    assert split_steps(reply) == [*rows, "|43 - 12| = 31", "Answer: 31"]
+
+
+def test_a_table_never_answers_and_yields_to_the_limit_on_steps():
+    table = "| Land | Value |\n|---|---|\n" + "".join(f"| Land {n} | {n} |\n" for n in range(99))
+    steps = read_chain(f"So the gap is 31.\n\n{table}")
+    assert (len(steps), steps[-1].text) == (64, "Land 62: 62")
+    assert steps[-1].answer == short_answer(f"So the gap is 31.\n\n{table}") + "."
+    assert read_chain(table)[-1].answer is None

@@ -373,6 +373,7 @@ I hope this helps! Let me know if you have any other questions. 😊"""
         (
             CHAT,
             [
+                "Japan: 43",
                 "Japan has 43 medals.",
                 "Peru has 12 medals.",
                 "Difference = 43 - 12 = 31",
@@ -382,7 +383,7 @@ I hope this helps! Let me know if you have any other questions. 😊"""
         ("To find the gap, we need to look at the bars.\nJapan is 43.", ["Japan is 43."]),
         ("Great question! 🎉\n\nIt is 4.\n\n✅ **Answer: 4**", ["It is 4.", "Answer: 4"]),
         ("Solution\nJapan is 43.\nConclusion\nSo it wins.", ["Japan is 43.", "So it wins."]),
-        ("Country | Medals\nJapan | 43\n\nJapan has 43.", ["Japan has 43."]),
+        ("Country | Medals\nJapan | 43\n\nJapan has 43.", ["Japan: 43", "Japan has 43."]),
         ("$A = \\pi \\times 4^2$", ["A = π × 4^2"]),
         ("Okay, let me see. Hmm. The ball is red.", ["The ball is red."]),
         ("Let me check: the ball is red.", ["Let me check: the ball is red."]),

@@ -114,7 +114,7 @@ def choice_index(text: str, choices: Sequence[str]) -> int | None:
 def _passages(text: str) -> list[str]:
     """The answer, and then the sentences in which a reply may say which choice that is."""
     reply = without_thinking(text)
-    sentences = reply_sentences(reply, _REPLY_CHARS)
+    sentences = [one for one in reply_sentences(reply, _REPLY_CHARS) if not one.row]
     found = find_statement(sentences)
     if found is None:
         return []

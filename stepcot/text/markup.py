@@ -1,6 +1,7 @@
 """A reply's Markdown, LaTeX and tags, as plain lines that remember what was stressed."""
 
 import functools
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from typing import Any
 
 from stepcot.core.steps import ANSWER, KINDS
 from stepcot.text.latex import mark_boxes, plain_formulas
+from stepcot.text.tables import is_table, may_be_row, row_sentences
 
 _OPEN, _CLOSE = "\ue003", "\ue004"
 _BOX = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]*){_CLOSE}")
@@ -44,7 +46,6 @@ LABEL = re.compile(rf"(?:final )?({'|'.join(KINDS)}) ?:", re.IGNORECASE)
 # What a step of ours quotes was printed in the image, so its signs are hidden from the parsers.
 _HIDE = {ord(sign): 0xE100 + ord(sign) for sign in "\\*_`<#$&[{|"}
 _SHOW = {hidden: sign for sign, hidden in _HIDE.items()}
-_ROW = re.compile(r"(?=.* \| |\|.*\|.*\|$)[^=\"]*")
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,11 @@ class Line:
     boxed: tuple[str, ...] = ()
     heading: bool = False
     after_gap: bool = False
+    row: bool = False  # Of a table.
 
 
 def read_lines(text: str) -> list[Line]:
-    """The lines that hold words, without tables. An answer's tag becomes the label "Answer:"."""
+    """The lines that hold words. An answer's tag becomes the label "Answer:"."""
     text = _SPACED_MINUS.sub(r"\1-", _INVISIBLE.sub("", text).strip())
     if not _MARKUP.search(text):
         return [Line(" ".join(text.split()))] if text else []
@@ -71,11 +73,14 @@ def read_lines(text: str) -> list[Line]:
     text = text.replace("<|begin_of_box|>", _OPEN).replace("<|end_of_box|>", _CLOSE)
     text = _BOX.sub(lambda box: f"{_OPEN}{' '.join(box[1].split())}{_CLOSE}", text)
     text = _OPERATOR.sub(lambda stars: "\\*" * len(stars[0]), plain_formulas(text))
-    lines = [_unboxed(line) for line in _markdown_lines(text)]
-    rows = [False, *(bool(_ROW.fullmatch(line.text)) for line in lines), False]
-    # A table may lack the rule under its head, which Markdown asks for.
-    tabled = [rows[i + 1] and (rows[i] or rows[i + 2]) for i in range(len(lines))]
-    return [line for line, row in zip(lines, tabled, strict=True) if line.text and not row]
+    lines: list[Line] = []
+    plain = map(_unboxed, _markdown_lines(text))
+    for barred, group in itertools.groupby(plain, lambda line: may_be_row(line.text)):
+        own = [line for line in group if line.text]
+        if barred and is_table(texts := [line.text for line in own]):
+            own = [Line(sentence, row=True) for sentence in row_sentences(texts)]
+        lines += own
+    return lines
 
 
 def is_labelled(text: str) -> bool:
@@ -91,15 +96,12 @@ def _hide_quotes(line: str) -> str:
 
 
 def _markdown_lines(text: str) -> Iterator[Line]:
-    opened, source, in_row = "", text.split("\n"), False
+    opened = ""
     for token in _parser().parse(text):
         if token.type == "fence":
             for place, code in enumerate(token.content.replace("\\*", "*").splitlines()):
                 yield Line(code, after_gap=not place)
-        elif token.type in ("tr_open", "tr_close"):
-            # Markdown takes a sentence on the line after a table for one more row.
-            in_row = bool(token.map) and "|" in source[token.map[0]]
-        elif token.type == "inline" and not in_row:
+        elif token.type == "inline":
             for place, line in enumerate(_inline_lines(token.children)):
                 yield replace(line, heading=opened == "heading_open", after_gap=not place)
         opened = token.type
@@ -140,7 +142,7 @@ def _parser() -> Any:
 
     # Markdown would take the answer "43." for an empty list, a sum over a rule for a heading, and
     # an indented step for code.
-    parser = MarkdownIt("commonmark", {"html": False}).enable("table")
+    parser = MarkdownIt("commonmark", {"html": False})
     parser.disable(["list", "lheading", "code", "reference", "autolink"])
     parser.parse("a")  # Its rules are compiled on first use, which two threads must not share.
     return parser

@@ -49,7 +49,7 @@ def read_chain(
         raise StepcotError(
             f"The reasoning is longer than the limit of {most * MAX_STEP_CHARS} characters."
         )
-    lines, found = _read_text(reasoning) if isinstance(reasoning, str) else (reasoning, None)
+    lines, found = _read_text(reasoning, most) if isinstance(reasoning, str) else (reasoning, None)
     if shorten:
         lines = [line[:MAX_STEP_CHARS] for line in (*lines[:-1][: most - 1], *lines[-1:])]
     if len(lines) > most:
@@ -80,28 +80,33 @@ def settle_conclusion(steps: Steps, choices: Sequence[str]) -> Steps:
 def split_steps(text: str) -> list[str]:
     """A list's item is one step, with the lines that go on from it. So is a sentence of prose.
 
-    Thinking gives steps too. An answer that the reply marks is the last step, wherever it stood.
+    So is a table's row, while the chain has room for it, and thinking gives steps too.
+    An answer that the reply marks is the last step, wherever it stood.
     """
-    return _read_text(text)[0]
+    return _read_text(text, MAX_CHAIN_STEPS)[0]
 
 
-def _read_text(text: str) -> tuple[list[str], Statement | None]:
+def _read_text(text: str, most: int) -> tuple[list[str], Statement | None]:
     thinking, reply = split_thinking(text)
     sentences = reply_sentences(reply, _READ_CHARS)
-    found, ending = _answer(sentences), []
+    prose = [one for one in sentences if not one.row]
+    found, ending = _answer(prose), []
     if found and found.alone:
-        sentence = sentences.pop(found.place).text[:_ANSWER_CHARS]
-        ending = [_as_answer(sentence, found)]
-    elif found and found.marked and not is_labelled(sentences[found.place].text):
+        sentences = [one for one in sentences if one is not prose[found.place]]
+        ending = [_as_answer(prose[found.place].text[:_ANSWER_CHARS], found)]
+    elif found and found.marked and not is_labelled(prose[found.place].text):
         ending = [f"Answer: {found.answer[:_ANSWER_CHARS]}"]
     thoughts = reply_sentences(thinking, _READ_CHARS)
-    return [*_steps(thoughts), *_steps(sentences), *ending], found
+    steps = [*_steps(thoughts), *_steps(sentences)]
+    rows = [place for place, (_, row) in enumerate(steps) if row]
+    spare = set(rows[::-1][: max(0, len(steps) + len(ending) - most)])
+    return [*(text for place, (text, _) in enumerate(steps) if place not in spare), *ending], found
 
 
 def _read_list(lines: Sequence[str]) -> tuple[list[str], Statement | None]:
     """Every place stays a step, since a label or a score may belong to it."""
     typed = [parse_step(line) for line in lines]
-    plain = [" ".join(one.text for one in read_lines(line)) for line in lines]
+    plain = [" ".join(one.text + "." * one.row for one in read_lines(line)) for line in lines]
     plain = [re.sub(rf"^(?:{STEP_LABEL}) ?", "", line) for line in plain]
     plain = [
         new if _past_label(new) and len(new) <= MAX_STEP_CHARS else old
@@ -110,7 +115,7 @@ def _read_list(lines: Sequence[str]) -> tuple[list[str], Statement | None]:
     if typed[-1].kind == ANSWER and LABEL.match(plain[-1]):
         return plain, Statement(len(lines) - 1, typed[-1].text)
     sentences = reply_sentences(without_thinking("\n\n".join(lines)), _READ_CHARS)
-    found = _answer(sentences)
+    found = _answer(sentences := [one for one in sentences if not one.row])
     if found and found.alone and sentences[found.place].text.endswith(plain[-1]):
         plain[-1] = _as_answer(plain[-1][:_ANSWER_CHARS], found)
     return plain, found
@@ -160,11 +165,12 @@ def _unanswering(step: Step) -> Step:
     return Step("inference", step.text) if step.kind == ANSWER else step
 
 
-def _steps(sentences: Sequence[Sentence]) -> list[str]:
-    steps: list[str] = []
-    for item, group in itertools.groupby(sentences, lambda sentence: sentence.item):
+def _steps(sentences: Sequence[Sentence]) -> list[tuple[str, bool]]:
+    """Each step, and whether it is from a table."""
+    steps: list[tuple[str, bool]] = []
+    for (item, row), group in itertools.groupby(sentences, lambda one: (one.item, one.row)):
         texts = [sentence.text for sentence in group]
         whole = " ".join(texts)
-        steps += [whole] if item is not None and len(whole) <= MAX_STEP_CHARS else texts
-    parts = [part for step in steps for part in textwrap.wrap(step, MAX_STEP_CHARS)]
-    return [part for part in parts if _past_label(part)]
+        texts = [whole] if item is not None and len(whole) <= MAX_STEP_CHARS else texts
+        steps += [(part, row) for text in texts for part in textwrap.wrap(text, MAX_STEP_CHARS)]
+    return [(part, row) for part, row in steps if _past_label(part)]

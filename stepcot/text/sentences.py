@@ -53,6 +53,7 @@ class Sentence:
     item: int | None = None  # Sentences of one item of a list share a number.
     bold: tuple[str, ...] = ()
     boxed: tuple[str, ...] = ()
+    row: bool = False  # Of a table. It is a step, and never the answer.
 
 
 def read_sentences(text: str) -> list[Sentence]:
@@ -62,9 +63,12 @@ def read_sentences(text: str) -> list[Sentence]:
         return [Sentence(lines[0].text)]  # With nothing after it, it is an answer.
     if len(lines) == 1 and not LABEL.match(lines[0].text):
         lines = [replace(lines[0], text=part) for part in _unfold(lines[0].text)]
-    lines = [replace(one, text=part) for one in lines for part in _parted(one.text)]
+    lines = [replace(one, text=part) for one in lines for part in _parted(one)]
     sentences = []
     for number, (block, listed) in enumerate(_blocks(lines)):
+        if block.row:
+            sentences.append(Sentence(block.text, row=True))
+            continue
         parts = [block.text] if is_labelled(block.text) else _split(block.text)
         parts = [part for part in parts if re.search(r"[^\s.,:;!?*_=|`#-]", part)]
         boxes = [(box, _place_of(box, parts)) for box in block.boxed[-_SPANS:]]
@@ -89,8 +93,8 @@ def _says_nothing(text: str) -> bool:
     return lead_in or emoji or is_remark(text)
 
 
-def _parted(line: str) -> list[str]:
-    return [line] if LABEL.match(line) else _NEXT_STEP.split(line)
+def _parted(line: Line) -> list[str]:
+    return [line.text] if line.row or LABEL.match(line.text) else _NEXT_STEP.split(line.text)
 
 
 def _unfold(line: str) -> list[str]:
@@ -123,6 +127,9 @@ def _blocks(lines: list[Line]) -> list[tuple[Line, bool]]:
     markers = _markers(lines)
     blocks: list[tuple[Line, bool]] = []
     for line, following in itertools.zip_longest(lines, lines[1:]):
+        if line.row:
+            blocks.append((line, False))
+            continue
         marker = markers.match(line.text)
         text = line.text[marker.end() :] if marker else line.text
         marker = marker or STEP_NAME.match(text)
@@ -142,7 +149,7 @@ def _blocks(lines: list[Line]) -> list[tuple[Line, bool]]:
         else:
             opens = marker or section or LABEL.match(text) or OPTION.match(text) or not text
             joins = not opens and _goes_on(last.text, text, line.after_gap)
-        if joins and len(last.text) < _PARAGRAPH_CHARS:
+        if joins and not last.row and len(last.text) < _PARAGRAPH_CHARS:
             lead = "" if LABEL.fullmatch(last.text) and LABEL.match(text) else last.text
             joined = Line(f"{lead} {text}".strip(), last.bold + line.bold, last.boxed + line.boxed)
             blocks[-1] = joined, listed

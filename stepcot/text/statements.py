@@ -84,8 +84,10 @@ def reply_sentences(reply: str, most_chars: int) -> list[Sentence]:
             reply = before
             break
     sentences = read_sentences(from_json(reply))
-    answered = bool(sentences) and is_bare(sentences[0].text)
+    answered = any(is_bare(one.text) for one in sentences[:1] if not one.row)
     for place, sentence in enumerate(sentences):
+        if sentence.row:
+            continue
         if answered and (_NEXT_TURN.match(sentence.text) or _asks_anew(sentences, place)):
             return sentences[:place]
         answered = answered or _marked(place, sentence) is not None
