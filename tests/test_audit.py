@@ -8,8 +8,9 @@ from stepcot.cli import main
 from stepcot.core import images
 from stepcot.core.settings import Sampling
 from stepcot.evaluate.audit import audit
+from stepcot.evaluate.faults import model_tables, summarise_models
 from stepcot.evaluate.run import evaluate
-from stepcot.runs import PREDICTIONS, SUMMARY, Run
+from stepcot.runs import PREDICTIONS, REPORT, SUMMARY, Run
 
 
 @pytest.fixture
@@ -52,6 +53,33 @@ def test_every_chain_is_split_scored_and_graded(run):
         "first_wrong_step": {"1": 1, "2": 1},
         "first_wrong_kind": {"perception": 2},
     }
+
+
+def test_flags_scores_and_votes_are_summarised_over_all_models(run):
+    done = run()
+    summary = done.read(SUMMARY)
+    found = {k: (v["n"], v["mean"]) for k, v in (summary["measures"] | summary["votes"]).items()}
+    assert found == {
+        "right_flagged": (5, 0.2),
+        "wrong_flagged": (3, 0.6667),
+        "auroc": (8, 1),
+        "majority": (4, 0.75),  # A tie goes to the first model, which is wrong on one question.
+        "weighted": (4, 1),
+        "gain": (4, 0.25),
+        "oracle": (4, 1),
+    }
+    assert model_tables(summary)["The models' vote"][3][2] == "+25.0 (+0.0 to +50.0)"
+    assert "vote weighted by chain score" in (done.folder / REPORT).read_text("utf-8")
+    rows = done.rows(PREDICTIONS)
+    assert summarise_models(rows[:4])["votes"] == {}
+    older = summarise_models([{k: v for k, v in row.items() if k != "score"} for row in rows])
+    assert list(older["measures"]) == ["right_flagged", "wrong_flagged"] and "votes" not in older
+
+
+def test_spellings_of_one_answer_vote_together(run):
+    replies = {"a": "Answer: 4", "b": "Answer: three", "c": "Answer: 3.0"}
+    rows = [ROWS[0] | {"answer": "3", "model": m, "reasoning": r} for m, r in replies.items()]
+    assert run(rows).read(SUMMARY)["votes"]["majority"]["mean"] == 1
 
 
 def test_an_image_is_opened_once_however_its_rows_are_scattered(run, monkeypatch, tmp_path):

@@ -38,7 +38,8 @@ def grade(item: DataRow, answers: Mapping[str, str | None], tolerance: float) ->
     right = {
         m: is_right(text, item.answers, item.choices, tolerance) for m, text in answers.items()
     }
-    return {"truth": list(item.answers), "right": right}
+    choices = {"choices": list(item.choices)} if item.choices else {}
+    return {"truth": list(item.answers), "right": right} | choices
 
 
 def main_method(row: Row) -> str:
