@@ -142,7 +142,6 @@ def _results() -> Iterator[Stage]:
     runs = " ".join(f"results/{name}" for name in _ROWS if name != "generated")
     yield Stage("results/calibration.json", f"calibration.py measure {runs}")
     yield Stage("results/prose.json", "prose.py sets test")
-    yield Stage("results/judges.json", "judges.py sets")
     for tiles in (3, 1):  # On the shops for training, which the shipped weights have not seen.
         own = f"eval sets/receipts-train.jsonl --limit 72 {options} --methods default"
         yield Stage(f"results/tiles/{tiles}", f"{own} --tiles {tiles}")

@@ -6,9 +6,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from stepcot.auditor import Auditor
 from stepcot.core.errors import StepcotError
+from stepcot.core.hardware import choose_device
 from stepcot.core.protocols import Scorer
 from stepcot.core.settings import MODEL, Tiles, tiles_for
+from stepcot.facts.ocr import Ocr
+from stepcot.facts.store import Specialists
 from stepcot.models.adapter import Adapter, base_model, find_adapter, shipped_folder
 from stepcot.models.chat import Chat
 from stepcot.models.prompted import PromptedPolicy
@@ -23,6 +27,7 @@ from stepcot.verify.custom import CustomScorer
 from stepcot.verify.judge import JudgeScorer
 from stepcot.verify.prm.scorer import PrmScorer
 from stepcot.verify.prm.weights import load_prm
+from stepcot.verify.verifier import Verifier
 from stepcot.verify.witnesses.finding import Witness
 from stepcot.verify.witnesses.registry import choose_witnesses
 
@@ -43,12 +48,13 @@ def assemble(
     """The cheap checks come first. If `int8` is given, the model runs as it does in training."""
     name = "" if server else model or base_model(adapter, MODEL)
     chosen: Scorer = ConfidenceScorer() if isinstance(scorer, str) else CustomScorer(scorer)
-    trained = isinstance(scorer, str) and scorer not in ("confidence", "judge")
-    prm = load_prm(scorer_for(adapter, str(scorer)), name) if trained else None
-    if witnesses and not prm:
+    scorer = scorer_for(adapter, scorer) if isinstance(scorer, str) else scorer
+    trained = isinstance(scorer, str) and scorer not in ("confidence", "judge", "verifier")
+    prm = load_prm(str(scorer), name) if trained else None
+    if witnesses and (scorer == "confidence" or not isinstance(scorer, str)):
         title = scorer if isinstance(scorer, str) else chosen.name
         raise StepcotError(f"The {title} scorer takes no witnesses: leave them out.")
-    heard, offered = choose_witnesses(witnesses) if prm else [], choose_tools(tools)
+    heard, offered = choose_witnesses(witnesses), choose_tools(tools)
     if server and (adapter not in (None, "auto", "none") or tiles not in (None, 1)):
         raise StepcotError("A server has its own weights and tiles: leave those options out.")
     weights = None if server else find_adapter(adapter, name)
@@ -66,18 +72,40 @@ def assemble(
         settings |= _extra_settings(extra_body)
         chat = _chat(server, model if server else name, device, extra_body or {})
         policy = PromptedPolicy(chat, offered, arithmetic, scorer == "confidence", most)
-        chosen = JudgeScorer(chat, policy.untuned) if scorer == "judge" else chosen
         settings |= {"model": _shown(chat.name)} | ({"served": True} if server else {"tiles": most})
-    settings["arithmetic"], chain_score = arithmetic, "product"
-    if prm:
-        chosen = PrmScorer(prm, tuned, heard, tiles or 1, device, policy.toolbox)
-        if chosen.borrowed:  # It prefers what its own model sees, so it must not overrule a vote.
-            chain_score = "soft"
-        heard = list(chosen.backbone.witnesses.named)
+    settings |= {"arithmetic": arithmetic, "tools": policy.toolbox.names}
+    if scorer == "confidence" or not isinstance(scorer, str):
+        return Pipeline(policy, chosen, settings | {"scorer": chosen.name, "witnesses": []})
+    specialists = policy.toolbox.specialists
+    # The shipped PRM knows its own model's steps. For all others the verifier does better.
+    if prm and (scorer != "auto" or weights and prm.adapter.is_for(name)):
+        scoring = PrmScorer(prm, tuned, heard, tiles or 1, device, policy.toolbox)
         if prm.calibration and weights and weights.id == prm.adapter.id:
             settings["calibration"] = prm.calibration
-    settings |= {"scorer": chosen.name, "witnesses": list(map(str, heard))}
-    return Pipeline(policy, chosen, settings | {"tools": policy.toolbox.names}, chain_score)
+        settings |= {"scorer": scoring.name, "witnesses": [*scoring.backbone.witnesses.named]}
+        others = _auditor(Verifier(specialists, heard)) if scorer == "auto" else None
+        # A borrowed one prefers what its own model sees, so it must not overrule a vote.
+        return Pipeline(
+            policy, scoring, settings, "soft" if scoring.borrowed else "product", others
+        )
+    chosen = verifier = Verifier(specialists, heard)
+    if scorer == "judge":
+        chosen = JudgeScorer(chat, policy.untuned, verifier, specialists.facts_of)
+    settings |= {"scorer": chosen.name, "witnesses": [*verifier.witnesses.named]}
+    return Pipeline(
+        policy, chosen, settings, "product" if scorer == "judge" else verifier.chain_score
+    )
+
+
+def verifying(witnesses: Sequence[str | Witness] | None, device: str | None) -> Auditor:
+    """The verifier by itself, with no vision-language model."""
+    heard = choose_witnesses(witnesses)
+    return _auditor(Verifier(Specialists(Ocr(), str(choose_device(device))), heard))
+
+
+def _auditor(verifier: Verifier) -> Auditor:
+    settings = {"scorer": verifier.name, "witnesses": [*verifier.witnesses.named]}
+    return Auditor(verifier, settings | {"chain_score": verifier.chain_score})
 
 
 def _chat(server: str | None, name: Any, device: str | None, extra: Mapping[str, Any]) -> Chat:

@@ -11,17 +11,17 @@ from PIL import Image
 from stepcot.analysis.masking import Regions, masking
 from stepcot.analysis.measurement import Measurement
 from stepcot.analysis.prefixes import roll_out
+from stepcot.auditor import Auditor
 from stepcot.core.errors import Failure, StepcotError
 from stepcot.core.nodes import check_size, node_dict
 from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem, pose
-from stepcot.core.protocols import Policy, Scorer, score_every_step
+from stepcot.core.protocols import Policy, Scorer
 from stepcot.core.settings import MAX_CHAINS, PRUNING, Sampling, whole
 from stepcot.core.steps import USER, Step, Steps, check_length, parse_step
-from stepcot.core.tree import Chain, Tree
+from stepcot.core.tree import Chain
 from stepcot.search.growth import Search
 from stepcot.search.strategies import grow
-from stepcot.text.prose import settle_conclusion
 from stepcot.tools.calculator import recalculated
 from stepcot.trace import Trace, chain_of, node_of, picture_of, tree_of
 
@@ -45,6 +45,12 @@ class Pipeline:
     scorer: Scorer
     settings: dict[str, Any]  # For traces, which are shared: no key, address or folder's place.
     chain_score: str = "product"  # The one that "auto" stands for.
+    verifier: Auditor | None = None  # For others' chains, if the scorer knows only the policy's.
+
+    @property
+    def auditor(self) -> Auditor:
+        settings = self.settings | {"chain_score": self.chain_score}
+        return self.verifier or Auditor(self.scorer, settings, self.policy)
 
     def stream(self, problem: Problem, sampling: Sampling) -> Iterator[Event]:
         return self._grow(problem, Picture(problem.image), sampling)
@@ -59,27 +65,13 @@ class Pipeline:
         """Load every model now, and not when a question first needs it."""
         self.policy.load()
 
-    def audit(self, problem: Problem, steps: Steps, picture: Picture | None = None) -> Trace:
-        """Score a chain that someone else wrote. Chains on one image may share its `picture`."""
-        steps = settle_conclusion(steps, problem.choices)
-        started = time.perf_counter()
-        if self.scorer.needs_probabilities:
-            steps = self.policy.read(self.policy.start(problem), steps)
-        scores, tree = score_every_step(self.scorer, problem, steps), Tree()
-        for depth, (step, score) in enumerate(zip(steps, scores, strict=True)):
-            tree = tree.add(depth or None, step, score)
-        settings = {name: self.settings[name] for name in ("scorer", "witnesses")}
-        usage = {"generated_tokens": 0, "seconds": round(time.perf_counter() - started, 3)}
-        picture = picture or Picture(problem.image)
-        return Trace(
-            problem.question, problem.choices, settings, usage, tree, picture, self.scorer.note
-        )
-
     def branch(
         self, trace: Trace, node_id: int, text: str | None, n: int, seed: int, **options: Any
     ) -> Iterator[Event]:
         old, tree = node_of(trace, node_id), tree_of(trace)
         kept = {k: trace.settings[k] for k in ("select", "chain_score") if k in trace.settings}
+        if "select" not in kept:  # An audit's way of scoring a chain was that of its own scorer.
+            kept["chain_score"] = "auto"
         kept.setdefault("chain_score", "auto")
         sampling = Sampling(n, seed, **kept | options)
         steps = tree.chain_to(old.id).steps[:-1]

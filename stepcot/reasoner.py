@@ -125,7 +125,7 @@ class Reasoner:
     def audit(self, image: ImageSource, question: str, reasoning: str | Sequence[str]) -> Trace:
         """Like `score`, as a trace. A text may be numbered, bulleted or prose."""
         steps = read_chain(reasoning)
-        return self._pipeline.audit(pose(image, question), steps)
+        return self._pipeline.auditor.audit(pose(image, question), steps)
 
     def branch(
         self,

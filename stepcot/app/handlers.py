@@ -21,6 +21,7 @@ from stepcot.core.images import load_image
 from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem, pose
 from stepcot.core.settings import whole
+from stepcot.core.steps import Steps
 from stepcot.core.tree import Tree
 from stepcot.pipeline import Pipeline
 from stepcot.text.prose import read_chain
@@ -66,7 +67,7 @@ class Explorer:
         self.limits.check_steps(len(steps))
 
         def changes() -> Changes:
-            (trace,) = self.worker.run(0, Pipeline.audit, self._full(problem, state), steps)
+            (trace,) = self.worker.run(0, _audit, self._full(problem, state), steps)
             trace = replace(trace, _picture=picture)
             yield lambda now: _scrolled(answered(now, trace, self.limits))
 
@@ -196,3 +197,7 @@ def _progress(text: str) -> Change:
 
 def _scrolled(state: State) -> State:
     return replace(state, scrolls=state.scrolls + 1)
+
+
+def _audit(pipeline: Pipeline, problem: Problem, steps: Steps) -> Trace:
+    return pipeline.auditor.audit(problem, steps)

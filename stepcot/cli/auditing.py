@@ -10,10 +10,10 @@ from typing import Any
 from stepcot.cli.flags import (
     add_reasoner_flags,
     add_run_flags,
+    auditor_of,
     between,
     command,
     page_file,
-    reasoner_of,
 )
 from stepcot.cli.reading import add_read_flags, read_options
 from stepcot.cli.tables import print_run, print_side_by_side, print_table
@@ -49,7 +49,7 @@ def audit(arguments: Namespace) -> None:
     files, a = _named(arguments.chains), arguments
     from stepcot.evaluate import audit as auditing
 
-    load = partial(reasoner_of, a)
+    load = partial(auditor_of, a)
     print_run(auditing.audit(files, a.out, load, a.tolerance, a.limit, read_options(a)), a.out)
 
 

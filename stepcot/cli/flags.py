@@ -26,6 +26,7 @@ from stepcot.core.settings import (
 )
 
 if TYPE_CHECKING:
+    from stepcot.auditor import Auditor
     from stepcot.reasoner import Reasoner
 
 Add = Callable[..., Any]
@@ -86,7 +87,8 @@ def add_reasoner_flags(add: Add) -> None:
     add(
         "--scorer",
         default="auto",
-        help="a PRM's folder, auto for the shipped one, confidence, or judge (auto)",
+        help="prm, verifier, confidence, judge or a PRM's folder (auto: prm for its own model's "
+        "steps, and verifier for all others)",
     )
     add("--witnesses", metavar="NAMES", help=f"none, or some of {','.join(WITNESSES)} (all)")
     add_tools_flag(add)
@@ -114,7 +116,7 @@ def add_sampling_flags(add: Add) -> None:
         "--chain-score",
         choices=("auto", *CHAIN_SCORES),
         default="auto",
-        help="(auto: soft if the PRM is on another model, or else product)",
+        help="(auto: last with the verifier, soft with a PRM of another model, or else product)",
     )
 
 
@@ -155,21 +157,37 @@ def reasoner_of(arguments: Namespace) -> "Reasoner":
     from stepcot.reasoner import Reasoner
 
     a = arguments
-    names = None if a.witnesses is None else a.witnesses.replace(",", " ").split()
-    witnesses = [] if names == ["none"] else names
     server = a.server or os.environ.get("STEPCOT_SERVER") or None
     return Reasoner(
         a.model,
         a.adapter,
         a.scorer,
         a.tiles,
-        witnesses,
+        _witnesses_of(a),
         a.device,
         server,
         not a.no_arithmetic,
         tools_of(a),
         {name: value for given in a.extra_body for name, value in given.items()},
     )
+
+
+def auditor_of(arguments: Namespace) -> "Auditor":
+    """A model is loaded only for a scorer that needs one."""
+    _import_for_good("stepcot.reasoner")
+    from stepcot.assembly import verifying
+    from stepcot.reasoner import pipeline_of
+    from stepcot.runs import scorer_for
+
+    a = arguments
+    if scorer_for(a.adapter, a.scorer) in ("auto", "verifier"):
+        return verifying(_witnesses_of(a), a.device)
+    return pipeline_of(reasoner_of(a)).auditor
+
+
+def _witnesses_of(a: Namespace) -> list[str] | None:
+    names = None if a.witnesses is None else a.witnesses.replace(",", " ").split()
+    return [] if names == ["none"] else names
 
 
 def sampling_of(arguments: Namespace) -> Sampling:

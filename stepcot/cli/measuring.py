@@ -9,6 +9,7 @@ from stepcot.cli.flags import (
     add_reasoner_flags,
     add_run_flags,
     add_sampling_flags,
+    auditor_of,
     command,
     reasoner_of,
     sampling_of,
@@ -37,8 +38,8 @@ def evaluate(arguments: Namespace) -> None:
     sampling, methods, options = sampling_of(a), _methods(a.methods), read_options(a)
     from stepcot.evaluate import run
 
-    summary = run.evaluate(a.data, a.out, load, sampling, methods, a.tolerance, a.limit, options)
-    print_run(summary, a.out)
+    given = a.data, a.out, load, sampling, methods, a.tolerance, a.limit, options
+    print_run(run.evaluate(*given, partial(auditor_of, a)), a.out)
 
 
 def figures(arguments: Namespace) -> None:

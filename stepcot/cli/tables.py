@@ -17,7 +17,7 @@ def print_run(summary: Json, folder: Path) -> None:
     from stepcot.evaluate.report import counts, losses, tables
 
     print(counts(summary), *map(printable, losses(summary)), sep="\n")
-    titled = "models" in summary  # An audit has several tables.
+    titled = "models" in summary or "macro_f1" in summary  # These have several tables.
     for title, table in tables(summary).items():
         print(f"\n{title}:\n" if titled else "", end="")
         print_table(table)

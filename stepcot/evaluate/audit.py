@@ -4,15 +4,14 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from stepcot.auditor import Auditor
 from stepcot.data.options import DEFAULTS, ReadOptions
 from stepcot.data.replies import read_replies, read_reply, reply_of
 from stepcot.data.rows import BadRow, DataRow, by_image
 from stepcot.evaluate.faults import summarise_models
 from stepcot.evaluate.loop import Done, Posed, complete
 from stepcot.evaluate.predictions import grade
-from stepcot.pipeline import Pipeline
-from stepcot.reasoner import Reasoner, pipeline_of
-from stepcot.runs import Json, Row, locks_out, open_run
+from stepcot.runs import Json, Row, Run, locks_out, open_run
 from stepcot.search.select import score_chain
 from stepcot.trace import chain_of, json_of, note_of
 
@@ -21,7 +20,7 @@ from stepcot.trace import chain_of, json_of, note_of
 def audit(
     files: Mapping[str, Path],
     out: Path,
-    load: Callable[[], Reasoner],
+    load: Callable[[], Auditor],
     tolerance: float = 0.0,
     limit: int | None = None,
     options: ReadOptions = DEFAULTS,
@@ -31,18 +30,22 @@ def audit(
     A file's name in `files` stands for the model, in each row that names none.
     """
     read, bad = _read_files(files, options)
-    pipeline = pipeline_of(load())
-    pipeline.use_disk_cache()
-    settings, policy = pipeline.settings | {"tolerance": tolerance, "seed": 0}, pipeline.policy
+    auditor = load()
     return complete(
-        open_run(out, "audit", settings, policy.revision, policy.device, resume=True),
+        open_audit(out, "audit", auditor, tolerance),
         ", ".join(file.name for file in files.values()),
         [item for own in read for item in own],
         _alike_together(item for own in read for item in own[:limit]),
         bad,
-        lambda batch: [_audit(pipeline, one, tolerance) for one in batch],
+        lambda batch: [_audit(auditor, one, tolerance) for one in batch],
         summarise_models,
     )
+
+
+def open_audit(out: Path, kind: str, auditor: Auditor, tolerance: float) -> Run:
+    auditor.use_disk_cache()
+    settings = auditor.settings | {"tolerance": tolerance, "seed": 0}
+    return open_run(out, kind, settings, *auditor.machine, resume=True)
 
 
 def _read_files(
@@ -69,7 +72,7 @@ def _alike_together(items: Iterable[DataRow]) -> list[DataRow]:
     return [item for group in groups for item in group]
 
 
-def _audit(pipeline: Pipeline, posed: Posed, tolerance: float) -> Done:
+def _audit(auditor: Auditor, posed: Posed, tolerance: float) -> Done:
     """An empty reply is a row with no answer: to skip it would flatter its model."""
     item = posed.item
     steps, shortened = read_reply(reply_of(item))
@@ -77,10 +80,10 @@ def _audit(pipeline: Pipeline, posed: Posed, tolerance: float) -> Done:
     row |= {"first_wrong": None, "steps": len(steps), "shortened": shortened}
     if not steps:
         return Done(row | grade(item, row["answers"], tolerance))
-    trace = pipeline.audit(posed.problem, steps, posed.picture)
+    trace = auditor.audit(posed.problem, steps, posed.picture)
     trace = replace(trace, settings={"model": item.model, **trace.settings})
     row["answers"], chain = {"default": trace.answer}, chain_of(trace)
-    row["score"] = round(score_chain(chain, pipeline.chain_score), 5)
+    row["score"] = round(score_chain(chain, auditor.settings["chain_score"]), 5)
     if wrong := chain.first_wrong:
         row |= {"first_wrong": wrong.step.text, "first_wrong_kind": wrong.step.kind}
         row["first_wrong_step"] = chain.nodes.index(wrong) + 1

@@ -87,7 +87,7 @@ class Reward:
         except StepcotError as error:
             raise StepcotError(f"The question {problem.question[:60]!r}: {error}") from error
         steps, _ = read_reply(reply)
-        chain = chain_of(self.pipeline.audit(problem, steps)) if steps else None
+        chain = chain_of(self.pipeline.auditor.audit(problem, steps)) if steps else None
         if chain is None or answer_key(chain.answer, problem.choices) is None:
             return 0.0
         if not truths:

@@ -9,11 +9,13 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
+from stepcot.auditor import Auditor
 from stepcot.core.errors import StepcotError
 from stepcot.core.settings import RULES, Sampling
 from stepcot.data.options import DEFAULTS, ReadOptions
 from stepcot.data.replies import reply_of
 from stepcot.data.rows import BadRow, DataRow, read_rows
+from stepcot.evaluate.audit import open_audit
 from stepcot.evaluate.loop import Done, Posed, complete
 from stepcot.evaluate.methods import Answers, Methods, choose
 from stepcot.evaluate.predictions import grade
@@ -44,10 +46,11 @@ def evaluate(
     tolerance: float = 0.0,
     limit: int | None = None,
     options: ReadOptions = DEFAULTS,
+    load_auditor: Callable[[], Auditor] | None = None,
 ) -> Json:
     """Answer the first `limit` usable rows, going on from any that `out` has, and summarise.
 
-    Rows with marked steps grade the scorer instead.
+    Rows with marked steps grade the scorer instead, which `load_auditor` may give without a model.
     """
     items, bad = read_rows(data, options)
     if marked := [item for item in items if item.marks]:
@@ -61,17 +64,19 @@ def evaluate(
             file=sys.stderr,
         )
     wanted = list(itertools.islice(_usable(items, bad), limit)) if limit else items
+    if marked:
+        auditor = load_auditor() if load_auditor else pipeline_of(load()).auditor
+        run = open_audit(out, "steps", auditor, tolerance)
+        mark = partial(map, partial(score_steps, auditor))
+        return complete(run, data.name, items, wanted, bad, lambda b: [*mark(b)], summarise_steps)
     pipeline = pipeline_of(load())
     policy, asked, sampling = pipeline.policy, sampling.strategy, pipeline.possible(sampling)
     if asked != sampling.strategy:
         print(_NO_PRUNING.format(asked), file=sys.stderr)
     pipeline.use_disk_cache()
     settings = pipeline.settings | asdict(sampling) | {"methods": methods, "tolerance": tolerance}
-    kind = "steps" if marked else "eval"
-    run = open_run(out, kind, settings, policy.revision, policy.device, resume=True)
+    run = open_run(out, "eval", settings, policy.revision, policy.device, resume=True)
     go = partial(complete, run, data.name, items, wanted, bad)
-    if marked:
-        return go(lambda batch: [score_steps(pipeline, one) for one in batch], summarise_steps)
     answerer = Methods(pipeline, sampling, methods)
 
     def answer(batch: Sequence[Posed]) -> list[Done]:

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from stepcot.auditor import Auditor
 from stepcot.core.agreement import auroc, calibration_error, macro_f1
 from stepcot.core.intervals import Estimate, resampled, share
 from stepcot.core.tree import Node
 from stepcot.evaluate.loop import Done, Posed
-from stepcot.pipeline import Pipeline
 from stepcot.runs import Json, Row
 from stepcot.trace import note_of, tree_of
 
@@ -16,8 +16,8 @@ THRESHOLD = 0.5
 _FACTUAL = ("value", "label", "trend", "magnitude")  # The errors that an image's facts can show.
 
 
-def score_steps(pipeline: Pipeline, posed: Posed) -> Done:
-    trace = pipeline.audit(posed.problem, posed.item.steps, posed.picture)
+def score_steps(auditor: Auditor, posed: Posed) -> Done:
+    trace = auditor.audit(posed.problem, posed.item.steps, posed.picture)
     item, nodes = posed.item, tree_of(trace).nodes
     row: Row = {"scores": [round(node.score.correctness, 5) for node in nodes]}
     row |= {"labels": list(item.marks), "verdicts": list(map(_verdict, nodes))}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from stepcot.core.settings import CHAIN_SCORES
-from stepcot.core.tree import Chain
+from stepcot.core.tree import Chain, Node
 from stepcot.text.answers import brief_answer, choice_index, vote_keys
 from stepcot.text.remarks import claims_something
 
@@ -26,8 +26,12 @@ class Candidate:
 
 def score_chain(chain: Chain, chain_score: str) -> float:
     """A chain that stops short of an answer scores nothing. A remark is not counted."""
-    rewards = [node.score.reward for node in chain.nodes if claims_something(node.step)]
+    rewards = [node.score.reward for node in chain.nodes if _counts(node)]
     return 0.0 if chain.answer is None else CHAIN_SCORES[chain_score](rewards)
+
+
+def _counts(node: Node) -> bool:
+    return not node.score.remark and claims_something(node.step)
 
 
 def _obscurity(chain: Chain) -> int:

@@ -69,7 +69,7 @@ def read_sentences(text: str) -> list[Sentence]:
         if block.row:
             sentences.append(Sentence(block.text, row=True))
             continue
-        parts = [block.text] if is_labelled(block.text) else _split(block.text)
+        parts = [block.text] if is_labelled(block.text) else split_sentences(block.text)
         parts = [part for part in parts if re.search(r"[^\s.,:;!?*_=|`#-]", part)]
         boxes = [(box, _place_of(box, parts)) for box in block.boxed[-_SPANS:]]
         for place, part in enumerate(parts):
@@ -186,7 +186,7 @@ def _goes_on(last: str, line: str, after_gap: bool) -> bool:
     return line[0] in "=≈" or not after_gap and not opens_formula and (lower or wrapped)
 
 
-def _split(text: str) -> list[str]:
+def split_sentences(text: str) -> list[str]:
     if not re.search(r"[.!?][\"'”)]? |[。！？].", text):
         return [text]
     from sentencex import segment

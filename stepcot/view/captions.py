@@ -73,7 +73,7 @@ def check(node: Node) -> str:
     """What was found for or against the step, or that nothing was; empty if there is no news."""
     found = f"Checked: {node.score.finding}." if node.score.finding else ""
     if is_neutral(node):
-        found = UNCHECKED if claims_something(node.step) else REMARK
+        found = REMARK if node.score.remark or not claims_something(node.step) else UNCHECKED
     return f"{rewritten(node.step)} {found}".strip()
 
 

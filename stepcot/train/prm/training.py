@@ -63,7 +63,7 @@ def train_prm(
     policy = functools.cache(lambda: TunedPolicy(model, writer, tiles, arithmetic=True))
     rollouts = sample_all(run, units, policy, recipe.seed)
     policy.cache_clear()
-    features = start.features if start else FEATURES
+    features = tuple(dict.fromkeys((*(start.features if start else ()), *FEATURES)))
     features = tuple(dict.fromkeys((*features, *TOOL_FEATURES))) if reader.tools else features
     backbone = functools.cache(lambda: Backbone(model, reader, WITNESSES, features, tiles))
 

@@ -15,6 +15,7 @@ from stepcot.models.tuned.model import Model
 from stepcot.models.tuned.policy import local_toolbox
 from stepcot.tools.toolbox import Toolbox
 from stepcot.verify.prm import calls, reader, relations
+from stepcot.verify.verifier import with_call
 from stepcot.verify.witnesses import registry
 from stepcot.verify.witnesses.finding import Finding, Witness
 from stepcot.verify.witnesses.registry import Witnesses
@@ -102,13 +103,7 @@ class StepFeatures:
             parts |= {name: dict(finding.features) for name, finding in findings.items()}
             parts["calls"] = calls.call_features(steps)
             if parts["calls"]["agrees"]:  # Neither the model nor a witness chose these words.
-                parts, findings = {n: parts[n] for n in ("cue", "calls")}, _verdicts(findings)
-            findings = {**findings, "calls": calls.check_call(steps)}
+                parts = {name: parts[name] for name in ("cue", "calls")}
             found = {f"{part}: {k}": v for part, own in parts.items() for k, v in own.items()}
             self._features.append([float(found.get(name, 0)) for name in self._backbone.features])
-            self.findings.append(findings)
-
-
-def _verdicts(findings: Mapping[str, Finding]) -> Mapping[str, Finding]:
-    """Those of the user's own witnesses."""
-    return {name: found for name, found in findings.items() if found.verdict is not None}
+            self.findings.append(with_call(findings, steps))

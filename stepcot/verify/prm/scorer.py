@@ -1,22 +1,22 @@
 """The trained process reward model, as a scorer."""
 
-import math
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Sequence, Set
 
 import torch
 
 from stepcot.core.problem import Problem
 from stepcot.core.protocols import Scorer
 from stepcot.core.settings import Tiles
-from stepcot.core.steps import Step, Steps
-from stepcot.core.tree import DIMENSIONS, QUALITIES, Score
+from stepcot.core.steps import Steps
+from stepcot.core.tree import DIMENSIONS, Score
 from stepcot.models.tuned.model import Model
 from stepcot.text.remarks import claims_something
 from stepcot.tools.toolbox import Toolbox
 from stepcot.verify.prm.features import Backbone, StepFeatures
 from stepcot.verify.prm.head import Head
 from stepcot.verify.prm.weights import Weights
-from stepcot.verify.witnesses.finding import Finding, Witness, weakest
+from stepcot.verify.verifier import Findings, judged
+from stepcot.verify.witnesses.finding import Witness, weakest
 
 _NOTE = (
     "Scores come from a process reward model trained on {}. Reward is the product of correctness, "
@@ -85,32 +85,22 @@ class PrmScoring:
         rows = [self._table.add(steps) for steps in chains]
         chances = self._head.probabilities(self._head(*self._table.inputs())[rows])
         return [
-            self._score(steps[-1], values, self._table.findings[row])
+            self._score(steps, values, self._table.findings[row])
             for steps, row, values in zip(chains, rows, chances.tolist(), strict=True)
         ]
 
-    def _score(self, step: Step, values: list[float], findings: Mapping[str, Finding]) -> Score:
-        found = dict(zip(DIMENSIONS, values, strict=True))
-        findings = findings if claims_something(step) else {}
-        # The head has learned how far to trust a witness on its own policy's steps, and only there.
-        learned = self._learned if step.author == self._author else ()
-        unheard = (f for name, f in findings.items() if name not in learned and f.verdict is None)
-        if deciding := weakest(unheard):
-            found["correctness"] = _pooled(found["correctness"], deciding.support or 0)
-        if not learned and any(f.founded for f in findings.values()):
+    def _score(self, steps: Steps, values: list[float], findings: Findings) -> Score:
+        """The evidence says on which side of even a step falls, and the head how far."""
+        found, own = dict(zip(DIMENSIONS, values, strict=True)), steps[-1].author == self._author
+        head = found["correctness"]
+        # On its own policy's steps, the head has learned when to doubt a detector or a tool.
+        doubted = self._learned - {"ocr", "arithmetic"} if own and head >= 0.5 else set()
+        findings = {n: f for n, f in findings.items() if n not in doubted or not f.against}
+        built_in = {name: one for name, one in findings.items() if one.verdict is None}
+        if claims_something(steps[-1]) and (said := weakest(built_in.values())):
+            heard = own and all(n in self._learned for n, f in built_in.items() if f is said)
+            support = 0.5 if heard and not said.against else said.support or 0
+            found["correctness"] = min(head, support) if said.against else max(head, support)
+        if not own and any(finding.founded for finding in findings.values()):
             found["coherence"] = max(found["coherence"], _FOUNDED)
-        verdicts = [float(f.verdict) for f in findings.values() if f.verdict is not None]
-        found["correctness"] *= math.prod(verdicts)
-        evidence = {name: f.regions for name, f in findings.items() if f.regions}
-        reward, said = math.prod(found[name] for name in QUALITIES), weakest(findings.values())
-        if said is None:
-            remark = not claims_something(step)
-            return Score(reward, found["confidence"], found, evidence, "", remark=remark)
-        witness = next(name for name, one in findings.items() if one is said)
-        repair = said.repair if self._repairs else ""
-        return Score(reward, found["confidence"], found, evidence, said.found, repair, witness)
-
-
-def _pooled(head: float, support: float) -> float:
-    """The evidence says on which side of even a claim falls, and the head can only go further."""
-    return max(head, support) if support >= 0.5 else min(head, support)
+        return judged(found, findings, steps, self._repairs)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from safetensors.torch import save
+from torch import Tensor
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import write_bytes, write_text
@@ -15,7 +16,7 @@ from stepcot.verify.prm.features import FEATURES, TOOL_FEATURES
 from stepcot.verify.prm.head import Head
 
 FORMAT = "stepcot.prm"
-VERSION = 1
+VERSION = 2
 CONFIG = "prm.json"
 WEIGHTS = "prm.safetensors"
 
@@ -52,6 +53,8 @@ def load_prm(choice: str | Path, model: str = FAST_MODEL) -> Weights:
         newer, features = config["version"] > VERSION, tuple(config["features"])
         if not newer:
             tensors = read_tensors(folder / WEIGHTS)
+            if config["version"] == 1:
+                tensors, features = _from_version_1(tensors, features)
             head = Head(len(tensors["centre"]) // 2, len(features))
             head.load_state_dict(tensors, strict=True)
             unknown, trained_on = (
@@ -62,10 +65,10 @@ def load_prm(choice: str | Path, model: str = FAST_MODEL) -> Weights:
             calibration = config.get("calibration")
     except StepcotError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
+    except (OSError, ValueError, LookupError, TypeError, RuntimeError) as error:
         raise StepcotError(
-            f"There is no scorer {str(choice)[:200]!r}: choose auto, prm, confidence, or a folder "
-            f"with a readable {CONFIG} and the {WEIGHTS} that belongs to it."
+            f"There is no scorer {str(choice)[:200]!r}: choose auto, prm, verifier, confidence, "
+            f"judge, or a folder with a readable {CONFIG} and the {WEIGHTS} that belongs to it."
         ) from error
     if newer or unknown:
         raise StepcotError(
@@ -77,6 +80,16 @@ def load_prm(choice: str | Path, model: str = FAST_MODEL) -> Weights:
     return Weights(
         f"{name}@{digest}", adapter, head.eval(), features, trained_on, tiles, calibration
     )
+
+
+def _from_version_1(
+    tensors: dict[str, Tensor], features: tuple[str, ...]
+) -> tuple[dict[str, Tensor], tuple[str, ...]]:
+    """Its text witness had other features. Training silenced them at random, so they can go."""
+    first, kept = tensors["body.0.weight"], [not name.startswith("ocr: ") for name in features]
+    columns = [True] * (first.shape[1] - len(features)) + kept
+    names = tuple(name for name, keep in zip(features, kept, strict=True) if keep)
+    return tensors | {"body.0.weight": first[:, columns]}, names
 
 
 def save_prm(

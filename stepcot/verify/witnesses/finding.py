@@ -23,7 +23,21 @@ class Finding:
     repair: str = ""
     """The step's text with what was found in the claim's place, if that leaves no choice."""
     founded: bool = False
-    """Whether it is a calculation that takes its operands straight from the image."""
+    """Whether it is a calculation whose operands were all printed, asked or stated."""
+    aside: bool = False
+    """Whether it is about other rows or columns than the question is, or does another sum."""
+    repeats: bool = False
+    """Whether it only says again what earlier steps said."""
+    remark: bool = False
+    """Whether it reads as a plan or an aside, which claims nothing."""
+    guess: float = 0.5
+    """The chance that the step is true, whether or not anything settles it."""
+    outlook: float = 0.5
+    """The chance of a right answer from here."""
+
+    @property
+    def against(self) -> bool:
+        return self.support is not None and self.support < 0.5
 
 
 def weakest(findings: Iterable[Finding]) -> Finding | None:

@@ -1,163 +1,142 @@
-"""The witness that checks a step against the text and the marks of a chart or a table."""
+"""The witness that holds a step against the facts and text of a chart, a table or a document."""
 
-import math
-import re
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
 
 from stepcot.core.problem import Problem
-from stepcot.core.steps import ANSWER, Step, Steps
-from stepcot.facts.store import Specialists
-from stepcot.facts.text import as_passage, in_rows
-from stepcot.text.words import as_read, content, figure_value, figures, values, without_sums
-from stepcot.verify.witnesses.claims import Verdict, judge
-from stepcot.verify.witnesses.finding import Check, Finding, weakest
-from stepcot.verify.witnesses.index import Index
-from stepcot.verify.witnesses.mentions import find_mentions
-from stepcot.verify.witnesses.printed import (
-    BESIDE,
-    ELSEWHERE,
-    OTHER,
-    PRINTED,
-    Given,
-    check_printed,
-    is_founded,
-    numbers_in,
-)
-from stepcot.verify.witnesses.repairs import repaired, respelled
+from stepcot.core.steps import ANSWER, Region, Steps
+from stepcot.facts.store import Evidence, Specialists
+from stepcot.facts.text import in_rows
+from stepcot.facts.things import region
+from stepcot.text.words import content, values
+from stepcot.verify.claims.claim import Outcome
+from stepcot.verify.claims.examiner import FIT, Examined, Examiner
+from stepcot.verify.claims.signs import answer_signs, chain_signs, chance, step_signs
+from stepcot.verify.claims.table import COLUMN, ROW, Table, label_of
+from stepcot.verify.witnesses.finding import Check, Finding
 
-_MAX_REGIONS = 24
-_MAX_SENTENCES = 8
-_QUOTED = 8
-_DETAILS = (
-    *("printed", "on the scale", "whole line", "named", "complete", "same length"),
-    *("within 5%", "closeness", "same digits", "in scope"),
-)
-_FORMS = ("reading", "list", "extreme", "label", "labels", "colour", "count")
-FEATURES = (
-    *("read", "any text", "amount of data", "measured", "unknown words", "numbers printed"),
-    *("asked labels", "labels not asked", "asked labels named", "asked labels left"),
-    *("unsettled", "agrees", "disagrees", "agreement", *_DETAILS, *_FORMS),
-)
+FEATURES = ("supported", "contradicted", "beside the point")
+
+_LIKELY = 0.75  # The least chance of a step that is called supported.
+_CONTRADICTED = 0.3  # The greatest chance of one that is contradicted.
+_TITLED = 0.7  # The share of a description's words that the image must print.
+_MAX_REGIONS, _QUOTED = 24, 3
+_CONSTANTS = frozenset({0, 1, 2, 3, 4, 5, 10, 12, 24, 60, 100, 1000})
 
 
 class TextWitness:
     def __init__(self, specialists: Specialists) -> None:
         specialists.ocr.load()
-        self._specialists, self._ocr = specialists, specialists.ocr
+        self._specialists = specialists
 
     def start(self, problem: Problem) -> Check:
-        lines, facts = (
-            self._ocr.read(problem.image),
-            self._specialists.evidence(problem.image).printed,
-        )
-        index = Index(facts, list(map(as_passage, lines)), problem.image.size)
-        rows = in_rows(lines)
-        # The last sentence is the question proper; those before it set the scene.
-        question = re.split(r"(?<=[a-z]{2}\.) (?=[A-Z])", problem.question)[-1]
-
-        @cache
-        def labels(text: str) -> set[str]:
-            named = (m.labels[0] for m in find_mentions(index, text) if m.labels)
-            return {label.key for label in named if index.numbers_of(label)}
-
-        @cache
-        def may_print(value: float) -> bool:
-            every = [*lines, *self._ocr.read(problem.image, prose=True)]
-            held = any(value in numbers_in(line.text) for line in every)
-            return held or bool(self._ocr.unread(problem.image))
-
-        check = cache(partial(_check, index, problem.question))
-
-        def check_step(steps: Steps) -> Finding:
-            found, own = check(Step(steps[-1].kind, steps[-1].text)), labels(steps[-1].text)
-            asked, covered = labels(question), set().union(*(labels(step.text) for step in steps))
-            features = {
-                "asked labels": min(len(asked), 4) / 2,
-                "labels not asked": min(len(own - labels(problem.question)), 3),
-                "asked labels named": min(len(own & asked), 3),
-                "asked labels left": min(len(asked - covered), 3),
-            }
-            if steps[-1].kind != ANSWER:
-                given = Given(problem.question, steps)
-                printed = check_printed(index, rows, given, steps[-1].text, may_print)
-                found = _settle(found, printed, given, steps)
-            founded = is_founded(rows, problem.question, steps)
-            return replace(found, features={**found.features, **features}, founded=founded)
-
-        return check_step
+        evidence = self._specialists.evidence(problem.image)
+        table = Table(evidence.printed, [line.text for line in evidence.lines])
+        examiner = Examiner(table, problem.question)
+        return lambda steps: _finding(evidence, examiner, steps)
 
 
-def _settle(laid_out: Finding, printed: list[Finding], given: Given, steps: Steps) -> Finding:
-    """One finding from the index's and the rows'. Each misreads some pages, so either may clear a
-    claim, and a number that was worked out is no misreading."""
-    by_row = weakest(printed)
-    numbers = [figure_value(figure[0]) for figure in figures(as_read(steps[-1].text))]
-    # A row holds the cells of every column, so it cannot clear a value that has one place.
-    if (
-        laid_out.support == BESIDE or laid_out.repair and not all(map(given.said, numbers))
-    ) and "=" not in steps[-1].text:
-        return laid_out
-    if by_row and (by_row.support == BESIDE or laid_out.support != OTHER):
-        return replace(by_row, features=laid_out.features)
-    if laid_out.support == OTHER and numbers and all(map(given.follows, numbers)):
-        return replace(laid_out, found="", support=None, repair="")
-    if by_row and by_row.support == PRINTED:  # It is on the page, though under another label.
-        return replace(laid_out, support=ELSEWHERE)
-    return laid_out
+def _finding(evidence: Evidence, examiner: Examiner, steps: Steps) -> Finding:
+    table, one = examiner.table, examiner.examine(steps)
+    outlook = chance("chain", chain_signs(one))
+    likely = chance("step", step_signs(table, one), one.meaning) if table.lines else 0.5
+    if one.step.answer is not None:
+        outlook = chance("answer", answer_signs(examiner, one))
+        likely = outlook if one.step.kind == ANSWER else min(outlook, likely)
+    base = Finding(guess=likely, outlook=outlook, remark=one.remark)
+    base = replace(base, founded=_is_founded(examiner, steps), repair=_repaired(one))
+    base = replace(base, aside=_is_other_sum(examiner, one.step.text))
+    outcomes = [found for found in (*one.outcomes, one.answer) if found]
+    agreeing = sorted((found for found in outcomes if found.agrees), key=lambda o: -o.fit)
+    if one.refuted:
+        return _said(base, one.refuted, min(likely, _CONTRADICTED), "contradicted")
+    if one.remark or any(found.agrees is False for found in outcomes):
+        return base
+    # Where every claim was checked, the words around them cast no doubt.
+    whole = len(agreeing) == len(outcomes) and all(found.fit > 0.8 for found in agreeing)
+    if agreeing and (whole or likely >= _LIKELY):
+        found = _said(base, agreeing, max(likely, _LIKELY), "supported")
+        aside = one.step.answer is None and _is_aside(examiner, agreeing)
+        features = {**found.features, "beside the point": float(aside)}
+        return replace(found, aside=aside, repeats=_repeats(one), features=features)
+    return _quoted(base, evidence, table, one) if not table.facts or likely >= _LIKELY else base
 
 
-def _found(verdict: Verdict, index: Index) -> str:
-    """Values are put beside a label only if they are all its own."""
-    numbers = [entry for entry in verdict.entries if entry.fact]
-    labels = [entry for entry in verdict.entries if not entry.fact]
-    if numbers:
-        owners = [*filter(None, map(index.label_of, numbers)), *labels]
-        labels = [one for one in owners if set(numbers) <= set(index.numbers_of(one))]
-    quoted = (
-        [f"about {number.text}" if number.slack else number.text for number in numbers],
-        list(dict.fromkeys(label.text for label in labels)),
+def _said(base: Finding, outcomes: Sequence[Outcome], support: float, verdict: str) -> Finding:
+    found = "; ".join(list(dict.fromkeys(outcome.found for outcome in outcomes))[:_QUOTED])
+    facts = [fact for outcome in outcomes for fact in outcome.facts]
+    boxes: list[Region | None] = [box for fact in facts for box in (fact.box, fact.row_box)]
+    regions = tuple(filter(None, dict.fromkeys(boxes)))[:_MAX_REGIONS]
+    return replace(base, features={verdict: 1.0}, regions=regions, found=found, support=support)
+
+
+def _quoted(base: Finding, evidence: Evidence, table: Table, one: Examined) -> Finding:
+    """A line of print bears out a description in its words, or a value beside its name."""
+    words = [word for reading in one.readings for word in reading.words]
+    stated = {value for word in words if word.role == "value" for value in values(word.text)}
+    said, rows = content(one.step.text), in_rows(evidence.lines)
+    described = all(reading.kind == "description" for reading in one.readings)
+    if stated:
+        rows = [row for row in rows if stated <= set(values(row.text))]
+    elif not described or len(table.unknown(one.step.text)) > (1 - _TITLED) * len(said):
+        return base
+    row = max(rows, key=lambda row: len(said & content(row.text)), default=None)
+    if row is None or len(said & content(row.text)) < (1 if stated else 2):
+        return base
+    found = f"the image has “{row.text}”"
+    regions = (region(row.box, evidence.image.size),)
+    support = max(base.guess, _LIKELY)
+    return replace(base, features={"supported": 1.0}, regions=regions, found=found, support=support)
+
+
+def _repaired(one: Examined) -> str:
+    """Only a single sentence, and only if a sure fact mends every claim of it that is false."""
+    text, mended = one.step.text, [o for o in one.outcomes if o.repair and o.sure and o.fit >= FIT]
+    edits = [found.repair for found in mended if found.repair]
+    if one.sentences != (text,) or any(o.agrees is False and o not in mended for o in one.outcomes):
+        return ""
+    for start, stop, words in sorted(edits, reverse=True):
+        text = text[:start] + words + text[stop:]
+    return text if edits else ""
+
+
+def _is_aside(examiner: Examiner, agreeing: Sequence[Outcome]) -> bool:
+    """Whether it reads only rows, or only columns, other than those that the question is about."""
+    asked = examiner.table.spanned(examiner.scope)
+    facts = [fact for outcome in agreeing for fact in outcome.facts]
+    # To rank a row, or to set it against the total, one reads the others too.
+    if asked.fit < 0.8 or examiner.asked.words[0].role in ("", "count"):
+        return False
+    wide = any(word.role for word in examiner.asked.words[1:] if word.role not in ("sum", "mean"))
+    axes = [axis for axis in (ROW, COLUMN) if asked.on(axis)]
+    axes = axes[:0] if wide and not all(map(examiner.table.varies, (ROW, COLUMN))) else axes
+    return any(all(label_of(fact, axis) not in asked.on(axis) for fact in facts) for axis in axes)
+
+
+def _is_other_sum(examiner: Examiner, text: str) -> bool:
+    """Whether it only adds where a difference is asked for, or only subtracts for a sum."""
+    roles = [word.role for word in examiner.asked.words]
+    signs = {sign for sign in "+-×*/" if f" {sign} " in text.partition("=")[0] and "=" in text}
+    totals = {"sum", "mean", "few"} & set(roles)
+    return (
+        signs == {"+"}
+        and roles[0] == "gap"
+        and not totals
+        or signs == {"-"}
+        and roles[0] == "value"
+        and bool(totals)
     )
-    listed = [", ".join(own if len(own) <= _QUOTED else [*own[:_QUOTED], "…"]) for own in quoted]
-    return f"the image has {' beside '.join(filter(None, listed))}" if any(listed) else ""
 
 
-def _check(index: Index, question: str, step: Step) -> Finding:
-    text = re.sub(r", not \S+$", "", as_read(step.text))
-    words, numbers = content(without_sums(text)), values(text.rpartition("=")[0] or text)
-    printed = {entry.value for entry in (*index.data, *index.ticks)}
-    features = {
-        "read": 1.0,
-        "any text": float(bool(index.names or index.data)),
-        "amount of data": math.log1p(len(index.data)) / 3,
-        "measured": float(any(entry.slack for entry in index.data)),
-        "unknown words": len(words - index.vocabulary) / max(len(words), 1),
-        "numbers printed": sum(number in printed for number in numbers) / max(len(numbers), 1),
-    }
-    if step.kind == ANSWER or not features["any text"]:
-        return Finding(features)
-    sentences = re.split(r"(?<=[a-z\d%]{2}\.) (?=[A-Z])(?![AP]\.M)", text)[:_MAX_SENTENCES]
-    verdicts = [v for part in sentences for v in judge(part, partial(find_mentions, index), index)]
-    if not verdicts:
-        return Finding(features)
-    # The weakest claim speaks for the step.
-    worst = min(verdicts, key=lambda v: 0.9 if v.agreement is None else v.agreement)
-    features |= {worst.form: 1.0}
-    features |= {name: min(v.details.get(name, 0.0) for v in verdicts) for name in _DETAILS}
-    if worst.agreement is None:
-        features["unsettled"] = 1.0
-    else:
-        features |= {"agrees" if worst.agreement == 1 else "disagrees": 1.0}
-        features["agreement"] = worst.agreement
-    boxes = dict.fromkeys(entry.box for verdict in verdicts for entry in verdict.entries)
-    regions = tuple(filter(None, boxes))[:_MAX_REGIONS]
-    if worst.agreement is None:
-        return Finding(features, regions)
-    repair = ""
-    if without_sums(text) == step.text and len(sentences) == 1:  # So the edits' places hold.
-        edits = [verdict.edit for verdict in verdicts if verdict.edit]
-        if all(verdict.edit or verdict.agreement == 1 for verdict in verdicts):
-            repair = repaired(text, [*edits, *respelled(find_mentions(index, text), question)])
-    support = BESIDE if worst.agreement == 1 else OTHER
-    found = _found(worst, index)  # Not to have found a thing says nothing of the image.
-    return Finding(features, regions, None, found, support if found else None, repair)
+def _repeats(one: Examined) -> bool:
+    """Whether earlier steps made each of its claims already."""
+    made = {(o.form, o.facts) for step in one.before for o in step.outcomes if o.agrees}
+    return one.step.answer is None and all((o.form, o.facts) in made for o in one.outcomes)
+
+
+def _is_founded(examiner: Examiner, steps: Steps) -> bool:
+    """Whether the last step calculates with numbers that were printed, asked or stated."""
+    operands = {abs(value) for value in values(steps[-1].text.partition("=")[0])}
+    texts = (examiner.question, *(step.text for step in steps[:-1]))
+    known = {abs(value) for text in texts for value in values(text)} | _CONSTANTS
+    return "=" in steps[-1].text and operands <= known | examiner.table.printed

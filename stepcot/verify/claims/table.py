@@ -1,0 +1,198 @@
+"""An image's facts as a table, and the cells that some words name."""
+
+import functools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from stepcot.facts import colours
+from stepcot.facts.fact import Colour, Fact, is_year
+from stepcot.text.words import FIGURE, content, figure_value, values
+from stepcot.verify.claims.labels import Axis, Named, is_number, is_slight, likeness, terms
+
+ROW, COLUMN = AXES = 0, 1
+
+_COLOUR = re.compile(rf"\b(?:(dark|light|navy) ?)?({colours.NAMES})\b")
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_WHOLE = frozenset(terms("total net world average global other others subtotal sum"))
+_GENERIC = frozenset(
+    terms("""another further other only remaining say said think believe people respondents percent
+    percentage share proportion rate amount level point line segment slice section category group
+    data corresponding indicated represent representing axis x y intersection year quantity count
+    relevant specific given""")
+)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The rows and the columns that a claim is about. None named on an axis means any."""
+
+    rows: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
+    fit: float = 1.0
+    stray: bool = False  # Whether it also names something that is not among the labels.
+    painted: bool = False  # Whether a colour named one of them.
+
+    @property
+    def named(self) -> bool:
+        return bool(self.rows or self.columns)
+
+    def on(self, axis: int) -> tuple[str, ...]:
+        return self.columns if axis else self.rows
+
+    def having(self, axis: int, labels: Sequence[str]) -> "Scope":
+        return replace(self, columns=tuple(labels)) if axis else replace(self, rows=tuple(labels))
+
+    def within(self, other: "Scope", trust: float = 1.0) -> "Scope":
+        """With the labels of `other` on each axis that has none."""
+        filled = replace(self, rows=self.rows or other.rows, columns=self.columns or other.columns)
+        return self if filled == self else replace(filled, fit=trust * min(self.fit, other.fit))
+
+
+def label_of(fact: Fact, axis: int) -> str:
+    return fact.column if axis else fact.row
+
+
+def number_of(fact: Fact) -> float:
+    """A time of day counts as `figure_value` has it."""
+    return figure_value(fact.value) if fact.number is None else float(fact.number)
+
+
+def is_whole(label: str) -> bool:
+    """Whether it is a total or a remainder, which a ranking may leave out."""
+    return bool(_WHOLE & set(terms(label)))
+
+
+def has_hue(colour: Colour, name: str) -> bool:
+    return any(colours.fits(colour, f"{shade} {name}") for shade in ("", "dark", "light"))
+
+
+def date_of(label: str) -> tuple[int, int] | None:
+    own = terms(label)
+    year = next((int(term) for term in own if is_year(term)), 0)
+    months = [_MONTHS.index(t[:3]) + 1 for t in own if t[:3] in _MONTHS and len(own) < 4]
+    quarters = [
+        int(own[i + 1][0]) for i in range(len(own) - 1) if own[i] == "q" and is_number(own[i + 1])
+    ]
+    return (year, [*months, *quarters, 0][0]) if year or months or quarters else None
+
+
+class Table:
+    def __init__(self, facts: Sequence[Fact], lines: Sequence[str]) -> None:
+        """`lines` are all the text of the image."""
+        self.facts = [f for f in facts if f.number is not None or re.fullmatch(FIGURE, f.value)]
+        self.axes = [Axis([label_of(fact, axis) for fact in self.facts]) for axis in (ROW, COLUMN)]
+        self.lines, labels = lines, [label for axis in self.axes for label in axis.labels]
+        self.heading = " ".join({fact.heading for fact in self.facts})
+        self.printed = {abs(value) for line in lines for value in values(line)}
+        self._terms = {term for text in (*lines, *labels) for term in terms(text)}
+        dates = [
+            date_of(self.axes[axis].labels[0]) for axis in (ROW, COLUMN) if self.is_dated(axis)
+        ]
+        self._has_years = any(date and date[0] for date in dates)
+        self._letters = " ".join("".join(terms(text)) for text in (*lines, *labels))
+
+    def prints(self, term: str) -> bool:
+        if term in self._terms or is_number(term):
+            return term in self._terms
+        return (
+            len(term) > 4 and term in self._letters or any(likeness(t, term) for t in self._terms)
+        )
+
+    @functools.cached_property
+    def coded(self) -> bool:
+        """Whether it is a table whose rows are numbers, other than years."""
+        rows = [fact.row for fact in self.facts if fact.kind == "table"]
+        bare = [row for row in rows if not content(row) and not date_of(row)]
+        return len(bare) > len(rows) / 2
+
+    def varies(self, axis: int) -> bool:
+        return len(self.axes[axis].labels) > 1
+
+    def cells(self, scope: Scope) -> list[Fact]:
+        rows, columns = set(scope.rows), set(scope.columns)
+        return [
+            fact
+            for fact in self.facts
+            if (not rows or fact.row in rows) and (not columns or fact.column in columns)
+        ]
+
+    def in_order(self, axis: int) -> list[str]:
+        """By date if all the labels have one, and else as they are drawn."""
+        labels = self.axes[axis].labels
+        return (
+            sorted(labels, key=lambda one: date_of(one) or ()) if self.is_dated(axis) else [*labels]
+        )
+
+    def is_dated(self, axis: int) -> bool:
+        return self.varies(axis) and all(map(date_of, self.axes[axis].labels))
+
+    def spanned(self, scope: Scope) -> Scope:
+        """Two dates, taken as the ends of a period."""
+        for axis in (ROW, COLUMN):
+            if len(scope.on(axis)) == 2 and self.is_dated(axis):
+                order = self.in_order(axis)
+                start, stop = sorted(map(order.index, scope.on(axis)))
+                return scope.having(axis, order[start : stop + 1])
+        return scope
+
+    def scope(self, text: str) -> Scope:
+        said = terms(text)
+        named = [
+            self.axes[axis].named(said) if self.varies(axis) or len(self.facts) == 1 else Named()
+            for axis in (ROW, COLUMN)
+        ]
+        for axis in (ROW, COLUMN):  # A word does not name both a row and a column.
+            own, other = named[axis], named[1 - axis]
+            if (
+                own.used
+                and own.used <= other.used
+                and (own.fit, len(own.used)) < (other.fit, len(other.used))
+            ):
+                named[axis] = Named()
+        used = named[ROW].used | named[COLUMN].used
+        scope = Scope(named[ROW].labels, named[COLUMN].labels, min(one.fit for one in named))
+        for shade, name in _COLOUR.findall(text.lower()):
+            if not used & set(terms(name)):
+                painted = self.painted(shade, name)
+                filled = scope.within(painted or Scope(), 0.9)
+                scope = replace(
+                    filled, stray=not painted and not scope.named, painted=filled != scope
+                )
+        loose = [term for term in said if term not in used and is_number(term)]
+        stray = any(is_year(term) and self._has_years or not self.prints(term) for term in loose)
+        return replace(scope, stray=True) if stray else scope
+
+    def lacks(self, text: str) -> bool:
+        """Whether it names a year before the first or after the last, which is printed nowhere."""
+        years = [date[0] for axis in self.axes for one in axis.labels if (date := date_of(one))]
+        said = [int(term) for term in terms(text) if is_year(term) and not self.prints(term)]
+        return self._has_years and any(not min(years) <= year <= max(years) for year in said)
+
+    def painted(self, shade: str, name: str) -> Scope | None:
+        """The one series, or else the one row, whose marks might be called by this colour."""
+        axis = COLUMN if self.varies(COLUMN) else ROW
+        paints = {label_of(fact, axis): fact.colour for fact in self.facts if fact.colour}
+        if len(set(paints.values())) == 1:
+            return Scope()
+        found = sorted(
+            (k for k, v in paints.items() if has_hue(v, name)), key=lambda k: sum(paints[k])
+        )
+        if shade and len(found) > 1:
+            found = found[-1:] if shade == "light" else found[:1]
+        elif shade == "light" or len(found) > 1:
+            found = [
+                one
+                for one in found
+                if name != "brown" and colours.fits(paints[one], f"{shade} {name}")
+            ]
+        return Scope().having(axis, found) if len(found) == 1 else None
+
+    def names_unknown(self, text: str) -> bool:
+        """Whether it has a proper name that the image does not print."""
+        return any(word.capitalize() in text for word in self.unknown(text))
+
+    def unknown(self, text: str) -> set[str]:
+        """The words that say what a text is about, and that the image does not print."""
+        said = (term for word in content(text) for term in terms(word))
+        return {t for t in said if not (is_slight(t) or is_number(t) or self.prints(t))} - _GENERIC
