@@ -89,7 +89,7 @@ def assemble(
             policy, scoring, settings, "soft" if scoring.borrowed else "product", others
         )
     chosen = verifier = Verifier(specialists, heard)
-    if scorer == "judge":
+    if scorer == "judge" and isinstance(policy, PromptedPolicy):
         chosen = JudgeScorer(chat, policy.untuned, verifier, specialists.facts_of)
     settings |= {"scorer": chosen.name, "witnesses": [*verifier.witnesses.named]}
     return Pipeline(

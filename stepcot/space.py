@@ -26,7 +26,7 @@ from stepcot.reasoner import Reasoner, pipeline_of
 MANIFEST = ".stepcot-space.json"  # A digest of each file as it was staged.
 
 _PACKAGE = Path(__file__).parent
-_SUFFIXES = {".py", ".css", ".js", ".md", ".json", ".jsonl", ".safetensors"}
+_SUFFIXES = {".py", ".css", ".js", ".md", ".json", ".jsonl", ".safetensors", ".onnx"}
 _HARDWARE = {"zerogpu": SpaceHardware.ZERO_A10G, "cpu": SpaceHardware.CPU_BASIC}
 _CARD = """\
 ---

@@ -104,7 +104,7 @@ def doubter(reasoner):
 def audit_run(doubter, tmp_path_factory):
     """The run folder of an audit of two models."""
     folder = tmp_path_factory.mktemp("audited")
-    audit({"": write_replies(folder, ROWS)}, folder / "run", lambda: doubter)
+    audit({"": write_replies(folder, ROWS)}, folder / "run", lambda: doubter._pipeline.auditor)
     return folder / "run"
 
 

@@ -17,7 +17,7 @@ from stepcot.runs import PREDICTIONS, REPORT, SUMMARY, Run
 def run(doubter, tmp_path):
     def run(rows=ROWS, out="run", **options):
         file = write_replies(tmp_path, rows)
-        audit({"mine": file}, tmp_path / out, lambda: doubter, **options)
+        audit({"mine": file}, tmp_path / out, lambda: doubter._pipeline.auditor, **options)
         return Run(tmp_path / out)
 
     return run

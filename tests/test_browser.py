@@ -70,7 +70,11 @@ def test_rows_are_filtered_searched_sorted_and_opened(visit, audit_run):
 def test_text_stays_text(visit, doubter, tmp_path):
     text = '</script><!-- <b id=made>21</b> & "so" ${x}'
     row = dict.fromkeys(("id", "question", "model", "type", "answer", "reasoning"), text)
-    audit({"": write_replies(tmp_path, [ROWS[0] | row])}, tmp_path / "run", lambda: doubter)
+    audit(
+        {"": write_replies(tmp_path, [ROWS[0] | row])},
+        tmp_path / "run",
+        lambda: doubter._pipeline.auditor,
+    )
     page = visit(tmp_path / "run" / "report.html")
     page.locator(".row").click()
     expect(page.locator(".reply")).to_have_text(text)
@@ -84,7 +88,7 @@ def test_a_large_run_is_drawn_in_parts_and_keeps_its_images_beside_it(
     monkeypatch.setattr(pictures, "_MOST_EMBEDDED", 0)
     monkeypatch.setattr("stepcot.core.picture._THUMBNAIL_SIDE", 20)
     rows = [ROWS[0] | {"id": f"row {number}"} for number in range(70)]
-    audit({"": write_replies(tmp_path, rows)}, tmp_path / "run", lambda: doubter)
+    audit({"": write_replies(tmp_path, rows)}, tmp_path / "run", lambda: doubter._pipeline.auditor)
     page = visit(tmp_path / "run" / "report.html")
     assert len(listed(page)) == 60
     page.keyboard.press("End")

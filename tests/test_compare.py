@@ -23,7 +23,11 @@ def compare(capsys):
 @pytest.fixture
 def run(doubter, tmp_path):
     def run(name, rows):
-        audit({name: write_replies(tmp_path, rows, name)}, tmp_path / name, lambda: doubter)
+        audit(
+            {name: write_replies(tmp_path, rows, name)},
+            tmp_path / name,
+            lambda: doubter._pipeline.auditor,
+        )
         return tmp_path / name
 
     return run

@@ -133,11 +133,11 @@ def test_a_trace_of_version_2_opens_whole():
 
 
 @pytest.mark.real
-def test_the_prm_trusts_its_head_only_on_its_own_adapter_s_steps(bars, monkeypatch):
+def test_a_sure_fact_overrules_the_prm_s_head_whoever_wrote_the_step(bars, monkeypatch):
     pipeline = pipeline_of(Reasoner(FAST_MODEL))
     monkeypatch.setattr(pipeline.scorer.head, "probabilities", lambda logits: logits * 0 + 0.99)
     false, own = Step("perception", "Peru is 72."), pipeline.settings["adapter"].partition("@")[2]
     steps = [replace(false, probabilities=(0.9,), author=author) for author in (own, "", "another")]
     scores = pipeline.scorer.start(pose(bars, "How much has Peru?")).score([(s,) for s in steps])
-    assert [score.correctness < 0.5 for score in scores] == [False, True, True]
+    assert [score.correctness < 0.5 for score in scores] == [True, True, True]
     assert "calibration" not in pipeline.settings

@@ -54,7 +54,8 @@ def command(reasoner, scorer, tmp_path, monkeypatch):
     moody = copy.copy(reasoner)
     moody._pipeline = replace(pipeline_of(reasoner), scorer=scorer)
     for module in (auditing, measuring):
-        monkeypatch.setattr(module, "reasoner_of", lambda _: moody)
+        monkeypatch.setattr(module, "auditor_of", lambda _: moody._pipeline.auditor)
+    monkeypatch.setattr(measuring, "reasoner_of", lambda _: moody)
 
     def run(kind, device="server", *more):
         monkeypatch.setattr(pipeline_of(moody).policy, "device", device)

@@ -51,7 +51,9 @@ def judged(pipeline, chart):
     def chain(facts=FACTS):
         policy = pipeline.policy
         judge = JudgeScorer(policy.chat, policy.untuned, Verifier(), lambda problem: facts)
-        return chain_of(replace(pipeline, scorer=judge).audit(Problem(chart, "Gap?"), STEPS))
+        return chain_of(
+            replace(pipeline, scorer=judge).auditor.audit(Problem(chart, "Gap?"), STEPS)
+        )
 
     return chain
 

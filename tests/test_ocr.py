@@ -51,22 +51,23 @@ def test_a_page_is_read_upside_down(ocr):
 
 
 def test_a_number_is_absent_only_from_a_page_that_was_read_whole(ocr):
-    assert "not printed" in finding(ocr, page(BILL), "It came to 715.25.").found
+    absent = finding(ocr, page(BILL), "It came to 715.25.")
+    assert (absent.suspect, absent.support) == (True, None)  # It proves nothing.
     foreign = page([*BILL, "Выручка за прошлый год"])
     assert len(ocr.unread(foreign)) == 1
-    assert finding(ocr, foreign, "It came to 715.25.").support is None
+    assert not finding(ocr, foreign, "It came to 715.25.").suspect
 
 
 def test_a_line_past_the_limit_is_unchecked(monkeypatch):
     monkeypatch.setattr(reader, "_MAX_LINES", 3)
-    assert finding(Ocr(), page(BILL), "They paid 33.90.").support is None
+    assert not finding(Ocr(), page(BILL), "They paid 33.90.").suspect
 
 
 def test_a_number_in_a_long_line_is_not_called_absent(ocr):
     image = page(
         [*BILL, "A deposit of 715.25 was paid when the table was booked last week"], (760, 260)
     )
-    assert finding(ocr, image, "It came to 715.25.").support is None
+    assert not finding(ocr, image, "It came to 715.25.").suspect
 
 
 def test_a_long_row_is_never_cut_inside_a_number():

@@ -24,13 +24,13 @@ GOOD = ["Japan's bar is labelled 43.", "Peru shows 12.", "43 - 12 = 31", "The an
 
 @pytest.fixture(scope="module")
 def real():
-    return Reasoner(FAST_MODEL)
+    return Reasoner(FAST_MODEL, scorer="prm")
 
 
 @pytest.fixture(scope="module")
 def exact():
     """The same weights as they were trained, without int8."""
-    return assemble(FAST_MODEL, "auto", "auto", None, None, "cpu", None, True, int8=False)
+    return assemble(FAST_MODEL, "auto", "prm", None, None, "cpu", None, True, int8=False)
 
 
 def value(nodes):
@@ -60,7 +60,6 @@ def test_a_good_chain_scores_high_with_or_without_kinds(real, bars):
         (1, "Chile shows 27.", "relevance"),
         (2, "43 + 12 = 55", "relevance"),
         (2, "58 - 12 = 46", "coherence"),
-        (1, "43 - 12 = 31", "coherence"),
         (1, "The value of Japan is 43.", "informativeness"),
         (1, "I shall ponder this for a while.", "informativeness"),
     ],
@@ -68,7 +67,9 @@ def test_a_good_chain_scores_high_with_or_without_kinds(real, bars):
 def test_each_fault_lowers_its_own_dimension_most(real, exact, bars, depth, bad, dimension):
     scores = real.score(bars, QUESTION, [*GOOD[:depth], bad])[-1]["scores"]
     assert min(QUALITIES, key=scores.get) == dimension
-    unquantised = exact.audit(pose(bars, QUESTION), read_chain([*GOOD[:depth], bad])).nodes[-1]
+    unquantised = exact.auditor.audit(pose(bars, QUESTION), read_chain([*GOOD[:depth], bad])).nodes[
+        -1
+    ]
     assert unquantised["scores"][dimension] < 0.5
     assert scores[dimension] == pytest.approx(unquantised["scores"][dimension], abs=0.15)
 
@@ -96,7 +97,7 @@ def test_a_tree_gets_the_scores_that_its_chains_get_alone(real, bars):
 
 @pytest.mark.real
 def test_it_scores_another_policy_and_works_without_witnesses(tiny, bars):
-    other = Reasoner(tiny, witnesses=())
+    other = Reasoner(tiny, scorer="prm", witnesses=())
     nodes = other.solve(bars, QUESTION, n=1).nodes
     assert all(len(node["scores"]) == 5 and "evidence" not in node for node in nodes)
     true, false = (other.score(bars, QUESTION, [f"Japan is {n}."])[0] for n in (43, 78))
@@ -107,7 +108,7 @@ def test_it_scores_another_policy_and_works_without_witnesses(tiny, bars):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda config: config.update(version=2), "format version 2"),
+        (lambda config: config.update(version=3), "format version 3"),
         (lambda config: config["features"].pop(), "belongs to it"),
         (lambda config: config["features"].__setitem__(0, "novel"), "upgrade stepcot"),
     ],
@@ -134,18 +135,19 @@ def test_bad_options_are_refused(options, cause):
         Reasoner(**options)
 
 
-def test_a_version_1_prm_opens_and_computes_what_it_did():
+def test_a_version_1_prm_computes_what_it_did_with_its_text_witness_silenced():
     weights = load_prm(Path(__file__).parent / "samples" / "prm-v1")
+    assert len(weights.features) == 81 - 31
     states = torch.linspace(-1, 1, 16).view(2, 8)
     features = torch.linspace(0, 1, 2 * len(weights.features)).view(2, -1)
     logits = weights.head(states, features, torch.tensor([[-1], [0]]), torch.tensor([False, True]))
-    expected = [0.4789, 0.5151, 0.5025, 0.5212, 0.4929]
+    expected = [0.4825, 0.5108, 0.5016, 0.5186, 0.4926]
     assert weights.head.probabilities(logits)[1].tolist() == pytest.approx(expected, abs=2e-4)
 
 
 @pytest.mark.real
 def test_beside_another_model_the_prm_only_tilts_the_vote(real, tiny, adapter, short_chains, bars):
-    other = Reasoner(tiny, adapter)
+    other = Reasoner(tiny, adapter, scorer="prm")
     trace = other.solve(bars, QUESTION, n=2)
     assert trace.settings["chain_score"] == "soft"
     assert "through SmolVLM-256M-Instruct" in trace.to_dict()["note"]

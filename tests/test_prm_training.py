@@ -96,7 +96,8 @@ def test_a_prm_of_another_model_lends_its_upper_layers(recipe, tiny, adapter, tm
     lent = replace(recipe, scorer="auto", images=0, drills=1, rate=0.0, epochs=1, tiles=3)
     training.train_prm(lent, tmp_path)
     new, old = load_prm(tmp_path), load_prm("auto")
-    assert new.head.body[0].weight.equal(old.head.body[0].weight)
+    assert new.head.body[0].weight[:, :-3].equal(old.head.body[0].weight)
+    assert new.features[-3:] == ("ocr: supported", "ocr: contradicted", "ocr: beside the point")
     assert (new.adapter.is_for(tiny), len(new.head.centre), new.tiles) == (True, 64, 3)
     assert [row["id"] for row in Run(tmp_path).rows("samples.jsonl")] == [
         "drill-1000000",

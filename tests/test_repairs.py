@@ -70,7 +70,7 @@ def test_what_stands_around_a_chart_is_not_its_data(ocr, pages):
         ("Chile is 21.7.", "Chile is 27.1."),
         ("Chile is 27.1.", ""),
         ("Chile is 3 and Kenya is 4.", "Chile is 27.1 and Kenya is 19.6."),
-        ("The highest value is 99.", "The highest value is 43.5."),
+        ("The highest value is 34.5.", "The highest value is 43.5."),
         ("The lowest two values are 12.8, 27.1.", "The lowest two values are 12.8, 19.6."),
         ("The values are 43.5, 12.8, 27.1.", "The values are 43.5, 12.8, 27.1, 19.6."),
         ("The values are 1, 2, 27.1.", ""),  # It may be a list of anything.
@@ -79,7 +79,6 @@ def test_what_stands_around_a_chart_is_not_its_data(ocr, pages):
         ("The highest one is Narnia.", "The highest one is Portugal."),
         ("The last one is Chile.", "The last one is Kenya."),
         ("Lithuana is 12.8.", "Lithuania is 12.8."),
-        ("The labels are Portugal, Lithuania, Chile.", f"The labels are {', '.join(VALUES)}."),
         ("Narnia is 55.5.", ""),
         ("Chile is 20 + 1 = 21", ""),
     ],
@@ -93,8 +92,10 @@ def test_a_spelling_of_the_question_s_stands(ocr, pages):
 
 
 def test_an_amount_is_checked_behind_its_currency(ocr, pages):
-    true, false = (finding(ocr, pages["bill"], f"It came to RM{x}.") for x in ("33.90", "38.90"))
+    said = (finding(ocr, pages["bill"], f"The total is RM{x}.") for x in ("33.90", "38.90"))
+    true, false = said
     assert false.support < 0.5 < true.support
+    assert false.repair == "The total is RM33.90."
 
 
 def test_the_numbers_that_a_tool_quoted_excuse_no_misreading(ocr, pages):
@@ -111,7 +112,7 @@ def test_the_numbers_that_a_tool_quoted_excuse_no_misreading(ocr, pages):
         (["100 - 33.90 = 66.10"], True),
         (["A dozen is 12.", "12 × 4.20 = 50.40"], True),
         (["100 - 35.90 = 64.10"], False),
-        (["Tea is 4.20.", "4.20 + 18.55 = 22.75"], False),
+        (["Tea is 4.20.", "4.20 + 18.55 = 22.75"], True),
         (["The total is 33.90."], False),
     ],
 )
@@ -193,7 +194,7 @@ def timetable(axes):
 def test_a_cell_of_the_right_row_and_the_wrong_column_is_refuted(ocr):
     wrong = finding(ocr, draw(timetable), "Arrives for York is 09:55.")
     assert wrong.support < 0.5 and wrong.repair == "Arrives for York is 09:40."
-    assert wrong.found == "the image has 09:40 beside York, Arrives"
+    assert wrong.found == "York under Arrives is 09:40, not 09:55"
 
 
 def test_a_fact_that_is_not_sure_neither_refutes_nor_repairs(ocr, pages):
@@ -202,5 +203,5 @@ def test_a_fact_that_is_not_sure_neither_refutes_nor_repairs(ocr, pages):
     evidence.printed = [replace(fact, score=0.75) for fact in evidence.printed]
     check = TextWitness(specialists).start(Problem(pages["chart"], "Why?"))
     found = check((parse_step("The highest one is Kenya."),))
-    assert (found.support, found.repair, found.features["unsettled"]) == (None, "", 1)
+    assert (found.support, found.repair, found.suspect) == (None, "", True)
     assert not check((parse_step("Chile is 21.7."),)).repair

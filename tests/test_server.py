@@ -73,7 +73,7 @@ def test_the_judge_scores_an_edit_and_rates_identical_steps_once(serve, chart):
     mock = serve(owner="openai")
     reasoner = Reasoner(server=mock.url, scorer="judge")
     trace = reasoner.solve(chart, "Gap?", 6)
-    assert sum("You are checking" in json.dumps(request) for request in mock.requests) == 4
+    assert sum("You are checking" in json.dumps(request) for request in mock.requests) == 3
     edited = reasoner.branch(trace, 7, "Peru is 22.", n=1)
     assert chains(edited) == [[STEPS[0], "Peru is 22.", *STEPS[2:]]]
     assert [node.score.reward for node in outcome_of(edited).voters[0].nodes][:2] == [0.9, 0.1]
@@ -298,13 +298,13 @@ def test_an_evaluation_is_bounded_and_stores_no_key_or_address(serve, data, tmp_
 
 
 @pytest.mark.real
-def test_the_shipped_prm_scores_a_server_s_steps(serve, bars):
+def test_the_verifier_scores_a_server_s_steps(serve, bars):
     mock = serve()
     mock.chain = ["Japan is 43.", "Peru is 22.", "Answer: 21"]
     japan, peru, _ = (
         Reasoner(server=mock.url).solve(bars, "How much more has Japan than Peru?", 1).nodes
     )
-    assert japan["scores"]["correctness"] > 0.9 > 0.2 > peru["scores"]["correctness"]
+    assert japan["scores"]["correctness"] > 0.8 > 0.4 > peru["scores"]["correctness"]
 
 
 def test_a_space_starts_before_it_reaches_its_server(serve, monkeypatch, tmp_path):

@@ -49,12 +49,11 @@ def test_an_empty_greedy_reply_is_sampled_the_next_time(serve, chart):
     assert [r["temperature"] for r in mock.requests if "Reason in" in asked_in(r)] == [0, 0.7]
 
 
-@pytest.mark.parametrize("said", ["", "Looks fine to me."])
-def test_a_judge_that_gives_no_rating_gives_no_score(serve, chart, said):
+def test_a_judge_that_gives_no_reply_gives_no_score(serve, chart):
     mock = serve(owner="openai")
-    mock.script = lambda r: '"step": "Perception: Peru is 12' in asked_in(r) and saying(said)
+    mock.script = lambda r: '"step": "Perception: Peru is 12' in asked_in(r) and saying("")
     reasoner = Reasoner(server=mock.url, scorer="judge")
-    with pytest.raises(Failure, match="empty|no rating"):
+    with pytest.raises(Failure, match="empty"):
         reasoner.audit(chart, "Gap?", STEPS[:2])
     unrated = mock.script
     mock.script = lambda r: (

@@ -1,6 +1,6 @@
 """Train the claim reader on the sentences of `voices.py`, and write it as int8 ONNX.
 
-Run `python benchmarks/verifier/train.py DATA RUN`. It takes about 25 minutes on two cores, and goes
+Run `python benchmarks/verifier/train.py DATA RUN`. It takes about 35 minutes on two cores, and goes
 on from RUN's checkpoint. `real.py` says what it takes from the sets in DATA.
 """
 
@@ -20,7 +20,7 @@ from voices import Sentence, Token, Writer
 from stepcot.verify.claims.reader import ANCHORS, FOLDER, KINDS, MAX_TOKENS, ROLES, encode
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
-UPDATES, BATCH, RATE = 6000, 32, 2.5e-4
+UPDATES, BATCH, RATE = 8400, 32, 2.5e-4
 _LINK, _REACH = 96, 32
 _REAL = 16  # Of every eight batches' sentences.
 _SKIPPED = -100

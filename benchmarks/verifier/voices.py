@@ -31,6 +31,7 @@ _UNITS = (
     *("million", "billion", "thousand", "percent", "million U.S. dollars", "billion euros"),
     *("units", "people", "years", "kg", "million tons", "per 100,000 people", "points", "USD"),
 )
+_TURNS = frozenset(("not", "never", "no", "isn", "t", "if", "whether", "except", "apart", "?"))
 _SMALL = [*map(str, range(2, 21)), *list(WORDS)[2:13]]
 
 
@@ -98,7 +99,9 @@ class Writer:
             slots |= {name: [f"{quote}{one}{quote}" for one in slots[name]] for name in "rc"}
         tokens = self._expand(rng.choice(self.rules[kind]), slots)
         # People and models drop small words, and the reader must not lean on any one of them.
-        return kind, [t for t in tokens if t.role or t.tagged or rng.random() > 0.04] or tokens
+        return kind, [
+            t for t in tokens if t.role or t.tagged or t.text in _TURNS or rng.random() > 0.04
+        ] or tokens
 
     def _times(self) -> list[str]:
         rng = self.rng

@@ -26,7 +26,7 @@ _TOKEN = re.compile(rf"[$€£¥]? ?(?:{NUMBER})(?: ?%)?|(?<=%) of|[-−–+*×x
 _RUN = re.compile(r"(?:[-−–+*×·/÷()\[\]$€£¥% 0-9]|[.,](?=[0-9])|(?<![a-z])x(?![a-z])|(?<=% )of)*$")
 _STATED = re.compile(
     r" ?(?P<sign>[-−]?[$€£¥]?-?)(?:(?P<whole>\d+) (?=\d+ ?/ ?[1-9]))?"
-    rf"(?P<digits>{NUMBER})(?:/(?P<bottom>[1-9]\d*))?(?P<percent> ?%)?",
+    rf"(?P<digits>{NUMBER})(?:(?(whole) ?/ ?|/)(?P<bottom>[1-9]\d*))?(?P<percent> ?%)?",
     re.ASCII,
 )
 _FUNCTIONS: dict[str, Callable[[list[Fraction]], Fraction]] = {

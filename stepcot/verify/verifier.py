@@ -98,7 +98,8 @@ def judged(
         found = found | {"relevance": min(found["relevance"], FAULT)}
     reward, confidence = math.prod(found[name] for name in QUALITIES), found["confidence"]
     if said is None:
-        remark = remark or any(finding.remark for finding in findings.values())
+        # An adapter writes no plans, and must not learn to hide a claim as one.
+        remark |= not steps[-1].author and any(one.remark for one in findings.values())
         return Score(reward, confidence, found, finding="", remark=remark)
     evidence = {name: finding.regions for name, finding in findings.items() if finding.regions}
     witness = next(name for name, one in findings.items() if one is said)

@@ -123,6 +123,11 @@ def stated_at(words: Sequence[Word], place: int) -> Stated | None:
         return None
     numbers = [i for i, one in enumerate(before) if re.search(r"\d", one.text)]
     hedges = [one.role for one in before[max(numbers, default=-1) + 1 :] if one.role in _HEDGES]
+    hedges += [
+        one.role
+        for one in words[place + 1 : place + 3]
+        if one.role == "about" and not any(w.links for w in words[place + 1 : place + 7])
+    ]
     step = 10.0 ** -len(digits[1]) if digits and "." in digits[0] and ":" not in text else 1.0
     percent = "%" in text or after in ("%", "percent", "percentage")
     return Stated(text, number, step, [*hedges, ""][0], scale, percent)

@@ -66,4 +66,4 @@ def _check_name(answer: str, claim: Claim) -> Outcome | None:
             found = join([quantity_of(fact).shown for fact in facts[:3]])
             results.append((any(fact in facts for fact in mine), facts, found))
     agrees = best_of([verdict for verdict, _, _ in results])
-    return next((claim.outcome(v, fit, *rest) for v, *rest in results if v == agrees), None)
+    return next((claim.outcome(v, fit, own, text) for v, own, text in results if v == agrees), None)

@@ -85,7 +85,7 @@ def settle(
 
 def _check_number(claim: Claim) -> Outcome | None:
     stated = stated_at(claim.words, claim.place)
-    return stated and OF_NUMBERS[claim.anchor.role](claim, stated)
+    return OF_NUMBERS[claim.anchor.role](claim, stated) if stated else None
 
 
 def _check_colour(claim: Claim) -> Outcome | None:
@@ -102,7 +102,8 @@ def _check_colour(claim: Claim) -> Outcome | None:
     if not agrees and any(not f.colour or has_hue(f.colour, name) for f in marks):
         return None  # People differ on shades.
     found = f"{name} stands for {painted.on(axis)[0]}"
-    return claim.outcome(agrees, min(own.fit, painted.fit), table.cells(painted), found)
+    outcome = claim.outcome(agrees, min(own.fit, painted.fit), table.cells(painted), found)
+    return claim.renamed(outcome, painted.on(axis)[0])
 
 
 _CHECKS: dict[str, Check] = {

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from stepcot.facts.fact import SURE, Fact
+from stepcot.text.words import content
 from stepcot.verify.claims.reader import Links, Word
 from stepcot.verify.claims.sides import Side, side_of
 from stepcot.verify.claims.table import COLUMN, ROW, Scope, Table
@@ -48,6 +49,28 @@ class Claim:
     def anchor(self) -> Word:
         return self.words[self.place]
 
+    @property
+    def alone(self) -> bool:
+        """Whether its sentence makes no other claim."""
+        return sum(bool(word.links) for word in self.words) == 1
+
+    def renamed(self, outcome: Outcome, label: str) -> Outcome:
+        """A false outcome, with a repair if the subject is a name that ends the sentence."""
+        places = [place for place in self.anchor.links[0][0] if place > self.place]
+        names = [
+            self.words[place]
+            for place in places
+            if content(self.words[place].text) or self.words[place].text.isdigit()
+        ]
+        rest = self.words[places[-1] + 1 :] if places else ()
+        if (
+            outcome.agrees is not False
+            or not (self.alone and names)
+            or any(w.text.isalnum() for w in rest)
+        ):
+            return outcome
+        return replace(outcome, repair=(names[0].start, self.words[places[-1]].stop, label))
+
     def outcome(
         self, agrees: bool | None, fit: float, facts: Sequence[Fact] = (), found: str = ""
     ) -> Outcome:
@@ -62,7 +85,7 @@ class Claim:
     def carried(self, side: Side) -> Side:
         """With the row or the column that "it" and "that row" stand for, if it names none."""
         scope, unknown = side.scope, self.table.unknown(side.text)
-        if scope.stray or self.table.names_unknown(side.text):
+        if scope.stray or side.foreign:
             return side
         for axis in (ROW, COLUMN):
             latest = next((one for one in self.context.scopes if one.on(axis) or one.stray), None)

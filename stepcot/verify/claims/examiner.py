@@ -42,6 +42,12 @@ class Examined:
         return self.step.answer is None and all(one.kind == "remark" for one in self.readings)
 
     @property
+    def stated(self) -> set[float]:
+        """The values that it says the image has."""
+        words = (word for one in self.readings for word in one.words if word.role == "value")
+        return {value for word in words for value in values(word.text)}
+
+    @property
     def meaning(self) -> np.ndarray:
         return np.mean([one.meaning for one in self.readings or (read_sentence(""),)], axis=0)
 
@@ -79,7 +85,7 @@ class Examiner:
         context = before[-1].context if before else (self.scope,) * self._plain
         text = "" if step.kind == ANSWER else without_references(step.text)
         sentences = split_sentences(text)[:_MAX_SENTENCES]
-        readings, outcomes = list(map(read_sentence, sentences)), []
+        readings, outcomes = tuple(map(read_sentence, sentences)), []
         gives = functools.partial(follows, self.question, [one.step for one in before])
         for reading in readings:
             names = [word for word in reading.words if word.role not in (*NUMBERS, "limit")]
@@ -91,8 +97,7 @@ class Examiner:
         answer = check_answer(self.table, self.asked.words, step.answer) if step.answer else None
         if answer and not answer.agrees and not self._plain:
             answer = None
-        parts = map(tuple, (before, sentences, readings, outcomes))
-        return Examined(step, *parts, answer=answer, context=context)
+        return Examined(step, (*before,), (*sentences,), readings, (*outcomes,), answer, context)
 
 
 def _quantities(table: Table, question: str, asked: Reading) -> frozenset[float]:

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from stepcot.facts.fact import Fact
-from stepcot.text.words import join
+from stepcot.text.words import content, join
 from stepcot.verify.claims.amounts import Quantity, quantity_of
 from stepcot.verify.claims.claim import CARRIED, Claim, Outcome, best_of
-from stepcot.verify.claims.labels import terms
 from stepcot.verify.claims.reader import PICKS
 from stepcot.verify.claims.sides import Pick, pick_at, quantities, side_of
 from stepcot.verify.claims.table import COLUMN, ROW, Scope, is_whole, label_of, number_of
 from stepcot.verify.claims.values import pairs_of
 
 _ALIKE, _UNLIKE = 0.06, 0.35  # The gap between two values, as a share of the larger.
+_UNBROKEN = frozenset(("every", "each", "consistently", "continuously", "always"))
 _MOVES = ("rise", "fall", "value", "gap", *PICKS)
 
 
@@ -63,13 +63,22 @@ def check_trend(claim: Claim) -> Outcome | None:
     order, dates = table.in_order(axis), (claim.other.scope.on(axis), own.scope.on(axis))
     scope = claim.carried(replace(own, scope=own.scope.having(axis, order))).scope
     series, results = scope.on(1 - axis) or table.axes[1 - axis].labels, []
+    unbroken = bool(_UNBROKEN & {word.text.lower() for word in claim.words})
     for name, period in itertools.product(series, _periods(order, *dates)):
         cells = table.cells(Scope().having(axis, period).having(1 - axis, [name]))
         cells.sort(key=number_of if way == "same" else lambda f: order.index(label_of(f, axis)))
         if len(cells) > 1:
             first, last = quantity_of(cells[0]), quantity_of(cells[-1])
-            results.append((_holds(last, way, first), first, last))
-    if (agrees := best_of([verdict for verdict, _, _ in results])) is None:
+            verdict, pairs = _holds(last, way, first), itertools.pairwise(map(quantity_of, cells))
+            broken = unbroken and any(_holds(b, way, a) is False for a, b in pairs)
+            results.append((None if verdict and broken else verdict, first, last))
+    agrees = best_of([verdict for verdict, _, _ in results])
+    # What is said of several series by name must hold of each.
+    for name in scope.on(1 - axis) if agrees and own.scope.on(1 - axis) else ():
+        mine = [one for one in results if label_of(one[1].facts[0], 1 - axis) == name]
+        if mine and not (verdict := best_of([one[0] for one in mine])):
+            agrees, results = verdict, mine
+    if agrees is None:
         return claim.outcome(None, scope.fit)
     _, first, last = next(result for result in results if result[0] == agrees)
     # Without dates, a sentence that goes on to other moves or values may mean any stretch.
@@ -138,39 +147,20 @@ def check_rank(claim: Claim) -> Outcome | None:
         facts = [*facts[: pick.count], *(f for f in facts if label_of(f, axis) in named)]
     fit = min(own.fit, field.fit) * (1 if len(series) == 1 else 0.8)
     outcome = claim.outcome(agrees, fit, facts, found)
-    true = label_of(facts[0], axis)
-    misspelled = agrees and own.fit < 1 and len(terms(claim.subject.text)) == len(terms(true))
-    return (
-        _renamed(claim, outcome, true)
-        if pick.count == len(series) == 1 and (misspelled or not agrees)
-        else outcome
-    )
-
-
-def _renamed(claim: Claim, outcome: Outcome, label: str) -> Outcome:
-    """With a repair, if the name is all of its subject."""
-    places = claim.anchor.links[0][0]
-    if not places or places[-1] - places[0] >= len(places) or not _is_only(claim):
-        return outcome
-    return replace(
-        outcome, repair=(claim.words[places[0]].start, claim.words[places[-1]].stop, label)
-    )
-
-
-def _is_only(claim: Claim) -> bool:
-    return sum(bool(word.links) for word in claim.words) == 1
+    single = pick.count == len(series) == 1
+    return claim.renamed(outcome, label_of(facts[0], axis)) if single else outcome
 
 
 def _check_outsider(claim: Claim, pick: Pick) -> Outcome | None:
     """A name that is printed nowhere, or a year that the chart does not reach, is not its first."""
     table, said, field = claim.table, claim.subject.text, claim.carried(claim.other).scope
-    foreign = said.istitle() and len(table.unknown(said)) == len(said.split()) and _is_only(claim)
+    foreign = claim.alone and claim.subject.foreign and len(content(said)) == 1
     if not (foreign or table.lacks(said)) or field.stray or len(line := table.cells(field)) < 2:
         return None
     facts, found = ranked(pick, line)
     outcome = Outcome(claim.anchor.role, False, CARRIED * claim.anchor.sure, tuple(facts), found)
     single = pick.count == len({fact.column for fact in line}) == 1
-    return _renamed(claim, outcome, facts[0].row) if single else outcome
+    return claim.renamed(outcome, facts[0].row) if single else outcome
 
 
 def _pick_of(claim: Claim) -> Pick | None:

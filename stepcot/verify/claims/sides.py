@@ -1,6 +1,6 @@
 """The quantities that one side of a claim may stand for: "Japan", "the sum of the top three"."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean, median
 
@@ -19,7 +19,7 @@ from stepcot.verify.claims.reader import PICKS, TOTALS, Word
 from stepcot.verify.claims.table import COLUMN, ROW, Scope, Table, is_whole, label_of, number_of
 
 _ORDINALS = "first second third fourth fifth sixth".split()  # noqa: SIM905
-_TOTALS = {"sum": sum, "mean": fmean, "median": median}
+_TOTALS: dict[str, Callable[[list[float]], float]] = {"sum": sum, "mean": fmean, "median": median}
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ class Side:
     total: str = ""
     limit: Stated | None = None  # A number that values are held against.
     obscure: bool = False  # Whether it works something out in a way that is not checked.
+    foreign: bool = False  # Whether it has a proper name that the image does not print.
 
 
 def pick_at(words: Sequence[Word], place: int) -> Pick:
@@ -89,7 +90,8 @@ def side_of(table: Table, words: Sequence[Word], places: Sequence[int]) -> Side:
     limit = next(
         (stated_at(words, place) for place in places if words[place].role == "limit"), None
     )
-    return Side(text, scope, picks, total, limit, any(word.role == "other" for word in own))
+    foreign = table.names_unknown(text_of([word for word in own if not word.role]))
+    return Side(text, scope, picks, total, limit, any(w.role == "other" for w in own), foreign)
 
 
 def lines_of(table: Table, cells: Sequence[Fact]) -> list[list[Fact]]:

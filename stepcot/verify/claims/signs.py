@@ -66,14 +66,11 @@ def step_signs(table: Table, one: Examined) -> Signs:
 
 
 def chain_signs(one: Examined) -> Signs:
-    """Of the steps so far, but for an answer."""
+    """Of the steps so far, but for an answer. One that is unchecked is no doubt."""
     chain = (*one.before, one)
+    refuted = [outcome for step in chain for outcome in step.refuted if outcome is not step.answer]
     outcomes = [outcome for step in chain for outcome in step.outcomes]
-    return {
-        "step disagrees": _fit(outcomes, False),
-        "step agrees": _fit(outcomes, True),
-        "step unsettled": float(any(outcome.agrees is None for outcome in outcomes)),
-    }
+    return {"step disagrees": _fit(refuted, False), "step agrees": _fit(outcomes, True)}
 
 
 def answer_signs(examiner: Examiner, one: Examined) -> Signs:
@@ -91,7 +88,11 @@ def answer_signs(examiner: Examiner, one: Examined) -> Signs:
         "is unsettled": open_ and bool(table.facts),
         "is a value": open_ and cell and not worked,
         "is worked out": open_ and worked,
-        "is of another kind": polar != (role == "polar") and bool(role),
+        "is of another kind": bool(role)
+        and polar != (role == "polar")
+        or role == "name"
+        and bool(stated)
+        and not table.scope(answer).named,
     }
     return chain_signs(one) | {name: float(value) for name, value in signs.items()}
 

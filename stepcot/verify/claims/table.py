@@ -1,7 +1,9 @@
 """An image's facts as a table, and the cells that some words name."""
 
 import functools
+import itertools
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -106,6 +108,14 @@ class Table:
         bare = [row for row in rows if not content(row) and not date_of(row)]
         return len(bare) > len(rows) / 2
 
+    @functools.cached_property
+    def unplaced(self) -> set[float]:
+        """The numbers that are printed, and are neither a fact's nor on a scale."""
+        rest = sorted(self.printed - {abs(number_of(fact)) for fact in self.facts})
+        steps = Counter(round(b - a, 9) for a, b in itertools.pairwise(rest))
+        step, count = [*steps.most_common(1), (1, 0)][0]
+        return {n for n in rest if count < 2 or abs(n / step - round(n / step)) > 1e-6}
+
     def varies(self, axis: int) -> bool:
         return len(self.axes[axis].labels) > 1
 
@@ -159,7 +169,8 @@ class Table:
                 scope = replace(
                     filled, stray=not painted and not scope.named, painted=filled != scope
                 )
-        loose = [term for term in said if term not in used and is_number(term)]
+        digits = terms(re.sub(r"[^\W\d]", " ", text))  # "The three regions" names no label.
+        loose = [term for term in digits if term not in used]
         stray = any(is_year(term) and self._has_years or not self.prints(term) for term in loose)
         return replace(scope, stray=True) if stray else scope
 

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from stepcot.facts.fact import Fact, is_year
 from stepcot.text.arithmetic import NUMBER
-from stepcot.text.words import join
+from stepcot.text.words import figure_value, join
 from stepcot.verify.claims.amounts import Quantity, Stated, quantity_of, shown, worked_out
 from stepcot.verify.claims.claim import CARRIED, Claim, Outcome, best_of
 from stepcot.verify.claims.reader import ASKS
 from stepcot.verify.claims.sides import Side, lines_of, passes, quantities
-from stepcot.verify.claims.table import COLUMN, ROW, is_whole, label_of
+from stepcot.verify.claims.table import AXES, COLUMN, ROW, is_whole, label_of
 
 _LISTED = 6  # The most values of a row that a finding quotes.
 _PAIRS, _LONGEST = 64, 24
@@ -35,7 +35,7 @@ def against(claim: Claim, stated: Stated, expected: Sequence[Quantity], fit: flo
 
 def _is_missed(claim: Claim, stated: Stated, expected: Quantity) -> bool:
     """A number that is printed, and is no fact's, shows that the facts miss some of the image."""
-    printed = abs(stated.number) in claim.table.printed and not expected.error
+    printed = abs(stated.number) in claim.table.unplaced and not expected.error
     return printed and not any(stated.agrees(quantity_of(fact)) for fact in claim.table.facts)
 
 
@@ -46,7 +46,11 @@ def check_value(claim: Claim, stated: Stated) -> Outcome | None:
     side = claim.carried(own)
     expected, cells = quantities(table, side), table.cells(side.scope)
     worked = bool(side.picks or side.total) and len(cells) > 1
-    whole = worked or all(side.scope.on(axis) or not table.varies(axis) for axis in (ROW, COLUMN))
+    # It is whole if each label that it names has one value.
+    own_cells = (
+        side.scope.on(a) and len({label_of(f, a) for f in cells}) == len(cells) for a in AXES
+    )
+    whole = worked or any(own_cells) or len(table.facts) == 1
     fit = side.scope.fit * (1 if whole else _PARTLY if side.scope.named else _UNNAMED)
     found = against(claim, stated, expected, fit)
     if whole and not worked and len(cells) > 1 and _is_of_each(claim):
@@ -60,10 +64,10 @@ def check_value(claim: Claim, stated: Stated) -> Outcome | None:
     if _may_be_worked_out(claim, side, stated):
         return claim.outcome(None, fit)
     if not whole:
-        if claim.anchor.text == ASKS or len(cells) > _LISTED:
+        if claim.anchor.text == ASKS or not side.scope.named or len(cells) > _LISTED:
             return claim.outcome(None, fit)
         named, values = (
-            join(side.scope.rows + side.scope.columns or ["the image"]),
+            join(side.scope.rows + side.scope.columns),
             map(shown, cells),
         )
         return claim.outcome(
@@ -80,10 +84,12 @@ def check_value(claim: Claim, stated: Stated) -> Outcome | None:
 
 def _bare(quantity: Quantity, stated: Stated) -> str:
     """The number, to stand where the stated one did."""
-    number = f"{quantity.number:.10g}" if ":" not in quantity.text else quantity.text
-    exact = re.search(NUMBER, quantity.text)
-    digits = exact[0] if exact and exact[0].replace(",", "") == number else number
-    return re.sub(rf"-?(?:{NUMBER})", digits, stated.text, count=1) if ":" not in digits else digits
+    if ":" in quantity.text:
+        return quantity.text
+    printed = re.search(rf"-?(?:{NUMBER})", quantity.text)
+    plain = printed and figure_value(printed[0]) == quantity.number
+    digits = printed[0] if printed and plain else f"{quantity.number:.10g}"
+    return re.sub(rf"-?(?:{NUMBER})", digits, stated.text, count=1)
 
 
 def check_list(claim: Claim, stated: Sequence[Stated], stop: int) -> Outcome:
@@ -124,7 +130,7 @@ def _may_be_worked_out(claim: Claim, side: Side, stated: Stated) -> bool:
     """Several cells may stand for their sum, "the total" for one cell or for earlier numbers."""
     table, own = claim.table, claim.subject
     words = {word.text for word in claim.words}
-    if side.total and table.names_unknown(own.text) or "=" in words and words & {*"+×*/("}:
+    if side.total and own.foreign or "=" in words and words & {*"+×*/("}:
         return True
     if stated.number in claim.context.asked or table.coded and stated.hedge:
         return True
@@ -136,6 +142,8 @@ def _may_be_worked_out(claim: Claim, side: Side, stated: Stated) -> bool:
             return True
     rivals = quantities(table, side, summed=True) if side.scope.named or side.picks else []
     rivals += list(map(quantity_of, table.cells(side.scope))) if side.total else []
+    if any(map(is_whole, side.scope.rows)):  # A bill has several totals.
+        rivals += [quantity_of(f) for f in table.facts if is_whole(f.row) and f.kind == "field"]
     return any(stated.agrees(one, table.heading) for one in rivals)
 
 
@@ -154,7 +162,11 @@ def pairs_of(claim: Claim) -> tuple[list[tuple[Quantity, Quantity]], float]:
     firsts, seconds = (quantities(table, side) for side in sides)
     alike = len(firsts) == len(seconds)
     pairs = zip(firsts, seconds, strict=True) if alike else itertools.product(firsts, seconds)
-    kept = [(a, b) for a, b in itertools.islice(pairs, _PAIRS) if a.facts != b.facts]
+    kept = [
+        (a, b)
+        for a, b in itertools.islice(pairs, _PAIRS)
+        if a.facts[0] != b.facts[0] or a.number != b.number
+    ]
     return kept, min(side.scope.fit for side in sides)
 
 
@@ -221,7 +233,7 @@ def check_count(claim: Claim, stated: Stated) -> Outcome | None:
         return claim.outcome(True, side.scope.fit, cells, found)
     traced = any(fact.error and fact.kind != "bar" for fact in cells)
     # A miscount is near. What is far off, or in a table, may be a count of something else.
-    near = 0 < count and abs(count - stated.number) <= max(2, 0.3 * count)
+    near = count > 0 and abs(count - stated.number) <= max(2, 0.3 * count)
     charted = cells[0].kind != "table" and (limit or count > stated.number)
     fit = side.scope.fit * (1 if near and (charted or claim.anchor.text == ASKS) else _UNNAMED)
     return claim.outcome(None if traced else False, fit, cells, f"{found}, not {stated.text}")

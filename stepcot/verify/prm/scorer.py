@@ -101,6 +101,8 @@ class PrmScoring:
             heard = own and all(n in self._learned for n, f in built_in.items() if f is said)
             support = 0.5 if heard and not said.against else said.support or 0
             found["correctness"] = min(head, support) if said.against else max(head, support)
+        elif suspicion := [one.guess for one in findings.values() if one.suspect]:
+            found["correctness"] = min(head, *suspicion)
         if not own and any(finding.founded for finding in findings.values()):
             found["coherence"] = max(found["coherence"], _FOUNDED)
         return judged(found, findings, steps, self._repairs)

@@ -32,6 +32,8 @@ class Finding:
     """Whether it reads as a plan or an aside, which claims nothing."""
     guess: float = 0.5
     """The chance that the step is true, whether or not anything settles it."""
+    suspect: bool = False
+    """Whether it differs from a fact that is not sure, or from all that is printed."""
     outlook: float = 0.5
     """The chance of a right answer from here."""
 

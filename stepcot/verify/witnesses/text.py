@@ -4,24 +4,27 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from stepcot.core.problem import Problem
-from stepcot.core.steps import ANSWER, Region, Steps
+from stepcot.core.steps import Region, Steps
 from stepcot.facts.store import Evidence, Specialists
 from stepcot.facts.text import in_rows
 from stepcot.facts.things import region
 from stepcot.text.words import content, values
 from stepcot.verify.claims.claim import Outcome
-from stepcot.verify.claims.examiner import FIT, Examined, Examiner
+from stepcot.verify.claims.examiner import FIT, Examined, Examiner, follows
+from stepcot.verify.claims.qualities import is_aside, is_founded, is_other_sum, repeats
+from stepcot.verify.claims.repairs import repaired
 from stepcot.verify.claims.signs import answer_signs, chain_signs, chance, step_signs
-from stepcot.verify.claims.table import COLUMN, ROW, Table, label_of
+from stepcot.verify.claims.table import Table
 from stepcot.verify.witnesses.finding import Check, Finding
 
 FEATURES = ("supported", "contradicted", "beside the point")
 
 _LIKELY = 0.75  # The least chance of a step that is called supported.
+_CHECKED = 0.9  # The least chance of one whose every claim was checked.
 _CONTRADICTED = 0.3  # The greatest chance of one that is contradicted.
+_SUSPECT = 0.4  # And of one that differs from the image in a way that proves nothing.
 _TITLED = 0.7  # The share of a description's words that the image must print.
 _MAX_REGIONS, _QUOTED = 24, 3
-_CONSTANTS = frozenset({0, 1, 2, 3, 4, 5, 10, 12, 24, 60, 100, 1000})
 
 
 class TextWitness:
@@ -38,28 +41,50 @@ class TextWitness:
 
 def _finding(evidence: Evidence, examiner: Examiner, steps: Steps) -> Finding:
     table, one = examiner.table, examiner.examine(steps)
-    outlook = chance("chain", chain_signs(one))
-    likely = chance("step", step_signs(table, one), one.meaning) if table.lines else 0.5
     if one.step.answer is not None:
-        outlook = chance("answer", answer_signs(examiner, one))
-        likely = outlook if one.step.kind == ANSWER else min(outlook, likely)
-    base = Finding(guess=likely, outlook=outlook, remark=one.remark)
-    base = replace(base, founded=_is_founded(examiner, steps), repair=_repaired(one))
-    base = replace(base, aside=_is_other_sum(examiner, one.step.text))
+        likely = outlook = chance("answer", answer_signs(examiner, one))
+    else:
+        likely = chance("step", step_signs(table, one), one.meaning)
+        likely, outlook = (
+            likely if table.lines or table.facts else 0.5,
+            chance("chain", chain_signs(one)),
+        )
+    base = Finding(
+        repair=repaired(examiner, one),
+        founded=is_founded(examiner, steps),
+        aside=is_other_sum(examiner, one.step.text),
+        remark=one.remark,
+        guess=likely,
+        outlook=outlook,
+    )
     outcomes = [found for found in (*one.outcomes, one.answer) if found]
     agreeing = sorted((found for found in outcomes if found.agrees), key=lambda o: -o.fit)
     if one.refuted:
         return _said(base, one.refuted, min(likely, _CONTRADICTED), "contradicted")
-    if one.remark or any(found.agrees is False for found in outcomes):
+    if one.remark:
         return base
+    if any(found.agrees is False for found in outcomes) or _is_unprinted(evidence, examiner, one):
+        return replace(base, guess=min(likely, _SUSPECT), suspect=True)
     # Where every claim was checked, the words around them cast no doubt.
-    whole = len(agreeing) == len(outcomes) and all(found.fit > 0.8 for found in agreeing)
+    whole = len(agreeing) == len(outcomes) and all(found.fit >= FIT for found in agreeing)
     if agreeing and (whole or likely >= _LIKELY):
-        found = _said(base, agreeing, max(likely, _LIKELY), "supported")
-        aside = one.step.answer is None and _is_aside(examiner, agreeing)
+        found = _said(base, agreeing, max(likely, _CHECKED if whole else 0), "supported")
+        aside = one.step.answer is None and is_aside(examiner, agreeing)
         features = {**found.features, "beside the point": float(aside)}
-        return replace(found, aside=aside, repeats=_repeats(one), features=features)
+        return replace(found, aside=aside, repeats=repeats(one), features=features)
     return _quoted(base, evidence, table, one) if not table.facts or likely >= _LIKELY else base
+
+
+def _is_unprinted(evidence: Evidence, examiner: Examiner, one: Examined) -> bool:
+    """Whether it gives a value that a page, read whole, does not print and that was not derived."""
+    table, earlier = examiner.table, [step.step for step in one.before]
+    if not table.printed or any(fact.error for fact in table.facts):
+        return False
+    if any(found.agrees for found in one.outcomes):
+        return False
+    lacking = [n for n in one.stated if abs(n) not in table.printed and not table.prints(f"{n:g}")]
+    unfounded = any(not follows(examiner.question, earlier, number) for number in lacking)
+    return unfounded and not evidence.specialists.ocr.unread(evidence.image)
 
 
 def _said(base: Finding, outcomes: Sequence[Outcome], support: float, verdict: str) -> Finding:
@@ -72,9 +97,7 @@ def _said(base: Finding, outcomes: Sequence[Outcome], support: float, verdict: s
 
 def _quoted(base: Finding, evidence: Evidence, table: Table, one: Examined) -> Finding:
     """A line of print bears out a description in its words, or a value beside its name."""
-    words = [word for reading in one.readings for word in reading.words]
-    stated = {value for word in words if word.role == "value" for value in values(word.text)}
-    said, rows = content(one.step.text), in_rows(evidence.lines)
+    stated, said, rows = one.stated, content(one.step.text), in_rows(evidence.lines)
     described = all(reading.kind == "description" for reading in one.readings)
     if stated:
         rows = [row for row in rows if stated <= set(values(row.text))]
@@ -87,56 +110,3 @@ def _quoted(base: Finding, evidence: Evidence, table: Table, one: Examined) -> F
     regions = (region(row.box, evidence.image.size),)
     support = max(base.guess, _LIKELY)
     return replace(base, features={"supported": 1.0}, regions=regions, found=found, support=support)
-
-
-def _repaired(one: Examined) -> str:
-    """Only a single sentence, and only if a sure fact mends every claim of it that is false."""
-    text, mended = one.step.text, [o for o in one.outcomes if o.repair and o.sure and o.fit >= FIT]
-    edits = [found.repair for found in mended if found.repair]
-    if one.sentences != (text,) or any(o.agrees is False and o not in mended for o in one.outcomes):
-        return ""
-    for start, stop, words in sorted(edits, reverse=True):
-        text = text[:start] + words + text[stop:]
-    return text if edits else ""
-
-
-def _is_aside(examiner: Examiner, agreeing: Sequence[Outcome]) -> bool:
-    """Whether it reads only rows, or only columns, other than those that the question is about."""
-    asked = examiner.table.spanned(examiner.scope)
-    facts = [fact for outcome in agreeing for fact in outcome.facts]
-    # To rank a row, or to set it against the total, one reads the others too.
-    if asked.fit < 0.8 or examiner.asked.words[0].role in ("", "count"):
-        return False
-    wide = any(word.role for word in examiner.asked.words[1:] if word.role not in ("sum", "mean"))
-    axes = [axis for axis in (ROW, COLUMN) if asked.on(axis)]
-    axes = axes[:0] if wide and not all(map(examiner.table.varies, (ROW, COLUMN))) else axes
-    return any(all(label_of(fact, axis) not in asked.on(axis) for fact in facts) for axis in axes)
-
-
-def _is_other_sum(examiner: Examiner, text: str) -> bool:
-    """Whether it only adds where a difference is asked for, or only subtracts for a sum."""
-    roles = [word.role for word in examiner.asked.words]
-    signs = {sign for sign in "+-×*/" if f" {sign} " in text.partition("=")[0] and "=" in text}
-    totals = {"sum", "mean", "few"} & set(roles)
-    return (
-        signs == {"+"}
-        and roles[0] == "gap"
-        and not totals
-        or signs == {"-"}
-        and roles[0] == "value"
-        and bool(totals)
-    )
-
-
-def _repeats(one: Examined) -> bool:
-    """Whether earlier steps made each of its claims already."""
-    made = {(o.form, o.facts) for step in one.before for o in step.outcomes if o.agrees}
-    return one.step.answer is None and all((o.form, o.facts) in made for o in one.outcomes)
-
-
-def _is_founded(examiner: Examiner, steps: Steps) -> bool:
-    """Whether the last step calculates with numbers that were printed, asked or stated."""
-    operands = {abs(value) for value in values(steps[-1].text.partition("=")[0])}
-    texts = (examiner.question, *(step.text for step in steps[:-1]))
-    known = {abs(value) for text in texts for value in values(text)} | _CONSTANTS
-    return "=" in steps[-1].text and operands <= known | examiner.table.printed
