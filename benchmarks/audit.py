@@ -1,6 +1,6 @@
-"""Time an audit against encoding and reading its images, and see how its memory grows.
+"""Time an audit against reading its images, and see how its memory grows.
 
-Run `python benchmarks/audit.py [--images 50] [--chains 4] [--scale 10] [--model NAME]` with
+Run `python benchmarks/audit.py [--images 50] [--chains 4] [--scale 10]` with
 nothing else busy. The chains are those of generated questions, or with `--data FILE` the file's
 replies, repeated as needed. Each measurement has its own process and an empty disk cache, and is
 told on standard error as it ends. The target is a ratio of seconds of at most 2, and one of memory
@@ -22,15 +22,15 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 
-from stepcot import Reasoner, load_image
+from stepcot import load_image
+from stepcot.assembly import verifying
 from stepcot.cli.reading import add_read_flags, read_options
 from stepcot.core.problem import Problem
-from stepcot.core.settings import MODEL
 from stepcot.data.replies import read_replies, reply_of
 from stepcot.data.rows import by_image
 from stepcot.evaluate.audit import audit
-from stepcot.reasoner import pipeline_of
 from stepcot.runs import Row
+from stepcot.text.prose import read_chain
 from stepcot.train.tasks.catalogue import make_task
 
 Asked = tuple[Image.Image, list[tuple[str, str | list[str]]]]
@@ -65,15 +65,15 @@ def write_rows(folder: Path, images: int, arguments: argparse.Namespace) -> Path
     return folder / "rows.jsonl"
 
 
-def measure(file: Path, model: str, auditing: bool) -> Row:
+def measure(file: Path, auditing: bool) -> Row:
     """The seconds leave out loading the models, which a first, blank image makes sure of."""
     os.environ["STEPCOT_CACHE"] = str(file.with_name(f"cache-{auditing}"))
-    started, reasoner = time.perf_counter(), Reasoner(model)
-    reasoner.audit(Image.new("RGB", (64, 64), "white"), "What is this?", "It is 1. Answer: 1")
-    scorer, loaded = pipeline_of(reasoner).scorer, time.perf_counter()
+    started, auditor = time.perf_counter(), verifying(None, None)
+    auditor.audit(Problem(Image.new("RGB", (64, 64)), "What?"), read_chain("It is 1. Answer: 1"))
+    scorer, loaded = auditor.scorer, time.perf_counter()
     busy = time.process_time()
     if auditing:
-        found = {"chains": audit({"": file}, file.with_name("run"), lambda: reasoner)["chains"]}
+        found = {"chains": audit({"": file}, file.with_name("run"), lambda: auditor)["chains"]}
     else:
         images = sorted(file.parent.glob("*.png"))
         for image in map(load_image, images):
@@ -88,9 +88,9 @@ def measure(file: Path, model: str, auditing: bool) -> Row:
     }
 
 
-def apart(file: Path, model: str, auditing: bool) -> Row:
+def apart(file: Path, auditing: bool) -> Row:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        found = pool.submit(measure, file, model, auditing).result()
+        found = pool.submit(measure, file, auditing).result()
     print(json.dumps(found), file=sys.stderr)
     return found
 
@@ -101,18 +101,17 @@ def main() -> None:
     add("--images", type=int, default=50)
     add("--chains", type=int, default=4, help="for each image")
     add("--scale", type=int, default=10, help="of the larger audit; 0 leaves it out")
-    add("--model", default=MODEL)
     add("--data", type=Path, help="rows with replies")
     add_read_flags(add)
     a = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         small = write_rows(Path(folder, "small"), a.images, a)
-        floor, audited = apart(small, a.model, False), apart(small, a.model, True)
-        result = {"model": a.model, "encoding and reading": floor, "audit": audited}
+        floor, audited = apart(small, False), apart(small, True)
+        result = {"reading": floor, "audit": audited}
         for unit in ("seconds", "processor seconds"):
             result[f"ratio of {unit}"] = round(audited[unit] / floor[unit], 2)
         if a.scale:
-            large = apart(write_rows(Path(folder, "large"), a.images * a.scale, a), a.model, True)
+            large = apart(write_rows(Path(folder, "large"), a.images * a.scale, a), True)
             result["larger audit"] = large
             result["ratio of memory"] = round(large["peak MB"] / audited["peak MB"], 2)
     print(json.dumps(result, indent=1))

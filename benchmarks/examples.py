@@ -32,7 +32,7 @@ Together they come to 3.30 + 2.35 = 5.65.
 Answer: 5.65"""
 WRITTEN = (
     "Written example: a language model wrote these steps for this page{}. They are no run on this "
-    "image: the PRM only scored them."
+    "image: the verifier only scored them."
 )
 
 

@@ -32,13 +32,15 @@ class Reasoner:
         adapter: "auto" is the step adapter that ships for `model`, if any. A folder is an adapter
             or a training run; that of `stepcot train all` also brings its PRM and its tiles. None
             gives prompted steps from the untuned model.
-        scorer: "auto" or "prm" is the process reward model that ships for `model`, or else
-            the fast preset's. A folder is one that was trained. "confidence" is the policy's
-            token probability, and "judge" the chat model. An object is a scorer of your own.
+        scorer: "prm" is the process reward model that ships for `model`, or else the fast
+            preset's, and a folder is one that was trained. "verifier" checks steps against the
+            image's facts. "auto" is the first for its own model's chains, and the second for all
+            others. "confidence" is the policy's token probability, and "judge" the chat model.
+            An object is a scorer of your own.
         tiles: The most tiles that an image is cut into; 1 is the whole image as one. "auto"
             gives 3 to an image with much small text, and 1 to others. None is "auto" for the
             500M model's adapters, 1 for other adapters, and without one the model's own resolution.
-        witnesses: The PRM's outside evidence: some of "arithmetic", "ocr", "shapes" and
+        witnesses: The scorer's outside evidence: some of "arithmetic", "ocr", "shapes" and
             "objects", and any of your own. None is those four, and () turns them off.
         device: A torch device; by default CUDA, MPS or the CPU, whichever comes first.
         server: "ollama", or the address of an OpenAI-compatible server that writes the steps. Its

@@ -54,7 +54,7 @@ def fetched(tmp_path, monkeypatch):
     [
         ([], [MODEL]),
         (["--model", FAST_MODEL, MODEL, MODEL], [FAST_MODEL, MODEL]),
-        (["--model", "me/other"], ["me/other", FAST_MODEL]),
+        (["--model", "me/other"], ["me/other"]),
     ],
 )
 def test_each_model_is_fetched_once_and_listed(flags, models, fetched, capsys):

@@ -135,6 +135,12 @@ def test_each_row_of_a_markdown_table_is_checked(audit):
     assert [node.verdict for node in chain.nodes[:3]] == ["supported", "contradicted", "supported"]
 
 
+def test_a_value_without_its_minus_sign_is_not_supported(audit):
+    losses = facts(("",), ("Kenya", "-6.4"), ("Peru", "2.5"), ("Chile", "1.0"))
+    verdicts = [audit(losses, [f"Kenya is {n}.", "So."]).nodes[0].verdict for n in (-6.4, 6.4, 9)]
+    assert verdicts == ["supported", "unchecked", "contradicted"]
+
+
 def test_a_fact_that_is_not_sure_contradicts_nothing(audit):
     unsure = [replace(fact, score=0.85) for fact in PAGES["ranks"]]
     for step in ("Peru has 21%.", "Peru has the largest share."):

@@ -360,5 +360,5 @@ def test_an_example_says_who_wrote_its_steps(fake):
         written = name in ("5-audit", "6-misread")
         assert ("SmolVLM-500M-Instruct gave this trace" in lead) is not written
         for text in (lead, saved):
-            assert ("the PRM only scored them" in text) is written
+            assert ("the verifier only scored them" in text) is written
             assert ("planted mistake" in text) is (name == "6-misread")

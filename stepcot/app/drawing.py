@@ -20,7 +20,7 @@ from stepcot.view.markup import escape
 
 WELCOME = "Upload or paste an image, or pick an example, and press Ask."
 RECORDED = "Recorded example: {model} gave this trace earlier. Press Ask to run the question now."
-WRITTEN = "Recorded example: these steps were given to the PRM, which only scored them."
+WRITTEN = "Recorded example: these steps were given to a scorer, which only scored them."
 EARLIER = "The result below is for the earlier question that it names. Press Ask for the new one."
 WAITING = "Waiting for the model…"
 

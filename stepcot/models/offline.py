@@ -5,17 +5,14 @@ from pathlib import Path
 
 from stepcot.core import hub
 from stepcot.core.downloads import failure
-from stepcot.core.settings import FAST_MODEL
 from stepcot.facts import detector, matcher
 from stepcot.facts.ocr import Ocr
 from stepcot.models import checkpoint, sentences
-from stepcot.models.adapter import shipped_folder
 
 
 def fetch_all(models: Sequence[str]) -> Iterator[tuple[str, int]]:
     """Each model's name and bytes, once it is on disk. What is there already is not fetched."""
-    borrows = any(not shipped_folder(name).is_dir() for name in models)  # The fast preset's PRM.
-    for name in dict.fromkeys([*models, FAST_MODEL] if borrows else models):
+    for name in dict.fromkeys(models):
         yield name, _size(checkpoint.find_checkpoint(name).folder)
     for name, files in ((detector.MODEL, detector.FILES), (matcher.MODEL, matcher.FILES)):
         try:

@@ -20,7 +20,6 @@ from stepcot.verify.witnesses.registry import Witnesses
 Findings = Mapping[str, Finding]
 
 FAULT = 0.25  # The relevance, coherence or informativeness of a step that lacks it.
-_TRUSTED = Finding(support=1.0)
 
 
 class Verifier(Scorer):
@@ -56,15 +55,14 @@ class Verifying:
 
     def _score(self, steps: Steps) -> Score:
         findings, answers = self._findings(steps), steps[-1].answer is not None
-        text, said = findings.get("ocr", Finding()), weakest(findings.values())
+        text = findings.get("ocr", Finding())
         # The text witness has weighed its own findings on the chain, but not the other witnesses'.
         chain = (self._findings(steps[: end + 1]) for end in range(len(steps)))
         others = [f for own in chain for name, f in own.items() if name != "ocr" and f.against]
         outlook = text.outlook * min((2 * (f.support or 0) for f in others), default=1)
         correctness = min(outlook, text.guess) if answers else text.guess
-        if said and said.verdict is not None:  # A user's witness scales what the others give.
-            said = weakest(f for f in findings.values() if f.verdict is None) or _TRUSTED
-        if said:
+        # A user's witness only scales what the others give.
+        if said := weakest(one for one in findings.values() if one.verdict is None):
             agreed = max(correctness, 0.5) if answers else said.support
             correctness = (said.support if said.against else agreed) or 0
         unfounded = "ocr" in findings and "=" in steps[-1].text and not text.founded
@@ -93,7 +91,8 @@ def judged(
     said = None if remark else weakest(findings.values())
     if said:
         verdicts = (float(f.verdict) for f in findings.values() if f.verdict is not None)
-        found = found | {"correctness": found["correctness"] * math.prod(verdicts)}
+        scaled = found["correctness"] * math.prod(verdicts)
+        found = found | {"correctness": scaled if said.against else max(scaled, 0.5)}
     if any(finding.aside for finding in findings.values()):
         found = found | {"relevance": min(found["relevance"], FAULT)}
     reward, confidence = math.prod(found[name] for name in QUALITIES), found["confidence"]

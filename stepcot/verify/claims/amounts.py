@@ -1,5 +1,6 @@
 """A number as it was stated, against one that the facts give."""
 
+import itertools
 import math
 import re
 from collections.abc import Sequence
@@ -68,8 +69,8 @@ class Stated:
 
     def agrees(self, quantity: Quantity, heading: str = "") -> bool | None:
         """None if it is too near to be called wrong, and too far to be called right."""
-        signed = self.number < 0  # "A deficit of 6" states -6.
-        true = quantity.number if signed else abs(quantity.number)
+        unsigned = quantity.number < 0 <= self.number  # "A deficit of 6" may state -6.
+        true = abs(quantity.number) if unsigned else quantity.number
         factor = min(self._factors(quantity, heading), key=lambda f: _apart(self.number * f, true))
         said, step = self.number * factor, self.step * factor
         rough = bool(self.hedge or quantity.error)
@@ -81,7 +82,7 @@ class Stated:
         charted = self.answers and all(f.kind not in ("table", "field") for f in quantity.facts)
         wrong = max(right + quantity.error, _NEAR * abs(true) * (rough or charted), 0.99 * step)
         miss = {"above": said - true, "below": true - said}.get(self.hedge, abs(said - true))
-        return True if miss <= right else None if miss <= wrong else False
+        return True if miss <= right and not unsigned else None if miss <= wrong else False
 
     def _factors(self, quantity: Quantity, heading: str) -> list[float]:
         """A chart may draw 89% as 0.89, and keep "million" for the title of its axis."""
@@ -92,9 +93,8 @@ class Stated:
         factors += [1 / scale for word, scale in SCALES.items() if word in printed]
         factors += [1000.0**n for n in (1, 2, 3) if re.search(r"\d ?([kmb]|thou|tril)", printed)]
         if "%" in printed:
-            return factors + [100.0] * (
-                abs(self.number) <= 1 and self.step < 1 and not self.percent
-            )
+            share = abs(self.number) <= 1 and self.step < 1 and not self.percent
+            return factors + [100.0] * share
         shares = all(fact.error and abs(fact.number or 0) <= 2 for fact in quantity.facts)
         return factors + [0.01] * (shares or self.percent and abs(quantity.number) <= 1)
 
@@ -121,13 +121,15 @@ def stated_at(words: Sequence[Word], place: int) -> Stated | None:
         number = None if spelled and spelled[1] else number
     if number is None or abs(number) > 1e15:
         return None
-    numbers = [i for i, one in enumerate(before) if re.search(r"\d", one.text)]
-    hedges = [one.role for one in before[max(numbers, default=-1) + 1 :] if one.role in _HEDGES]
-    hedges += [
-        one.role
-        for one in words[place + 1 : place + 3]
-        if one.role == "about" and not any(w.links for w in words[place + 1 : place + 7])
-    ]
     step = 10.0 ** -len(digits[1]) if digits and "." in digits[0] and ":" not in text else 1.0
     percent = "%" in text or after in ("%", "percent", "percentage")
-    return Stated(text, number, step, [*hedges, ""][0], scale, percent)
+    return Stated(text, number, step, _hedge_at(words, place), scale, percent)
+
+
+def _hedge_at(words: Sequence[Word], place: int) -> str:
+    """One that stands just before the number; or "or so" after it, if no claim follows."""
+    before = reversed(words[max(place - 3, 0) : place])
+    own = [*itertools.takewhile(lambda word: not re.search(r"\d", word.text), before)][::-1]
+    if not any(word.links for word in words[place + 1 : place + 7]):
+        own += [word for word in words[place + 1 : place + 3] if word.role == "about"]
+    return next((word.role for word in own if word.role in _HEDGES), "")

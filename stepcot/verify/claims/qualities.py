@@ -29,14 +29,9 @@ def is_other_sum(examiner: Examiner, text: str) -> bool:
     roles = [word.role for word in examiner.asked.words]
     signs = {sign for sign in "+-×*/" if f" {sign} " in text.partition("=")[0] and "=" in text}
     totals = {"sum", "mean", "few"} & set(roles)
-    return (
-        signs == {"+"}
-        and roles[0] == "gap"
-        and not totals
-        or signs == {"-"}
-        and roles[0] == "value"
-        and bool(totals)
-    )
+    if roles[0] == "gap":
+        return signs == {"+"} and not totals
+    return signs == {"-"} and roles[0] == "value" and bool(totals)
 
 
 def repeats(one: Examined) -> bool:

@@ -15,7 +15,9 @@ from stepcot.verify.claims.labels import Axis, Named, is_number, is_slight, like
 ROW, COLUMN = AXES = 0, 1
 
 _COLOUR = re.compile(rf"\b(?:(dark|light|navy) ?)?({colours.NAMES})\b")
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_MONTHS = terms(
+    "january february march april may june july august september october november december"
+)
 _WHOLE = frozenset(terms("total net world average global other others subtotal sum"))
 _GENERIC = frozenset(
     terms("""another further other only remaining say said think believe people respondents percent
@@ -72,10 +74,9 @@ def has_hue(colour: Colour, name: str) -> bool:
 def date_of(label: str) -> tuple[int, int] | None:
     own = terms(label)
     year = next((int(term) for term in own if is_year(term)), 0)
-    months = [_MONTHS.index(t[:3]) + 1 for t in own if t[:3] in _MONTHS and len(own) < 4]
-    quarters = [
-        int(own[i + 1][0]) for i in range(len(own) - 1) if own[i] == "q" and is_number(own[i + 1])
-    ]
+    named = (n for t in own for n, month in enumerate(_MONTHS, 1) if month.startswith(t) and t[2:])
+    months = list(named) if len(own) < 4 else []
+    quarters = [int(b[0]) for a, b in itertools.pairwise(own) if a == "q" and is_number(b)]
     return (year, [*months, *quarters, 0][0]) if year or months or quarters else None
 
 
@@ -83,23 +84,20 @@ class Table:
     def __init__(self, facts: Sequence[Fact], lines: Sequence[str]) -> None:
         """`lines` are all the text of the image."""
         self.facts = [f for f in facts if f.number is not None or re.fullmatch(FIGURE, f.value)]
-        self.axes = [Axis([label_of(fact, axis) for fact in self.facts]) for axis in (ROW, COLUMN)]
+        self.axes = [Axis([label_of(fact, axis) for fact in self.facts]) for axis in AXES]
         self.lines, labels = lines, [label for axis in self.axes for label in axis.labels]
         self.heading = " ".join({fact.heading for fact in self.facts})
         self.printed = {abs(value) for line in lines for value in values(line)}
         self._terms = {term for text in (*lines, *labels) for term in terms(text)}
-        dates = [
-            date_of(self.axes[axis].labels[0]) for axis in (ROW, COLUMN) if self.is_dated(axis)
-        ]
+        dates = [date_of(self.axes[a].labels[0]) for a in AXES if self.is_dated(a)]
         self._has_years = any(date and date[0] for date in dates)
         self._letters = " ".join("".join(terms(text)) for text in (*lines, *labels))
 
     def prints(self, term: str) -> bool:
         if term in self._terms or is_number(term):
             return term in self._terms
-        return (
-            len(term) > 4 and term in self._letters or any(likeness(t, term) for t in self._terms)
-        )
+        joined = len(term) > 4 and term in self._letters  # OCR drops spaces, and adds some.
+        return joined or any(likeness(printed, term) for printed in self._terms)
 
     @functools.cached_property
     def coded(self) -> bool:
@@ -129,17 +127,15 @@ class Table:
 
     def in_order(self, axis: int) -> list[str]:
         """By date if all the labels have one, and else as they are drawn."""
-        labels = self.axes[axis].labels
-        return (
-            sorted(labels, key=lambda one: date_of(one) or ()) if self.is_dated(axis) else [*labels]
-        )
+        labels, dated = self.axes[axis].labels, self.is_dated(axis)
+        return sorted(labels, key=lambda label: dated and date_of(label) or ())
 
     def is_dated(self, axis: int) -> bool:
         return self.varies(axis) and all(map(date_of, self.axes[axis].labels))
 
     def spanned(self, scope: Scope) -> Scope:
         """Two dates, taken as the ends of a period."""
-        for axis in (ROW, COLUMN):
+        for axis in AXES:
             if len(scope.on(axis)) == 2 and self.is_dated(axis):
                 order = self.in_order(axis)
                 start, stop = sorted(map(order.index, scope.on(axis)))
@@ -150,15 +146,12 @@ class Table:
         said = terms(text)
         named = [
             self.axes[axis].named(said) if self.varies(axis) or len(self.facts) == 1 else Named()
-            for axis in (ROW, COLUMN)
+            for axis in AXES
         ]
-        for axis in (ROW, COLUMN):  # A word does not name both a row and a column.
+        for axis in AXES:  # A word does not name both a row and a column.
             own, other = named[axis], named[1 - axis]
-            if (
-                own.used
-                and own.used <= other.used
-                and (own.fit, len(own.used)) < (other.fit, len(other.used))
-            ):
+            worse = (own.fit, len(own.used)) < (other.fit, len(other.used))
+            if own.used and own.used <= other.used and worse:
                 named[axis] = Named()
         used = named[ROW].used | named[COLUMN].used
         scope = Scope(named[ROW].labels, named[COLUMN].labels, min(one.fit for one in named))
@@ -166,9 +159,8 @@ class Table:
             if not used & set(terms(name)):
                 painted = self.painted(shade, name)
                 filled = scope.within(painted or Scope(), 0.9)
-                scope = replace(
-                    filled, stray=not painted and not scope.named, painted=filled != scope
-                )
+                lost = not painted and not scope.named
+                scope = replace(filled, stray=lost, painted=filled != scope)
         digits = terms(re.sub(r"[^\W\d]", " ", text))  # "The three regions" names no label.
         loose = [term for term in digits if term not in used]
         stray = any(is_year(term) and self._has_years or not self.prints(term) for term in loose)
@@ -186,17 +178,14 @@ class Table:
         paints = {label_of(fact, axis): fact.colour for fact in self.facts if fact.colour}
         if len(set(paints.values())) == 1:
             return Scope()
-        found = sorted(
-            (k for k, v in paints.items() if has_hue(v, name)), key=lambda k: sum(paints[k])
-        )
+        found = [label for label, colour in paints.items() if has_hue(colour, name)]
+        found.sort(key=lambda label: sum(paints[label]))
         if shade and len(found) > 1:
             found = found[-1:] if shade == "light" else found[:1]
         elif shade == "light" or len(found) > 1:
-            found = [
-                one
-                for one in found
-                if name != "brown" and colours.fits(paints[one], f"{shade} {name}")
-            ]
+            # What `fits` calls brown is always dark.
+            fitting = [one for one in found if colours.fits(paints[one], f"{shade} {name}")]
+            found = [] if name == "brown" else fitting
         return Scope().having(axis, found) if len(found) == 1 else None
 
     def names_unknown(self, text: str) -> bool:

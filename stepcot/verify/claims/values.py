@@ -47,10 +47,8 @@ def check_value(claim: Claim, stated: Stated) -> Outcome | None:
     expected, cells = quantities(table, side), table.cells(side.scope)
     worked = bool(side.picks or side.total) and len(cells) > 1
     # It is whole if each label that it names has one value.
-    own_cells = (
-        side.scope.on(a) and len({label_of(f, a) for f in cells}) == len(cells) for a in AXES
-    )
-    whole = worked or any(own_cells) or len(table.facts) == 1
+    named = [{label_of(f, axis) for f in cells} for axis in AXES if side.scope.on(axis)]
+    whole = worked or len(cells) in map(len, named) or len(table.facts) == 1
     fit = side.scope.fit * (1 if whole else _PARTLY if side.scope.named else _UNNAMED)
     found = against(claim, stated, expected, fit)
     if whole and not worked and len(cells) > 1 and _is_of_each(claim):
@@ -66,20 +64,14 @@ def check_value(claim: Claim, stated: Stated) -> Outcome | None:
     if not whole:
         if claim.anchor.text == ASKS or not side.scope.named or len(cells) > _LISTED:
             return claim.outcome(None, fit)
-        named, values = (
-            join(side.scope.rows + side.scope.columns),
-            map(shown, cells),
-        )
-        return claim.outcome(
-            False, fit, cells, f"{named} has {join([*values])}, not {stated.shown}"
-        )
+        names, values = join(side.scope.rows + side.scope.columns), join([*map(shown, cells)])
+        return claim.outcome(False, fit, cells, f"{names} has {values}, not {stated.shown}")
     if side != own and any(stated.agrees(one, table.heading) for one in quantities(table, own)):
         return replace(found, fit=found.fit * CARRIED)  # The topic may have moved on unsaid.
     if len({one.text for one in expected}) > 1 or stated.hedge:
         return found
-    return replace(
-        found, repair=(claim.anchor.start, claim.anchor.stop, _bare(expected[0], stated))
-    )
+    span = claim.anchor.start, claim.anchor.stop
+    return replace(found, repair=(*span, _bare(expected[0], stated)))
 
 
 def _bare(quantity: Quantity, stated: Stated) -> str:
@@ -153,9 +145,8 @@ def pairs_of(claim: Claim) -> tuple[list[tuple[Quantity, Quantity]], float]:
     if not one.picks and not other.picks and not (one.scope.named and other.scope.named):
         cells = table.cells(one.scope.within(other.scope))  # "The two bars of 2019."
         if len(cells) == 2 and claim.anchor.role in ("gap", "ratio"):
-            return [(quantity_of(cells[1]), quantity_of(cells[0]))], min(
-                one.scope.fit, other.scope.fit
-            )
+            first, second = map(quantity_of, cells)
+            return [(second, first)], min(one.scope.fit, other.scope.fit)
     sides = [claim.carried(_beside(claim, *pair)) for pair in ((one, other), (other, one))]
     if not all(side.picks or side.total or side.scope.named for side in sides):
         return [], 0.0
@@ -172,22 +163,16 @@ def pairs_of(claim: Claim) -> tuple[list[tuple[Quantity, Quantity]], float]:
 
 def _beside(claim: Claim, side: Side, partner: Side) -> Side:
     """What only one side names, both may mean. A label on both is not what they differ in."""
-    scope = side.scope
+    scope, picking = side.scope, side.picks and partner.picks and side.picks != partner.picks
     for axis in (ROW, COLUMN):
         own, theirs = scope.on(axis), partner.scope.on(axis)
-        if (
-            side.picks
-            and partner.picks
-            and claim.table.is_dated(axis)
-            and side.picks != partner.picks
-        ):
+        if picking and claim.table.is_dated(axis):
             scope = scope.having(axis, [*dict.fromkeys(own + theirs)])  # "From 2008 to 2018."
         else:
             scope = scope.having(axis, [label for label in own if label not in theirs] or own)
     filled = scope.within(partner.scope)
-    return replace(
-        side, scope=scope if side.picks and len(claim.table.cells(filled)) < 2 else filled
-    )
+    lone = side.picks and len(claim.table.cells(filled)) < 2
+    return replace(side, scope=scope if lone else filled)
 
 
 def check_gap(claim: Claim, stated: Stated) -> Outcome:
