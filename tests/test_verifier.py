@@ -171,6 +171,19 @@ def test_an_answer_that_the_facts_cannot_give_is_unchecked(audit):
     assert (chain.nodes[-1].verdict, chain.first_wrong) == ("unchecked", None)
 
 
+@pytest.mark.parametrize(
+    ("page", "question", "true"),
+    [
+        ("sales", "What was the increase / (decrease) in the West from 2023 to 2024?", "5.7"),
+        ("sales", "In 2024, what is the percentage constitution of West among North?", "57.11"),
+        ("ranks", "How many countries have at least 27%?", "2"),
+        ("years", "Which was smaller, 2018 or 2020?", "2018"),
+    ],
+)
+def test_a_right_answer_to_a_harder_question_is_not_contradicted(audit, page, question, true):
+    assert audit(page, f"Answer: {true}", question).first_wrong is None
+
+
 def test_only_a_chart_s_answer_may_be_an_estimate(audit):
     assert audit("ranks", "Answer: 42", "What is Kenya's share?").nodes[0].verdict == "unchecked"
     assert audit("sales", "Answer: 41", "What did North sell in 2023?").first_wrong

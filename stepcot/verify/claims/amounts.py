@@ -61,6 +61,7 @@ class Stated:
     hedge: str = ""
     scale: float = 1.0  # Of a word such as "million" after it.
     percent: bool = False
+    inclusive: bool = False  # As in "at least".
     answers: bool = False  # Whether it is a final answer.
 
     @property
@@ -122,8 +123,9 @@ def stated_at(words: Sequence[Word], place: int) -> Stated | None:
     if number is None or abs(number) > 1e15:
         return None
     step = 10.0 ** -len(digits[1]) if digits and "." in digits[0] and ":" not in text else 1.0
+    inclusive = bool(before) and before[-1].text.lower() in ("least", "most")
     percent = "%" in text or after in ("%", "percent", "percentage")
-    return Stated(text, number, step, _hedge_at(words, place), scale, percent)
+    return Stated(text, number, step, _hedge_at(words, place), scale, percent, inclusive)
 
 
 def _hedge_at(words: Sequence[Word], place: int) -> str:

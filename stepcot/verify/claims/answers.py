@@ -9,9 +9,10 @@ from stepcot.text.words import join
 from stepcot.verify.claims.amounts import Stated, quantity_of, stated_at
 from stepcot.verify.claims.checks import OF_NUMBERS, check_claims, settle
 from stepcot.verify.claims.claim import Claim, Context, Outcome, best_of
+from stepcot.verify.claims.misgivings import may_mean_more
 from stepcot.verify.claims.orders import ranked, ranks_so
 from stepcot.verify.claims.reader import Word, split_words
-from stepcot.verify.claims.sides import lines_of, passes
+from stepcot.verify.claims.sides import lines_of, passes, text_of
 from stepcot.verify.claims.table import COLUMN, ROW, Table, label_of
 
 _BRIEF = 6  # Words.
@@ -39,6 +40,8 @@ def check_answer(table: Table, question: Sequence[Word], answer: str) -> Outcome
         found = settle(lambda claim: OF_NUMBERS[role](claim, stated), table, question, 0, Context())
     elif role == "name":
         found = settle(partial(_check_name, brief_answer(answer)), table, question, 0, Context())
+    if found and found.agrees is False and may_mean_more(table, question, found, number_in(answer)):
+        return None
     return found and replace(found, repair=None)  # The verifier never answers for the model.
 
 
@@ -54,7 +57,7 @@ def _check_name(answer: str, claim: Claim) -> Outcome | None:
             return None
         found = f"that colour stands for {true[0]}"
         return claim.outcome(true == (label,), fit, table.cells(side.scope), found)
-    scope, results = table.spanned(side.scope), []
+    scope, results = side.scope if " or " in text_of(claim.words) else table.spanned(side.scope), []
     scope = scope if len(scope.on(axis)) > 1 else scope.having(axis, ())
     for line in lines_of(table, table.cells(scope)):
         if not (mine := [fact for fact in line if label_of(fact, axis) == label]):

@@ -102,7 +102,10 @@ class Examiner:
 
 def _quantities(table: Table, question: str, asked: Reading) -> frozenset[float]:
     """The question's numbers, less those that name or pick something, or are its title's."""
-    naming = [word.text for word in asked.words if word.role in ("limit", "few", "nth", "value")]
+    roles = [word.role for word in asked.words]
+    bounded = roles[0] in ("count", "name", "polar") or {"above", "below"} & {*roles}
+    picking = ("few", "nth", "limit", "value") if bounded else ("few", "nth")
+    naming = [word.text for word in asked.words if word.role in picking]
     scope, titles = table.scope(question), [line for line in table.lines if len(line.split()) > 4]
     texts = (*naming, *scope.rows, *scope.columns, *titles, table.heading)
     known = {abs(value) for text in texts for value in values(text)}

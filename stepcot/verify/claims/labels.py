@@ -42,6 +42,8 @@ class Named:
 @functools.lru_cache(2**14)
 def terms(text: str) -> tuple[str, ...]:
     """Words and numbers, spelled one way: without case, accents or plurals, and '19 as 2019."""
+    # A label such as "IT" or "OR" is no small word.
+    text = re.sub(r"\b[A-Z]{2}\b", lambda m: m[0] * (1 + (m[0].lower() in _SLIGHT)), text)
     text = unicodedata.normalize("NFKD", text).replace("’", "'").casefold()
     text = re.sub(r"[\u0300-\u036f]|(?<=\d),(?=\d{3})|(?<=\b[a-z])\.(?=[a-z]\b)", "", text)
     text = re.sub(r"'(\d\d)\b(?!')", lambda m: f" {'19' if m[1] > '40' else '20'}{m[1]}", text)

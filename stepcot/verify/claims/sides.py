@@ -123,11 +123,10 @@ def quantities(table: Table, side: Side, summed: bool = False) -> list[Quantity]
 
 
 def passes(fact: Fact, limit: Stated) -> bool:
-    number = number_of(fact)
-    exact = replace(limit, hedge="").agrees(quantity_of(fact))
-    return {"above": number > limit.number, "below": number < limit.number}.get(
-        limit.hedge, bool(exact)
-    )
+    gap = (number_of(fact) - limit.number) * (-1 if limit.hedge == "below" else 1)
+    if limit.hedge in ("above", "below"):
+        return gap > 0 or limit.inclusive and gap == 0
+    return bool(limit.agrees(quantity_of(fact)))
 
 
 def _picked(pick: Pick, fact: Fact, line: Sequence[Fact]) -> Quantity:
