@@ -24,6 +24,23 @@ TITLES = {
     "nlvr": "NLVR",
     "receipts": "Receipts",
 }
+VERDICTS = {
+    "captions contradicted_wrong": "contradicted sentences that are wrong, %",
+    "captions value, label, trend or magnitude": "errors of value, label, trend or magnitude that "
+    "are contradicted, %",
+    "captions supported_true": "supported sentences that are true, %",
+    "captions true_supported": "true sentences that are supported, %",
+    "captions auroc": "AUROC of a sentence's correctness",
+    "captions word overlap": "AUROC of the baseline: its words and numbers that OCR found",
+    "replies right_flagged": "right answers whose chain is flagged, %",
+    "replies wrong_flagged": "wrong answers whose chain is flagged, %",
+    "replies auroc": "AUROC of a chain's score for a right answer",
+    "replies majority": "the four models' plain vote, % right",
+    "replies gain": "their weighted vote over the plain one, points",
+    "replies oracle": "any of the four is right, %",
+}
+HEADLINES = [*list(VERDICTS)[:3], *list(VERDICTS)[6:8]]
+_AUROC = "{mean:.2f} ({low:.2f} to {high:.2f})"
 PARTS = ("steps", "arithmetic", "vote", "repairs", "weights")
 
 
@@ -50,6 +67,7 @@ def headline(summary: Row) -> Row:
 def readme() -> Iterator[str]:
     for name in SETS[1:]:
         yield accuracy_of(name, name)
+    yield from verdicts(*HEADLINES)
     app = study("app")["this"]
     yield f"about {app['typed']['answer']['median']:.0f} s after Ask, in {app['peak_gb']:.1f} GB"
 
@@ -79,13 +97,36 @@ def accuracy() -> Iterator[str]:
 
 def checks() -> Iterator[str]:
     yield from (line(title, one["n"], percent(one)) for title, one in study("grounding").items())
-    for title, one in study("prose").items():
-        without = (f"{100 * share:.0f}" for share in one["without"].values())
-        yield line(title, one["n"], percent(one), *without)
-    for name, one in study("judges").items():
-        yield line(name, percent(one["text"]), percent(one["photos"]), one.get("seconds", ""))
     for name in ("calibration error", "auroc"):
-        yield "{mean:.2f} ({low:.2f} to {high:.2f})".format(**study("calibration")[name])
+        yield _AUROC.format(**study("calibration")[name])
+
+
+def verdicts(*names: str) -> Iterator[str]:
+    """Lines of the verifier's tables; all of them if none is named."""
+    for name, title in VERDICTS.items():
+        group, _, key = name.partition(" ")
+        if name in names or not names:
+            one = study("verifier")[group][key]
+            scored = "AUROC" in title
+            figure = _AUROC.format(**one) if scored else percent(one, signed=key == "gain")
+            yield line(title, one.get("n", study("verifier")[group]["auroc"]["n"]), figure)
+
+
+def verifier() -> Iterator[str]:
+    yield from verdicts()
+    speed = study("verifier")["speed"]
+    yield f"{speed['replies']} replies about {speed['images']} images in {speed['this']:.0f} s"
+    yield f"took {speed['other']:.0f} s"
+    prose = study("prose")
+    for kind in ("table", "receipt", "count", "colour"):
+        own = (prose[f"{kind}: {name}"] for name in ("ranked", "false flagged", "true flagged"))
+        yield line(kind, prose[f"{kind}: ranked"]["n"], *map(percent, own))
+    solutions = prose["TabMWP's solutions: flagged"]
+    yield f"{solutions['n']} worked solutions, which are sound, {percent(solutions)}"
+    race = study("verifier-race")
+    for of, name in (("step", "signs and the encoder's states"), ("answer", "signs")):
+        ways = (race[of]["auroc"][f"{way} on {name}"] for way in ("logistic", "boosted trees"))
+        yield line(of, race[of]["n"], *(_AUROC.format(**one) for one in ways))
 
 
 def comparisons() -> Iterator[str]:
@@ -142,6 +183,7 @@ def missing() -> list[tuple[str, str]]:
     pages = {
         "README.md": readme(),
         "docs/results.md": [*accuracy(), *checks(), *comparisons(), *speed()],
+        "docs/verifier.md": verifier(),
         "docs/training.md": learning(),
     }
     return [

@@ -41,14 +41,13 @@ def test_every_shipped_evaluation_is_of_the_shipped_weights(weights):
             assert settings["adapter"] == adapter, run
 
 
-def test_the_prm_s_study_and_the_examples_are_of_the_shipped_weights(weights):
+def test_the_prm_s_study_and_the_examples_are_of_the_shipped_weights(weights, script):
     assert shipped_measurement("prm")["scorer"] == weights[FAST_MODEL][1]
     adapter, scorer = weights[MODEL]
-    for trace in recorded().values():  # An audited chain has no adapter.
-        assert (trace.settings.get("adapter", adapter), trace.settings["scorer"]) == (
-            adapter,
-            scorer,
-        )
+    verifier = script("tables").study("verifier")["scorer"]
+    for trace in recorded().values():
+        made_by = trace.settings.get("adapter"), trace.settings["scorer"]
+        assert made_by in ((adapter, scorer), (None, verifier))
 
 
 @pytest.mark.parametrize("name", SETS)
