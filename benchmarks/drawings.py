@@ -87,30 +87,6 @@ def listing(file: Path, title: str, rows: Sequence[tuple[str, str]], ink: str, p
             axes.text(7.2, 4.3 - 0.8 * number, right, size=21, ha="right", color=ink)
 
 
-def triangle(file: Path, marks: Sequence[str]) -> None:
-    with drawing(file) as axes:
-        axes.add_patch(patches.Polygon([(1, 1), (7, 1), (4.55, 5.24)], fill=False, linewidth=2.5))
-        for place, mark in zip([(1.9, 1.2), (6.2, 1.2), (4.5, 4.4)], marks, strict=True):
-            axes.text(*place, mark, size=22, ha="center")
-
-
-def flowchart(file: Path, start: str, test: str, yes: str, no: str) -> None:
-    places = {start: (4, 5.2), test: (4, 3.3), yes: (1.8, 1), no: (6.2, 1)}
-    with drawing(file) as axes:
-        frame = {"boxstyle": "round,pad=0.6", "facecolor": "#eaf2fb", "edgecolor": "#234"}
-        for text, place in places.items():
-            axes.text(*place, text, size=17, ha="center", va="center", bbox=frame)
-        arrow = {"arrowstyle": "-|>", "mutation_scale": 22, "linewidth": 2, "color": "#234"}
-        for tail, head in [
-            ((4, 4.85), (4, 3.65)),
-            ((3.5, 2.95), (2, 1.35)),
-            ((4.5, 2.95), (6, 1.35)),
-        ]:
-            axes.annotate("", head, tail, arrowprops=arrow)
-        axes.text(2.1, 2.25, "Yes", size=16)
-        axes.text(5.45, 2.25, "No", size=16)
-
-
 def bars(file: Path, title: str, values: dict[str, float]) -> None:
     figure = Figure((7, 5), dpi=85, layout="constrained")
     axes = figure.subplots()

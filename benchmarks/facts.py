@@ -71,7 +71,7 @@ def _drawn(data: Path, work: Path, part: str) -> list[tuple[str, Case]]:
     found = []
     with browser() as chromium:
         for kind, (name, table) in zip(kinds, reports, strict=False):
-            case = Case(work / kind / name, table, _header_rows(table))
+            case = Case(work / kind / name, table, header_rows(table))
             if not case.image.exists():
                 rng, screen = random.Random(name), kind == "screenshots"
                 write_bytes(case.image, draw_page(chromium, table, case.headers, rng, screen))
@@ -88,7 +88,7 @@ def _drawn(data: Path, work: Path, part: str) -> list[tuple[str, Case]]:
     return found
 
 
-def _header_rows(table: Table) -> int:
+def header_rows(table: Table) -> int:
     """Those above the first labelled row with an amount, less any that only name a section."""
     amounts = (
         n

@@ -11,11 +11,11 @@ from stepcot.assembly import verifying
 from stepcot.cli import main
 from stepcot.core.problem import Problem
 from stepcot.facts.fact import Fact, amount
+from stepcot.facts.lookup.labels import Axis, terms
 from stepcot.models.tuned.model import Model
 from stepcot.runs import SUMMARY, Run
 from stepcot.text.prose import read_chain
 from stepcot.trace import chain_of
-from stepcot.verify.claims.labels import Axis, terms
 
 
 def facts(columns, *rows, kind="bar", error=0.0):

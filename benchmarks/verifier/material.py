@@ -8,11 +8,11 @@ from stepcot.core.files import cache_folder, disk_cached
 from stepcot.core.images import load_image
 from stepcot.core.steps import MAX_STEP_CHARS, Steps
 from stepcot.facts.fact import Fact
+from stepcot.facts.lookup.table import Table
 from stepcot.facts.ocr import Line, Ocr
 from stepcot.facts.store import Specialists
 from stepcot.runs import Row
 from stepcot.text.prose import read_chain, settle_conclusion
-from stepcot.verify.claims.table import Table
 
 sys.path.append(str(Path(__file__).parents[1]))
 from sets import part_of, read  # noqa: E402

@@ -15,11 +15,11 @@ from voices import Sentence, Token, cue_words, read_rules
 
 from stepcot.core.steps import ANSWER
 from stepcot.facts.fact import SURE, amount, is_year
+from stepcot.facts.lookup.labels import is_slight, terms
+from stepcot.facts.lookup.table import COLUMN, ROW, Table, label_of
 from stepcot.text.references import without_references
 from stepcot.text.sentences import split_sentences
-from stepcot.verify.claims.labels import is_slight, terms
 from stepcot.verify.claims.reader import FOLDER, split_words
-from stepcot.verify.claims.table import COLUMN, ROW, Table, label_of
 
 
 def real_words(data: Path) -> tuple[list[list[str]], list[str], list[str]]:

@@ -34,7 +34,7 @@ CHAIN_SCORES: dict[str, Callable[[list[float]], float]] = {
     "last": lambda rewards: rewards[-1],
     "mix": lambda rewards: 0.2 * fmean(rewards[:-1] or rewards) + 0.8 * rewards[-1],
 }
-TOOLS = ("find", "tell apart", "count", "look", "read", "follow")
+TOOLS = ("find", "tell apart", "count", "look", "read", "follow", "look up", "combine")
 WITNESSES = ("arithmetic", "ocr", "shapes", "objects")
 REWARDS = ("prm", "outcome", "prm-sum", "self-vote", "multi-vote", "peer-review")
 BASELINES = ("direct", "free", "native")

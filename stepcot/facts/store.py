@@ -14,12 +14,15 @@ from torch import Tensor
 from stepcot.core.files import cache_folder
 from stepcot.core.problem import Problem
 from stepcot.core.steps import Region
+from stepcot.facts.bills import total_of
 from stepcot.facts.detector import SURE, Detector, Detr
 from stepcot.facts.fact import Fact
+from stepcot.facts.lookup.table import Table
 from stepcot.facts.matcher import Matcher
 from stepcot.facts.ocr import Line, Ocr
 from stepcot.facts.reading import counts, read_facts
 from stepcot.facts.shapes import Drawing, read_drawing
+from stepcot.facts.text import in_rows
 from stepcot.facts.things import Thing, colour_name, distinct
 
 _REMEMBERED = 16  # Images.
@@ -77,6 +80,16 @@ class Evidence:
     def plotted(self) -> list[Fact]:
         """The facts of its charts, which its lines of text alone do not tie to their labels."""
         return [fact for fact in self.printed if fact.kind not in ("table", "field")]
+
+    @functools.cached_property
+    def table(self) -> Table:
+        """The printed facts, to be looked up by their labels."""
+        return Table(self.printed, [line.text for line in self.lines], worded=True)
+
+    @functools.cached_property
+    def total(self) -> Fact | None:
+        """What it comes to, if it is a bill."""
+        return None if self.plotted else total_of(in_rows(self.lines), self.image.size)
 
     @functools.cached_property
     def facts(self) -> list[Fact]:

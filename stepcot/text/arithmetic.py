@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from stepcot.text.references import without_references
-from stepcot.text.times import TIME, elapsed
+from stepcot.text.times import CLOCK, elapsed
 
 NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+"
 
@@ -29,7 +29,7 @@ _STATED = re.compile(
     rf"(?P<digits>{NUMBER})(?:(?(whole) ?/ ?|/)(?P<bottom>[1-9]\d*))?(?P<percent> ?%)?",
     re.ASCII,
 )
-_FUNCTIONS: dict[str, Callable[[list[Fraction]], Fraction]] = {
+FUNCTIONS: dict[str, Callable[[list[Fraction]], Fraction]] = {
     "max": max,
     "min": min,
     "sum": lambda values: sum(values, Fraction(0)),
@@ -40,7 +40,7 @@ _FUNCTIONS: dict[str, Callable[[list[Fraction]], Fraction]] = {
     "count": lambda values: Fraction(len(values)),
 }
 _ITEM = rf"-?[$€£¥]?(?:{NUMBER})%?"
-_RELATIONS = {
+RELATIONS = {
     "above": operator.gt,
     "more than": operator.gt,
     "below": operator.lt,
@@ -49,14 +49,14 @@ _RELATIONS = {
     "at most": operator.le,
     "equal to": operator.eq,
 }
-_BOUND = rf"(?:{'|'.join(_RELATIONS)}) {_ITEM}"
+_BOUND = rf"(?:{'|'.join(RELATIONS)}) {_ITEM}"
 CONDITION = rf"{_BOUND}(?: and {_BOUND})?"
 _CALL = re.compile(
-    rf"\b({'|'.join(_FUNCTIONS)})\(({_ITEM}(?:, {_ITEM})*)(?:; ({CONDITION}))?\)", re.ASCII
+    rf"\b({'|'.join(FUNCTIONS)})\(({_ITEM}(?:, {_ITEM})*)(?:; ({CONDITION}))?\)", re.ASCII
 )
 _LABEL = re.compile(r"(?:19|20)\d\d[-–/](?:\d\d){1,2}|(\d+)[-–](\d+)")
 _SCALES = {"thousand": 3, "k": 3, "million": 6, "m": 6, "billion": 9, "bn": 9, "trillion": 12}
-_SPAN = re.compile(rf"(?<![\d:])(?<![-−–+] )({TIME}) [-−–] ({TIME}) ?$", re.ASCII)
+_SPAN = re.compile(rf"(?<![\d:])(?<![-−–+] )({CLOCK}) [-−–] ({CLOCK}) ?$", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -169,8 +169,8 @@ def decimal(value: Fraction, places: int = _PLACES) -> str:
 
 def meets(value: Fraction, condition: str) -> bool:
     """Whether `value` passes a `CONDITION`, such as "at least 20 and below 40"."""
-    bounds = re.findall(rf"({'|'.join(_RELATIONS)}) ({_ITEM})", condition)
-    return all(_RELATIONS[word](value, _item(limit).value) for word, limit in bounds)
+    bounds = re.findall(rf"({'|'.join(RELATIONS)}) ({_ITEM})", condition)
+    return all(RELATIONS[word](value, _item(limit).value) for word, limit in bounds)
 
 
 def _item(text: str) -> Amount:
@@ -212,7 +212,7 @@ def _apply(call: re.Match[str]) -> str:
     kept = [amount.value for amount in amounts if meets(amount.value, call[3] or "")]
     if not kept and call[1] not in ("count", "sum"):
         return call[0]
-    value = _FUNCTIONS[call[1]](kept)
+    value = FUNCTIONS[call[1]](kept)
     return f"({_write(Amount(Fraction(value.numerator), units.pop()))} / {value.denominator})"
 
 

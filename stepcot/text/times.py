@@ -1,6 +1,8 @@
 """Times of day, as tables print them, and the spans between them."""
 
 TIME = r"(?:1[0-2]|0?[1-9]):[0-5]\d [AaPp]\.[Mm]\.?"
+CLOCK = r"(?:1[0-2]|0?[1-9]):[0-5]\d ?[AaPp]\.?[Mm]\b\.?|(?:[01]?\d|2[0-3]):[0-5]\d"
+"""Also as timetables print them, on a clock of 24 hours."""
 
 
 def clock(minutes: int) -> str:
@@ -10,9 +12,10 @@ def clock(minutes: int) -> str:
 
 
 def minutes(time: str) -> int:
-    """The inverse of `clock`."""
-    hour, minute = time.split()[0].split(":")
-    return (int(hour) % 12 + 12 * ("P" in time.upper())) * 60 + int(minute)
+    """The inverse of `clock`, for any `CLOCK`."""
+    hour, rest = time.upper().split(":")
+    hours = int(hour) % 12 + 12 * ("P" in rest) if "M" in rest else int(hour)
+    return hours * 60 + int(rest[:2])
 
 
 def duration(length: int) -> str:

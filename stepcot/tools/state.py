@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from PIL import Image
 
 from stepcot.core.steps import Region
+from stepcot.facts.fact import Fact
 from stepcot.facts.store import Evidence
 from stepcot.facts.things import Thing
 from stepcot.text.words import in_digits, join
@@ -30,6 +31,7 @@ class State:
     noun: str = ""
     count: int | None = None  # What "that" refers to.
     panels: tuple[Region, ...] | None = None  # What "there" refers to.
+    cells: tuple[Fact, ...] | None = None  # The values that were last looked up or combined.
 
     def choosing(self, things: Sequence[Thing]) -> "State":
         return replace(self, chosen=tuple(things), count=len(things))

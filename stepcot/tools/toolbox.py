@@ -13,12 +13,15 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.settings import one_of
 from stepcot.core.steps import ANSWER, MAX_STEP_CHARS, USER, Call, Step, Steps
 from stepcot.facts.store import Specialists
-from stepcot.tools import count, find, follow, look, read, tell_apart
+from stepcot.tools import combine, count, find, follow, look, look_up, read, tell_apart
 from stepcot.tools.calculator import Calculator
 from stepcot.tools.declaration import Declared, Tool, declare
 from stepcot.tools.state import Result, State, YesOrNo
 
-_CLASSES = (find.Find, tell_apart.TellApart, count.Count, look.Look, read.Read, follow.Follow)
+_CLASSES = (
+    *(find.Find, tell_apart.TellApart, count.Count, look.Look, read.Read, follow.Follow),
+    *(look_up.LookUp, combine.Combine),
+)
 BUILT_IN = {tool.name: declare(tool()) for tool in _CLASSES}
 CALCULATOR = declare(Calculator())
 _UNAVAILABLE = "that tool is not available."
@@ -63,8 +66,8 @@ def choose_tools(given: Sequence[str | Tool] | None) -> list[Declared]:
 
 
 def failed(step: Step) -> bool:
-    """Whether the step called a tool that could not be run."""
-    return bool(step.call and step.call.result == _UNAVAILABLE)
+    """Whether the step called a tool that could not be run, or looked in vain for a value."""
+    return bool(step.call and step.call.result in (_UNAVAILABLE, look_up.NOTHING))
 
 
 @dataclass(frozen=True)

@@ -34,8 +34,6 @@ from stepcot.train.routes import by_sight, calls_tools, with_calls, with_routes
 from stepcot.train.tasks.catalogue import make_task
 from stepcot.train.tasks.chains import Question
 
-_BY_SIGHT = 0.3
-
 Example = Callable[[], tuple[Image.Image, Sequence[Question]]]
 """An image and its questions, made when they are needed."""
 
@@ -101,10 +99,8 @@ def _schedule(
 
     def generated(split: str, index: int, seed: str) -> tuple[Image.Image, Sequence[Question]]:
         task = make_task(split, index)
-        asked, rng = task.questions(recipe.questions, seed), random.Random(f"{task.id}/{seed}")
-        # The tools have their own way with a scene. Both routes read a chart or a table alike.
-        share = 0 if not tools else 1 if task.family == "scene" else _BY_SIGHT
-        return task.image, [by_sight(one) if rng.random() < share else one for one in asked]
+        asked = task.questions(recipe.questions, seed)
+        return task.image, [*map(by_sight, asked)] if tools else asked
 
     @cache
     def grounded(index: int) -> tuple[Image.Image, Sequence[Question]]:

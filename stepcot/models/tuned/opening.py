@@ -7,8 +7,8 @@ from stepcot.models.tuned.grammar import Draft, Grammar, write_steps
 from stepcot.models.tuned.model import Prompt
 from stepcot.tools.toolbox import BUILT_IN
 
-_SEEING = ("find", "read", "follow")  # The tools that start from the image, at its full size.
-_TOKENS = 2  # "I read" is enough to tell.
+_SEEING = ("find", "read", "follow", "look up")  # Those that start from the full image.
+_TOKENS = 3  # "I look up" is enough to tell.
 
 
 def opening_tool(decoder: Decoder, grammar: Grammar, prompt: Prompt) -> str | None:
@@ -17,5 +17,5 @@ def opening_tool(decoder: Decoder, grammar: Grammar, prompt: Prompt) -> str | No
     budgets = dict.fromkeys(KINDS, _TOKENS)
     draft = Draft(grammar, prompt.tree, prompt.end, openings, budgets, False, 0.0, "")
     write_steps(Speculator(decoder, grammar.vocabulary), [draft])
-    begun = f"{draft.step.text} "
-    return next((name for name in _SEEING if BUILT_IN[name].opening.startswith(begun)), None)
+    begun = draft.step.text.split()[:_TOKENS]
+    return next((n for n in _SEEING if BUILT_IN[n].opening.split()[:_TOKENS] == begun), None)

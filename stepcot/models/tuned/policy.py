@@ -182,7 +182,9 @@ class TunedPolicy:
             return False
         whole = Problem(problem.unmasked, problem.question) if problem.unmasked else problem
         prompt = self.model.shared_prompt(self.decoder, whole, text, 1, None)
-        return opening_tool(self.decoder, self._grammar, prompt) in self.toolbox.names
+        tool = opening_tool(self.decoder, self._grammar, prompt)
+        idle = tool == "look up" and not self.toolbox.specialists.facts_of(whole)
+        return tool in self.toolbox.names and not idle
 
     def _plain(self, contexts: Sequence[Context]) -> list[Proposal]:
         """The untuned model's brief reply to each problem, as a chain of one step."""

@@ -1,11 +1,16 @@
 """Gold chains whose calls are answered by the real tools."""
 
+from collections.abc import Sequence
+
 from PIL import Image
 
 from stepcot.core.steps import ANSWER, Step, Steps
+from stepcot.facts.fact import Fact
+from stepcot.facts.lookup.cells import scale_of
 from stepcot.facts.shapes import Drawing
 from stepcot.facts.store import Specialists
-from stepcot.tools.toolbox import Toolbox, sentence_in
+from stepcot.tools.readings import shown
+from stepcot.tools.toolbox import Toolbox, failed, sentence_in
 from stepcot.train.tasks.chains import Question, calculate, step
 
 
@@ -33,6 +38,25 @@ class Script:
         self.steps += (done,)
         return done.text[len(opening) + 1 :]
 
+    def look_up(self, words: str) -> Sequence[Fact]:
+        """The cells that the tool finds."""
+        self.call(f"I look up {words}:")
+        if failed(self.steps[-1]):
+            raise LookupError(words)
+        return self._calls.state(self.steps).cells or ()
+
+    def combine(self, statistic: str) -> str:
+        return _bare(self.call(f"Their {statistic} is").rstrip("."))
+
+    def number(self, cell: Fact) -> str:
+        """The cell's value as the tool writes it, less any words around the number."""
+        if cell.number is None:
+            raise LookupError(cell.value)
+        return _bare(shown(self._calls.state(()), cell))
+
+    def with_scale(self, number: str) -> str:
+        return f"{number} {scale_of(self._calls.state(()).evidence.table.facts)[1]}".strip()
+
     @property
     def count(self) -> int | None:
         return self._calls.state(self.steps).count
@@ -59,3 +83,7 @@ class Script:
         self.sees = False
         self.call(f"Looking over the whole image for {noun}:")
         return self.solved("absent", text, f"There is no {noun.partition(' ')[2]}")
+
+
+def _bare(value: str) -> str:
+    return value.removeprefix("about ").split()[0]

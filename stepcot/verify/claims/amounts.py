@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stepcot.facts.fact import Fact, amount
+from stepcot.facts.lookup.table import number_of
 from stepcot.text.numbers import SCALES, leading_number
 from stepcot.text.words import figure_value
 from stepcot.verify.claims.reader import Word
-from stepcot.verify.claims.table import number_of
 
 _HEDGES = ("about", "above", "below")
 _ROUGH, _NEAR = 0.03, 0.05  # Shares of a value: a hedged one is right within one, wrong past both.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from stepcot.facts.lookup.table import COLUMN, ROW, Table, label_of
 from stepcot.text.answers import answer_key, brief_answer
 from stepcot.text.words import join
 from stepcot.verify.claims.amounts import Stated, quantity_of, stated_at
@@ -13,7 +14,6 @@ from stepcot.verify.claims.misgivings import may_mean_more
 from stepcot.verify.claims.orders import ranked, ranks_so
 from stepcot.verify.claims.reader import Word, split_words
 from stepcot.verify.claims.sides import lines_of, passes, text_of
-from stepcot.verify.claims.table import COLUMN, ROW, Table, label_of
 
 _BRIEF = 6  # Words.
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
+from stepcot.facts.lookup.table import AXES, COLUMN, ROW, Scope, Table, has_hue
 from stepcot.verify.claims import orders, values
 from stepcot.verify.claims.amounts import Stated, stated_at
 from stepcot.verify.claims.claim import Claim, Context, Outcome, claim_at
 from stepcot.verify.claims.reader import PICKS, Word
 from stepcot.verify.claims.sides import side_of
-from stepcot.verify.claims.table import AXES, COLUMN, ROW, Scope, Table, has_hue
 
 Check = Callable[[Claim], Outcome | None]
 

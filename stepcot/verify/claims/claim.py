@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from stepcot.facts.fact import SURE, Fact
+from stepcot.facts.lookup.table import COLUMN, ROW, Scope, Table
 from stepcot.text.words import content
 from stepcot.verify.claims.reader import Links, Word
 from stepcot.verify.claims.sides import Side, side_of
-from stepcot.verify.claims.table import COLUMN, ROW, Scope, Table
 
 CARRIED = 0.85  # The trust in a label that was named earlier, and not by the claim itself.
 

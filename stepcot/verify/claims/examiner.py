@@ -9,16 +9,16 @@ import numpy as np
 
 from stepcot.core.steps import ANSWER, Step, Steps
 from stepcot.facts.fact import is_year
+from stepcot.facts.lookup.labels import terms
+from stepcot.facts.lookup.table import Scope, Table
 from stepcot.text.references import without_references
 from stepcot.text.sentences import split_sentences
 from stepcot.text.words import values
 from stepcot.verify.claims.answers import check_answer
 from stepcot.verify.claims.checks import check_claims
 from stepcot.verify.claims.claim import Context, Outcome
-from stepcot.verify.claims.labels import terms
 from stepcot.verify.claims.reader import ASKS, NUMBERS, Reading, read_sentence
 from stepcot.verify.claims.sides import text_of
-from stepcot.verify.claims.table import Scope, Table
 
 _MAX_SENTENCES = 12  # Of a step.
 _OPERANDS = 8  # The latest numbers from which a new one might have been worked out.

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from stepcot.facts.fact import Fact
+from stepcot.facts.lookup.table import AXES, Table, label_of, number_of
 from stepcot.verify.claims.amounts import Stated, worked_out
 from stepcot.verify.claims.claim import Outcome
 from stepcot.verify.claims.reader import PICKS, TOTALS, Word
 from stepcot.verify.claims.sides import text_of
-from stepcot.verify.claims.table import AXES, Table, label_of, number_of
 
 _OPERANDS, _LONGEST = 3, 24
 

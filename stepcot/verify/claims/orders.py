@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from stepcot.facts.fact import Fact
+from stepcot.facts.lookup.table import COLUMN, ROW, Scope, is_whole, label_of, number_of
 from stepcot.text.words import content, join
 from stepcot.verify.claims.amounts import Quantity, quantity_of
 from stepcot.verify.claims.claim import CARRIED, Claim, Outcome, best_of
 from stepcot.verify.claims.reader import PICKS
 from stepcot.verify.claims.sides import Pick, pick_at, quantities, side_of
-from stepcot.verify.claims.table import COLUMN, ROW, Scope, is_whole, label_of, number_of
 from stepcot.verify.claims.values import pairs_of
 
 _ALIKE, _UNLIKE = 0.06, 0.35  # The gap between two values, as a share of the larger.

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from stepcot.core.steps import Steps
+from stepcot.facts.lookup.table import AXES, label_of
 from stepcot.text.words import values
 from stepcot.verify.claims.claim import Outcome
 from stepcot.verify.claims.examiner import Examined, Examiner
-from stepcot.verify.claims.table import AXES, label_of
 
 _CONSTANTS = frozenset({0, 1, 2, 3, 4, 5, 10, 12, 24, 60, 100, 1000})
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean, median
 
 from stepcot.facts.fact import Fact
+from stepcot.facts.lookup.table import COLUMN, ROW, Scope, Table, is_whole, label_of, number_of
 from stepcot.text.numbers import WORDS
 from stepcot.text.words import join
 from stepcot.verify.claims.amounts import (
@@ -16,7 +17,6 @@ from stepcot.verify.claims.amounts import (
     worked_out,
 )
 from stepcot.verify.claims.reader import PICKS, TOTALS, Word
-from stepcot.verify.claims.table import COLUMN, ROW, Scope, Table, is_whole, label_of, number_of
 
 _ORDINALS = "first second third fourth fifth sixth".split()  # noqa: SIM905
 _TOTALS: dict[str, Callable[[list[float]], float]] = {"sum": sum, "mean": fmean, "median": median}

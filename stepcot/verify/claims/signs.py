@@ -11,13 +11,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from stepcot.facts.fact import is_year
+from stepcot.facts.lookup.table import Table
 from stepcot.text.words import content, values
 from stepcot.verify.claims.amounts import quantity_of
 from stepcot.verify.claims.answers import number_in, polarity
 from stepcot.verify.claims.claim import Outcome
 from stepcot.verify.claims.examiner import Examined, Examiner
 from stepcot.verify.claims.reader import FOLDER, KINDS, NUMBERS
-from stepcot.verify.claims.table import Table
 
 Signs = dict[str, float]
 WEIGHTS = FOLDER / "chances.json"

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from stepcot.facts.fact import Fact, is_year
+from stepcot.facts.lookup.table import AXES, COLUMN, ROW, is_whole, label_of
 from stepcot.text.arithmetic import NUMBER
 from stepcot.text.words import figure_value, join
 from stepcot.verify.claims.amounts import Quantity, Stated, quantity_of, shown, worked_out
 from stepcot.verify.claims.claim import CARRIED, Claim, Outcome, best_of
 from stepcot.verify.claims.reader import ASKS
 from stepcot.verify.claims.sides import Side, lines_of, passes, quantities
-from stepcot.verify.claims.table import AXES, COLUMN, ROW, is_whole, label_of
 
 _LISTED = 6  # The most values of a row that a finding quotes.
 _PAIRS, _LONGEST = 64, 24

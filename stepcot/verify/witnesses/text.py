@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from stepcot.core.problem import Problem
 from stepcot.core.steps import Region, Steps
+from stepcot.facts.lookup.table import Table
 from stepcot.facts.store import Evidence, Specialists
 from stepcot.facts.text import in_rows
 from stepcot.facts.things import region
@@ -14,7 +15,6 @@ from stepcot.verify.claims.examiner import FIT, Examined, Examiner, follows
 from stepcot.verify.claims.qualities import is_aside, is_founded, is_other_sum, repeats
 from stepcot.verify.claims.repairs import repaired
 from stepcot.verify.claims.signs import answer_signs, chain_signs, chance, step_signs
-from stepcot.verify.claims.table import Table
 from stepcot.verify.witnesses.finding import Check, Finding
 
 FEATURES = ("supported", "contradicted", "beside the point")

@@ -182,8 +182,8 @@ def _ask(bill: _Bill, voice: Voice, script: Script) -> Question:
             else ("{How much|What} did the <x> cost?|What {was I charged|did I pay} for the <x>?")
         )
         return script.solved("read", voice.say(asked, x=name), value)
-    script.call('I read the lines about "total" or "due":')
-    script.say("inference", f"The total is {bill.total}")
+    if script.look_up('"total"')[0].number != float(bill.total):
+        raise LookupError(bill.total)
     seen = step("perception", f"The total is {bill.total}")
     if luck < 0.42:
         return script.solved("read", voice.say(_READ), bill.total, seen)

@@ -75,7 +75,7 @@ def _chart(
         title=f"{measure.capitalize()}{where} by {noun}" if rng.random() < style.titled else "",
         noun=noun,
         measure=measure,
-        unit=rng.choice(["%", "%", ""] if share else [""] * 8 + [" t", " kg", " km"]),
+        unit=rng.choice(["%", "%", ""] if share else [""] * 8 + [" t", " kg", " million"]),
         horizontal=form not in ("line", "pie") and (long or rng.random() < style.horizontal),
         labelled=labelled,
         colours=_colours(rng, style.palette, form, rows, columns, style.varied),

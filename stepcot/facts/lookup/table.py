@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 from stepcot.facts import colours
 from stepcot.facts.fact import Colour, Fact, is_year
+from stepcot.facts.lookup.labels import Axis, Named, is_number, is_slight, likeness, terms
 from stepcot.text.words import FIGURE, content, figure_value, values
-from stepcot.verify.claims.labels import Axis, Named, is_number, is_slight, likeness, terms
 
 ROW, COLUMN = AXES = 0, 1
 
@@ -81,9 +81,11 @@ def date_of(label: str) -> tuple[int, int] | None:
 
 
 class Table:
-    def __init__(self, facts: Sequence[Fact], lines: Sequence[str]) -> None:
-        """`lines` are all the text of the image."""
-        self.facts = [f for f in facts if f.number is not None or re.fullmatch(FIGURE, f.value)]
+    def __init__(self, facts: Sequence[Fact], lines: Sequence[str], worded: bool = False) -> None:
+        """`lines` are all the text of the image. Cells that hold words are kept if `worded`."""
+        self.facts = [
+            f for f in facts if worded or f.number is not None or re.fullmatch(FIGURE, f.value)
+        ]
         self.axes = [Axis([label_of(fact, axis) for fact in self.facts]) for axis in AXES]
         self.lines, labels = lines, [label for axis in self.axes for label in axis.labels]
         self.heading = " ".join({fact.heading for fact in self.facts})
