@@ -1,5 +1,9 @@
-"""Draw the images of `everyday.toml`, and list its questions."""
+"""Draw the images of `everyday.toml`, and list its questions.
 
+Run `python benchmarks/everyday.py PHOTOS OUT`, where PHOTOS is COCO's validation images.
+"""
+
+import sys
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +12,7 @@ from typing import Any
 import numpy as np
 from facts_pages import browser
 from matplotlib.figure import Figure
+from sets import write
 
 from stepcot.runs import Row
 
@@ -15,7 +20,6 @@ _STYLE = "table{border-collapse:collapse;width:100%;font:inherit;color:inherit}t
 
 
 def rows(folder: Path, photos: Path) -> Iterator[Row]:
-    """`photos` is the folder of COCO's validation images."""
     folder.mkdir(parents=True, exist_ok=True)
     images = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
     with browser() as chromium:
@@ -62,3 +66,8 @@ def _chart(file: Path, image: dict[str, Any]) -> None:
     if len(series) > 1:
         axes.legend()
     figure.savefig(file)
+
+
+if __name__ == "__main__":
+    photos, out = map(Path, sys.argv[1:3])
+    write(out, list(rows(out.with_name("everyday"), photos)))

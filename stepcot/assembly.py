@@ -97,6 +97,20 @@ def assemble(
     )
 
 
+def served(address: str, model: str, key: str, specialists: Specialists) -> Pipeline:
+    """A server's model with the usual tools and the verifier, and with no key but this one."""
+    from stepcot.models.server.client import Server
+
+    policy = PromptedPolicy(
+        Server(address, model, key=key), choose_tools(None), specialists=specialists
+    )
+    verifier = Verifier(specialists, choose_witnesses(None))
+    settings = {"model": _shown(model), "adapter": None, "served": True, "arithmetic": True}
+    checks = {"scorer": verifier.name, "witnesses": [*verifier.witnesses.named]}
+    tools = {"tools": policy.toolbox.names}
+    return Pipeline(policy, verifier, {**settings, **tools, **checks}, verifier.chain_score)
+
+
 def verifying(witnesses: Sequence[str | Witness] | None, device: str | None) -> Auditor:
     """The verifier by itself, with no vision-language model."""
     heard = choose_witnesses(witnesses)

@@ -11,21 +11,24 @@ from PIL import Image
 from stepcot.analysis.masking import Regions, masking
 from stepcot.analysis.measurement import Measurement
 from stepcot.analysis.prefixes import roll_out
-from stepcot.auditor import Auditor
+from stepcot.auditor import Auditor, rescore
 from stepcot.core.errors import Failure, StepcotError
+from stepcot.core.known import knowing
 from stepcot.core.nodes import check_size, node_dict
 from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem, pose
 from stepcot.core.protocols import Policy, Scorer
 from stepcot.core.settings import MAX_CHAINS, PRUNING, Sampling, whole
 from stepcot.core.steps import USER, Step, Steps, check_length, parse_step
-from stepcot.core.tree import Chain
+from stepcot.core.tree import Chain, Tree
+from stepcot.facts.saved import corrected
 from stepcot.search.growth import Search
 from stepcot.search.strategies import grow
 from stepcot.tools.calculator import recalculated
 from stepcot.trace import Trace, chain_of, node_of, picture_of, tree_of
 
 DROPPED = "of the chains gave no vote."
+_OF_FACTS = ("look up", "combine")
 _NO_PRUNING = "This model cannot go on from a partial reply, so whole chains were sampled, not {}."
 
 
@@ -85,7 +88,11 @@ class Pipeline:
                 steps = self.policy.read(search.context, steps)
             search.tree = search.tree.add(old.parent, steps[-1], search.scoring.score([steps])[0])
             search.start = search.tree.last_id
-        moved = {"vote_from": search.old + 1, "answer_before": trace.answer or ""}
+        moved: dict[str, Any] = {
+            "vote_from": search.old + 1,
+            "answer_before": chain_of(trace, old.id).answer or "",
+        }
+        moved |= {"writers": trace.settings["writers"]} if "writers" in trace.settings else {}
         yield from self._grow(problem, picture, sampling, search, **moved)
 
     def _edited(self, search: Search, steps: Steps, old: Step, new: Step) -> Step:
@@ -95,6 +102,26 @@ class Pipeline:
         if new.call or not self.policy.arithmetic or not _keeps_result(old, new):
             return new
         return recalculated(new)
+
+    def correct(self, trace: Trace, index: int, **texts: str | None) -> Trace:
+        """Every step is scored again, by the kind of scorer that scored it before.
+
+        A tool's words stay as they were, beside what the tool gives now.
+        """
+        trace = replace(trace, facts=corrected(trace.facts, index, **texts))
+        problem, nodes = _posed(trace)[0], []
+        calls = self.policy.toolbox.start(problem.image)
+        chains: dict[int | None, Steps] = {None: ()}
+        for node in tree_of(trace):
+            before, step = chains[node.parent], node.step
+            reads = step.call and step.call.tool in _OF_FACTS
+            again = calls.again((*before, step)) if reads else None
+            nodes.append(replace(node, step=replace(step, call=again.call)) if again else node)
+            chains[node.id] = (*before, nodes[-1].step)
+        trace = replace(trace, _tree=Tree(tuple(nodes)))
+        if trace.settings.get("scorer") == self.scorer.name:
+            return replace(trace, _tree=rescore(self.scorer, problem, tree_of(trace)))
+        return replace(self.auditor.rescored(problem, trace), facts=trace.facts)
 
     def mask(self, trace: Trace, node_id: int | None, regions: Regions) -> Iterator[Measurement]:
         if not self.policy.reads_any_chain:
@@ -170,9 +197,8 @@ class Pipeline:
         for cause, count in Counter(search.failures).items():
             notes.append(f"{count} {DROPPED} {cause}")
         note = " ".join(filter(None, notes))
-        return Trace(
-            problem.question, problem.choices, settings, usage, search.tree, picture, note, done
-        )
+        asked, facts = (problem.question, problem.choices), tuple(self.scorer.facts(problem))
+        return Trace(*asked, settings, usage, search.tree, picture, note, done, facts)
 
 
 def _keeps_result(old: Step, new: Step) -> bool:
@@ -186,7 +212,8 @@ def _keeps_result(old: Step, new: Step) -> bool:
 def _posed(trace: Trace) -> tuple[Problem, Picture]:
     if (picture := picture_of(trace)) is None:
         raise StepcotError("The trace holds no image, so the model cannot go on with it.")
-    return pose(picture.image, trace.question, trace.choices), picture
+    image = knowing(picture.image, facts=trace.facts) if trace.facts else picture.image
+    return pose(image, trace.question, trace.choices), picture
 
 
 def _problem_and_chain(trace: Trace, node_id: int | None) -> tuple[Problem, Chain]:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from stepcot.analysis.masking import Regions
 from stepcot.analysis.measurement import Measurement
 from stepcot.assembly import assemble
-from stepcot.core.images import ImageSource, load_image
+from stepcot.core.images import Images, Pages, load_image
 from stepcot.core.problem import pose
 from stepcot.core.protocols import Scorer
 from stepcot.core.settings import Sampling, Tiles
@@ -20,6 +20,7 @@ from stepcot.trace import Trace
 from stepcot.verify.witnesses.finding import Witness
 
 T = TypeVar("T")
+Reply = str | Sequence[str]
 
 
 class Reasoner:
@@ -46,8 +47,9 @@ class Reasoner:
         server: "ollama", or the address of an OpenAI-compatible server that writes the steps. Its
             key is read from STEPCOT_API_KEY; only OpenAI's own host is sent OPENAI_API_KEY.
         arithmetic: Whether the calculator writes an adapter's results, and is a tool for others.
-        tools: What a step may call: some of "find", "tell apart", "count", "look", "read" and
-            "follow", and any objects of your own. None is those six, and () turns them off.
+        tools: What a step may call: some of "find", "tell apart", "count", "look", "read",
+            "follow", "look up" and "combine", and any objects of your own. None is those, and ()
+            turns them off.
         extra_body: Further fields of each request to a server, such as `reasoning_effort`. A local
             model takes `chat_template_kwargs`.
     """
@@ -82,52 +84,78 @@ class Reasoner:
 
     def solve(
         self,
-        image: ImageSource,
+        image: Images,
         question: str,
         n: int = Sampling.n,
         seed: int = Sampling.seed,
         *,
         choices: Sequence[str] | None = None,
+        page: Pages = None,
         **options: Any,
     ) -> Trace:
         """Sample `n` chains, the first of them greedy, and choose an answer.
 
-        The options are `select`, `chain_score`, `temperature` and `strategy`.
+        `image` may be a list of up to four, and a PDF with the number of its `page`, from 1. The
+        options are `select`, `chain_score`, `temperature` and `strategy`.
         """
-        return _last(self.stream(image, question, n, seed, choices=choices, **options)).trace
+        events = self.stream(image, question, n, seed, choices=choices, page=page, **options)
+        return _last(events).trace
 
     def stream(
         self,
-        image: ImageSource,
+        image: Images,
         question: str,
         n: int = Sampling.n,
         seed: int = Sampling.seed,
         *,
         choices: Sequence[str] | None = None,
+        page: Pages = None,
         **options: Any,
     ) -> Iterator[Event]:
         """Like `solve`, with an event each time that the chains have grown by a step."""
         options.setdefault("chain_score", "auto")
         sampling = Sampling(n, seed, **options)
-        return self._pipeline.stream(pose(image, question, choices), sampling)
+        return self._pipeline.stream(pose(image, question, choices, page), sampling)
 
-    def facts(self, image: ImageSource) -> list[Fact]:
+    def facts(self, image: Images, page: Pages = None) -> list[Fact]:
         """The values of the image's charts, tables and fields, or else the counts of its things.
 
         They are read by OCR and geometry, and the vision-language model is not asked.
         """
-        return list(self._pipeline.policy.toolbox.specialists.evidence(load_image(image)).facts)
+        specialists = self._pipeline.policy.toolbox.specialists
+        return list(specialists.evidence(load_image(image, page)).facts)
 
     def score(
-        self, image: ImageSource, question: str, steps: Sequence[str]
+        self, image: Images, question: str, steps: Sequence[str], page: Pages = None
     ) -> list[dict[str, Any]]:
         """Score a chain that someone wrote. A step's kind prefix is optional."""
-        return self.audit(image, question, steps).nodes if len(steps) else []
+        return self.audit(image, question, steps, page).nodes if len(steps) else []
 
-    def audit(self, image: ImageSource, question: str, reasoning: str | Sequence[str]) -> Trace:
-        """Like `score`, as a trace. A text may be numbered, bulleted or prose."""
-        steps = read_chain(reasoning)
-        return self._pipeline.auditor.audit(pose(image, question), steps)
+    def audit(
+        self,
+        image: Images,
+        question: str,
+        reasoning: Reply | Mapping[str, Reply],
+        page: Pages = None,
+    ) -> Trace:
+        """Like `score`, as a trace. A text may be numbered, bulleted or prose.
+
+        A mapping from names to replies gives one trace, in which they are compared.
+        """
+        replies = reasoning if isinstance(reasoning, Mapping) else {"": reasoning}
+        chains = {str(name): read_chain(reply) for name, reply in replies.items()}
+        return self._pipeline.auditor.audit_all(pose(image, question, page=page), chains)
+
+    def correct(
+        self,
+        trace: Trace,
+        index: int,
+        value: str | None = None,
+        row: str | None = None,
+        column: str | None = None,
+    ) -> Trace:
+        """A new trace in which `trace.facts[index]` is corrected, and every chain checked again."""
+        return self._pipeline.correct(trace, index, value=value, row=row, column=column)
 
     def branch(
         self,

@@ -16,6 +16,7 @@ from huggingface_hub import HfApi, SpaceHardware, get_token
 
 from stepcot.app.handlers import Explorer
 from stepcot.app.limits import PUBLIC
+from stepcot.app.offers import read_offer
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import write_bytes, write_text
 from stepcot.core.settings import MODEL
@@ -87,6 +88,7 @@ if __name__ == "__main__":
 
 def public_explorer(load: Callable[[], Reasoner], server: str | None, spaces: Any) -> Explorer:
     """Call this as the app is imported: ZeroGPU takes over the weights that are loaded by then."""
+    offers = list(map(read_offer, os.environ.get("STEPCOT_OFFERS", "").split()))
     if os.environ.get("SPACE_ID"):  # A download would take a visitor's time limit and quota.
         try:
             list(fetch_all([]))
@@ -96,9 +98,9 @@ def public_explorer(load: Callable[[], Reasoner], server: str | None, spaces: An
     if server:  # It is reached on first use, so that the Space starts while it is down.
         if lend:
             lend(lambda: None)  # ZeroGPU starts no app without a function for its GPU.
-        return Explorer(load, PUBLIC)
+        return Explorer(load, PUBLIC, offers=offers)
     pipeline_of(reasoner := load()).load()
-    return Explorer(lambda: reasoner, PUBLIC, lend)
+    return Explorer(lambda: reasoner, PUBLIC, lend, offers)
 
 
 def gpu_seconds(chains: int, *_: object, **__: object) -> int:

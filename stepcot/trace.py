@@ -11,17 +11,20 @@ from PIL import Image
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import write_text
-from stepcot.core.nodes import node_dict, read_tree, typed
+from stepcot.core.nodes import check_size, node_dict, read_tree, typed
 from stepcot.core.picture import Picture
 from stepcot.core.problem import question_text, well_formed
 from stepcot.core.settings import CHAIN_SCORES, RULES, Sampling, one_of, whole
 from stepcot.core.tree import Chain, Node, Tree
 from stepcot.data.marks import Marked, labels_text, marks_of
+from stepcot.facts.fact import Fact
+from stepcot.facts.saved import MAX_FACTS, fact_dict, read_facts
 from stepcot.migrations import trace_from_version_1
 from stepcot.search.calibration import is_calibration
 from stepcot.search.outcome import Outcome
 from stepcot.view import cards, votes
 from stepcot.view.branches import branches
+from stepcot.view.facts import facts_table
 from stepcot.view.markup import footnote
 
 FORMAT = "stepcot.trace"
@@ -41,6 +44,8 @@ class Trace:
     _picture: Picture | None
     _note: str  # What the scores mean.
     done: bool = True
+    facts: tuple[Fact, ...] = ()
+    """What was read in the image's charts, tables and fields, with any corrections."""
 
     @property
     def answer(self) -> str | None:
@@ -126,6 +131,7 @@ class Trace:
             "usage": dict(self.usage),
             "note": self._note,
             "nodes": self.nodes,
+            "facts": list(map(fact_dict, self.facts[:MAX_FACTS])),
             "image": self._picture.url if self._picture else None,
         }
 
@@ -212,6 +218,22 @@ def marked_of(trace: Trace) -> Marked:
     return Marked(question_text(trace.question, trace.choices), url, marks_of(trace._tree))
 
 
+def side_by_side(traces: Mapping[str, Trace]) -> Trace:
+    """One trace with the chains of several writers, which the same scorer has scored."""
+    nodes: list[Node] = []
+    writers: dict[str, str] = {}
+    for name, trace in traces.items():
+        shift = nodes[-1].id if nodes else 0
+        for node in trace._tree:
+            parent = None if node.parent is None else node.parent + shift
+            nodes.append(replace(node, id=node.id + shift, parent=parent))
+            writers |= {} if parent else {str(nodes[-1].id): well_formed(name)[:80] or "?"}
+    check_size(tree := Tree(tuple(nodes)))
+    first = next(iter(traces.values()))
+    usage = {key: sum(one.usage.get(key, 0) for one in traces.values()) for key in first.usage}
+    return replace(first, settings={**first.settings, "writers": writers}, usage=usage, _tree=tree)
+
+
 def json_of(trace: Trace) -> str:
     return json.dumps(trace.to_dict())
 
@@ -226,7 +248,8 @@ def cards_of(trace: Trace, status: str = "Unfinished.") -> str:
     lead = cards.lead(outcome, trace._note, status, image_url=picture.url if picture else None)
     tree = branches(outcome) if any(node.pruned for node in trace._tree) else ""
     source = footnote(str(trace.settings.get("source") or ""))
-    return cards.frame(source, lead, cards.others(outcome), tree, picture=picture)
+    read = cards.fold("What stepcot read", facts_table(trace.facts)) if trace.facts else ""
+    return cards.frame(source, lead, tree, read, picture=picture)
 
 
 def outcome_of(trace: Trace) -> Outcome:
@@ -246,6 +269,8 @@ def outcome_of(trace: Trace) -> Outcome:
         tuple(well_formed(str(one)) for one in truths if one not in (None, "")),
         tolerance=near if isinstance(near := get("tolerance"), float) and 0 < near <= 1 else 0.0,
         calibration=get("calibration"),
+        writers={int(root): name for root, name in (get("writers") or {}).items()},
+        planned=count if get("strategy") == "adaptive" and type(count := get("n")) is int else 0,
     )
 
 
@@ -262,6 +287,11 @@ def trace_from(data: dict[str, Any]) -> Trace:
         raise KeyError("calibration")
     _check_vote(settings)
     typed(settings, "vote_from", int, 0)
+    writers = typed(settings, "writers", dict, {})
+    if not all(
+        root.isdecimal() and len(root) < 9 and typed(writers, root, str) for root in writers
+    ):
+        raise KeyError("writers")
     if typed(settings, "voters", int, 1) < 1:
         raise KeyError("voters")
     if "answer_before" in settings:
@@ -276,4 +306,5 @@ def trace_from(data: dict[str, Any]) -> Trace:
         Picture.from_url(url) if url else None,
         typed(data, "note", str, ""),
         typed(data, "done", bool, True),
+        read_facts(typed(data, "facts", list, [])),
     )

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from stepcot.app import web
 from stepcot.app.examples import recorded
+from stepcot.app.fields import REPLIES
 from stepcot.app.handlers import Explorer
 from stepcot.app.limits import PRIVATE
 from stepcot.app.rows import Rows
@@ -46,6 +47,7 @@ class Fake:
     stepwise = reads_any_chain = arithmetic = True
     needs_probabilities = False
     routes = ("",)
+    toolbox = SimpleNamespace(start=lambda image: None)
 
     def __init__(self):
         self.free, self.held, self.problems = threading.Event(), threading.Event(), []
@@ -101,12 +103,13 @@ class Fake:
 
 
 class App:
-    def __init__(self, folder, limits=PRIVATE, runs=()):
+    def __init__(self, folder, limits=PRIVATE, runs=(), load=None):
         self.folder, self.limits, self.runs, self.model = folder, limits, runs, Fake()
+        self.load = load or self.model.reasoner
         self.start()
 
     def start(self, port=None):
-        explorer = Explorer(self.model.reasoner, self.limits)
+        explorer = Explorer(self.load, self.limits)
         self.site = Site(explorer, recorded(), Rows(self.runs), self.folder)
         self.blocks = web.launch(self.site, "127.0.0.1", port)
         self.url = self.blocks.local_url
@@ -122,11 +125,12 @@ class App:
 class Visitor:
     """What link.js does, less the drawing."""
 
-    def __init__(self, site, number=0):
-        self.site, self.key = site, f"{number:032x}"
+    def __init__(self, site, number=0, tab=0):
+        self.site, self.key, self.tab = site, f"{number:032x}", f"{tab:032x}"
 
     def do(self, name=None, /, **data):
-        self.page = json.loads(self.site.sync(self.key, name and {"do": name, **data} or {}, {}))
+        action = {"do": name, **data} if name else {}
+        self.page = json.loads(self.site.sync(self.key, self.tab, action, {}))
         return self
 
     def fill(self, **values):
@@ -150,7 +154,7 @@ class Visitor:
 
     @property
     def state(self):
-        return self.site.visits.of(self.key).look()[0]
+        return self.site.visits.of(self.key).tab(self.tab).look()[0]
 
 
 def drain(turns):
@@ -198,8 +202,17 @@ def unfold(page, title, inside):
 
 
 def open_trace(page, file):
-    unfold(page, "Audit reasoning, or open a trace", "#open")
+    unfold(page, "Settings", "#open")
     choose(page, "#open", file)
+
+
+def check(page, *replies):
+    tab(page, "Check a reply")
+    for name, reply in zip(REPLIES, replies, strict=False):
+        page.locator(f"#{name} textarea").fill(reply)
+    page.locator("#audit").click()
+    settle(page)
+    tab(page, "Ask a model")
 
 
 def card(page, text):

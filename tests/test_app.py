@@ -1,12 +1,14 @@
 """`python app.py`, with the real model, in a real browser."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from explorer import ask, card, open_trace, settle, tab, upload
+from explorer import ask, card, check, open_trace, settle, tab, upload
 from matplotlib.cbook import get_sample_data
+from mock_server import Mock
 from playwright.sync_api import expect
 
 from stepcot.core.settings import FAST_MODEL
@@ -18,7 +20,9 @@ ROOT = Path(__file__).parent.parent
 @pytest.fixture(scope="module")
 def window(browser):
     command = [sys.executable, ROOT / "app.py", "--model", FAST_MODEL]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app:
+    empty, here = Mock(models=()), os.environ.copy()  # In place of this machine's Ollama.
+    here["OLLAMA_HOST"] = empty.url.removesuffix("/v1")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=here) as app:
         try:
             url = next(line.split()[-1] for line in app.stdout if "running at" in line)
             page, outside = browser.new_page(reduced_motion="reduce"), []
@@ -31,6 +35,7 @@ def window(browser):
             page.close()
         finally:
             app.kill()
+            empty.shutdown()
     assert outside == []
 
 
@@ -46,7 +51,7 @@ def test_a_chart_gets_scored_steps_and_the_right_answer(page, bars):
     upload(page, bars)
     ask(page, "How much more than Peru has Japan?")
     expect(page.locator(".stepcot-answer")).to_have_text("31")
-    winner = page.locator(".stepcot-winner")
+    winner = page.locator("#cards")
     for text in ("Japan is 43", "Peru is 12", "computed", "reward", "confidence"):
         expect(winner).to_contain_text(text)
     expect(winner.locator(".stepcot-step").first).to_have_css(
@@ -54,13 +59,13 @@ def test_a_chart_gets_scored_steps_and_the_right_answer(page, bars):
     )
     tab(page, "Scores")
     expect(page.locator("#chart .scatterlayer .point").first).to_be_visible()
-    step = winner.locator(".stepcot-step", has_text="Japan is 43")
+    step = winner.locator(".stepcot-step", has_text="Japan is 43").first
     expect(step.get_by_text("informativeness")).to_be_hidden()
     step.locator("summary").click()
     expect(step.locator(".stepcot-detail .stepcot-bar:visible")).to_have_count(5)
-    expect(step.locator(".stepcot-evidence i").first).to_be_visible()
-    expect(winner.locator(".stepcot-flag")).to_have_count(0)
-    expect(page.locator(".stepcot-note")).to_contain_text("process reward model trained on")
+    expect(page.locator("#image .stepcot-boxes i").first).to_be_visible()
+    expect(page.locator(".stepcot-winner .stepcot-flag")).to_have_count(0)
+    expect(page.locator(".stepcot-caveat")).to_contain_text("process reward model trained on")
 
 
 def test_a_photo_gets_an_answer_after_a_stop(page):
@@ -86,11 +91,10 @@ def test_a_saved_trace_is_masked_edited_audited_and_rolled_out(page):
     vase.locator("textarea").press("Enter")
     expect(page.locator(".stepcot-verdict")).to_contain_text("from $1.38 to $5.50")
     expect(page.locator("#cards .stepcot-doubtful")).to_contain_text("branched here")
-    expect(page.locator("#others .stepcot-idle")).to_contain_text("White vase is $6.13.")
+    expect(page.locator("#cards .stepcot-idle")).to_contain_text("White vase is $6.13.")
 
     steps = "1. Small candle is $7.51.\n2. White vase is $4.13.\n3. $7.51 - $4.13 = $3.38"
-    page.locator("#pasted textarea").fill(f"{steps}\nThe answer is $3.38")
-    page.locator("#audit").click()
+    check(page, f"{steps}\nThe answer is $3.38")
     expect(page.locator("#cards .stepcot-doubtful")).to_contain_text("$4.13")
     tab(page, "Rollouts")
     page.locator("#truth textarea, #truth input").fill("1.38")

@@ -1,5 +1,6 @@
 """Claims in anyone's wording, against the evidence; and what a trace makes of the findings."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -99,8 +100,14 @@ def test_an_unchecked_step_is_neutral_and_never_the_first_wrong(tmp_path):
     assert [node["checked"] for node in trace.nodes] == [False, False, True, False]
     assert trace.first_wrong == 3
     assert trace.tally[0]["best"] == pytest.approx(0.2 * 0.02 * 0.9)  # Without the remark.
-    assert cards_of(trace).count("stepcot-unchecked") == 2
-    assert "Checked: the image has “&lt;b&gt;Soup 6.50”." in cards_of(trace)
+    assert cards_of(trace).count('data-verdict="unchecked"') == 1
+    assert re.findall(r"</i> ([\w ]+)</span>", cards_of(trace))[1:] == [
+        "Remark",
+        "Unchecked",
+        "Contradicted",
+        "Follows a mistake",
+    ]
+    assert "Found: the image has “&lt;b&gt;Soup 6.50”." in cards_of(trace)
     trace.save(tmp_path / "again.json")
     assert Trace.load(tmp_path / "again.json").nodes == trace.nodes
 

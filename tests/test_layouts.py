@@ -228,9 +228,7 @@ def test_any_column_can_be_named_even_inside_an_object(read, tmp_path):
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
-        ({"images": ["a.png", "b.png"], "question": "Same?"}, "several images (2)"),
-        ({"image_1": "a.png", "image_2": "b.png", "question": "Same?"}, "several images (2)"),
-        ({"messages": chat([{"image": "a.png"}, {"image": URL}, {"text": "?"}])}, "several images"),
+        ({"images": ["a.png"] * 5, "question": "Same?"}, "It has 5 images"),
         (PLAIN | {"responses": ["3", "4"]}, "--column reasoning=responses.0"),
         (PLAIN | {"steps": [{"op": "add"}]}, "step is an object with the keys op"),
         (PLAIN | {"question": "<image>"}, "no question"),

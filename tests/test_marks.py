@@ -55,7 +55,7 @@ def test_steps_are_cut_whole_with_their_marks(tmp_path):
         (TRL | {"labels": [True, "maybe"]}, "'maybe' is none of"),
         (TRL | {"labels": None}, "no labels"),
         (TRL | {"completions": "text"}, "two lists"),
-        (BENCH | {"image": ["red.png", "red.png"]}, "several images"),
+        (BENCH | {"image": ["red.png"] * 5}, "at most 4"),
         (BENCH | {"image": ["gone.png"]}, "no image file 'gone.png'"),
     ],
 )

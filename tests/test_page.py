@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from explorer import (
     App,
     ask,
     card,
+    check,
     choose,
     colour_of,
     download,
@@ -73,7 +75,7 @@ def images(tmp_path_factory):
 @pytest.fixture(scope="module")
 def window(browser, app):
     """Loading the page costs more than most tests, so they share one."""
-    page = browser.new_page(reduced_motion="reduce")
+    page = browser.new_context(reduced_motion="reduce").new_page()
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto(app.url)
     yield page
@@ -234,7 +236,7 @@ def test_the_vote_the_rollouts_and_the_true_answer_follow_the_state(red):
     tab(red, "Vote")
     voters.fill("2")
     expect(verdict).to_contain_text("over 2 chains")
-    expect(red.locator("#rolled table")).to_have_count(0)
+    expect(red.locator("#rolled table")).to_have_count(1)
     red.locator("#lens").get_by_label("majority vote").check()
     expect(verdict).to_contain_text("majority vote over 2 chains")
     roll_out()
@@ -314,6 +316,7 @@ def test_choices_reach_the_model_and_heic_and_tiff_are_shown(page, tmp_path):
         upload(page, write_image(tmp_path, colour, suffix))
         settle(page)
         assert colour_of(page.evaluate(SEEN)["uploaded"]) == colour
+    unfold(page, "Settings", "#choices")
     page.locator("#choices textarea").fill("this | that")
     ask(page, "which")
     expect(page.locator("#cards .stepcot-problem")).to_contain_text("Choices: this | that")
@@ -373,9 +376,7 @@ def test_a_download_s_progress_is_shown_with_or_without_a_job(red, app, monkeypa
 
 def test_pasted_text_stays_text_and_the_saved_page_opens_offline(red, browser, tmp_path):
     odd = "So <img src=x> {{1+1}} ${1+1}."
-    unfold(red, "Audit reasoning, or open a trace", "#audit")
-    red.locator("#pasted textarea").fill(f"1. {odd}\nThe answer is 7")
-    red.locator("#audit").click()
+    check(red, f"1. {odd}\nThe answer is 7")
     expect(red.locator("#cards .stepcot-text").first).to_have_text(odd)
     (step := card(red, "So")).locator("textarea").fill(" ")
     step.get_by_text("Continue").click()
@@ -451,8 +452,34 @@ def test_the_results_tab_draws_an_uploaded_run(page):
     page.get_by_label("Sources of reward compared").check()
     expect(page.locator("#panels .legend").first).to_contain_text("peer-review")
     choose(page, "#add_run", *(ASSETS / "results" / "fast" / "coco").iterdir())
-    expect(page.locator("#panels .gtitle")).to_have_text(["upload 1 (n=80)"])
+    expect(page.locator("#panels .gtitle")).to_have_text([re.compile(r"coco.*yours.*n=80")])
+    choose(page, "#add_run", *(ASSETS / "results" / "fast" / "nlvr").iterdir())
+    expect(page.locator("#panels .gtitle")).to_have_count(2)
+    page.reload()
+    tab(page, "Results")
+    expect(page.locator("#panels .gtitle")).to_have_count(2)
+    for plot in page.locator("#panels .js-plotly-plot").all():
+        assert plot.evaluate("p => p.querySelector('svg').clientWidth <= p.clientWidth + 1")
     tab(page, "Explore")
+
+
+def test_a_second_tab_leaves_the_first_one_s_job_and_image_alone(red, app, tmp_path):
+    held(red, app, lambda: ask(red, "how"))
+    (second := red.context.new_page()).goto(app.url)
+    second.get_by_role("button", name="Balls: How many").click()
+    expect(second.locator(ANSWER)).to_have_text("4")
+    release(red, app)
+    assert colour_of(red.evaluate(SEEN)["uploaded"]) == "red"
+    tab(red, "Save")
+    assert Trace.load(download(red, "Save as JSON", tmp_path)).answer == "red how"
+    expect(red.locator("#recent")).to_contain_text("red balls")
+    second.close()
+
+
+def test_a_reload_keeps_an_unsent_edit(red):
+    card(red, "2 + 3").locator("textarea").fill("half typed")
+    red.reload()
+    expect(red.locator("#cards .stepcot-step[open] textarea")).to_have_value("half typed")
 
 
 def test_on_a_random_walk_the_result_belongs_to_the_question_shown(red, app, images, tmp_path):

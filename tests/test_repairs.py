@@ -155,7 +155,7 @@ def test_a_repair_is_stored_and_shown_with_what_the_model_wrote():
     tree = search(2).tree
     assert read_tree([node_dict(node) for node in tree]) == tree
     kept, repaired = (captions.check(chain.nodes[0]) for chain in tree.chains())
-    assert kept == "Checked: the image has 27."
+    assert kept == "Found: the image has 27."
     assert repaired == f"Repaired from the image: the model wrote “21” {kept}"
 
 

@@ -66,8 +66,8 @@ def test_chat_and_plain_completions_score_alike_on_their_own_image(doubter):
 
 
 def test_a_data_set_that_does_not_fit_is_named(doubter):
-    with pytest.raises(StepcotError, match="several images"):
-        rewards(doubter, [SOUND], images=[RED, BLUE])
+    with pytest.raises(StepcotError, match="1 to 4 images"):
+        rewards(doubter, [SOUND], images=[RED, BLUE] * 3)
     with pytest.raises(StepcotError, match="no column 'gold'"):
         rewards(doubter, [SOUND], {"answer_column": "gold"})
     with pytest.raises(StepcotError, match="one item for each completion"):

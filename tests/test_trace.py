@@ -55,7 +55,7 @@ def test_a_version_1_trace_opens_whole_and_saves_as_version_2(sample, name, tmp_
         assert node.pop("author", None) == ("67a2c4ba" if wrote else None)
         assert node.pop("verdict") == ("supported" if node["computed"] else "unchecked")
     assert all(node.pop("checked") == bool(node["computed"]) for node in saved["nodes"])
-    assert saved == json.loads(sample.read_text()) | {"version": 2}
+    assert saved == json.loads(sample.read_text()) | {"version": 2, "facts": []}
 
 
 def test_unknown_keys_are_ignored(tmp_path):

@@ -131,7 +131,7 @@ def test_a_pruned_search_says_what_it_pruned(tmp_path):
 def test_thousands_of_chains_all_vote_and_the_first_are_drawn(tmp_path):
     trace = trace_of(tmp_path, *([answer(str(n))] for n in range(3999)), [answer("3998")])
     outcome, html = outcome_of(trace), cards_of(trace)
-    assert trace.answer == "3998" and "and 3,991 other answers" in html
+    assert trace.answer == "3998"
     assert html.count("<details") == 128 == ballots(outcome).count("<tr><td>") - 8
     for text in (html, ballots(outcome), terminal.render(outcome, "", colour=False)):
         assert "Only 128 of the 3,999 distinct chains are shown" in text
@@ -212,10 +212,10 @@ def test_only_chains_that_look_alike_are_merged_and_the_vote_adds_up(tmp_path):
     assert "reward 0.20 to 0.50, 5 alike" in branches(outcome)
 
 
-def test_the_note_stands_once_between_the_answer_and_the_steps(tmp_path):
+def test_the_note_stands_once_after_the_chains(tmp_path):
     html = cards_of(replace(trace_of(tmp_path, GROUNDED, OTHER), _note="It cannot see."))
     before, after = html.split("It cannot see.")
-    assert "stepcot-answer" in before and "<details" not in before and "<details" in after
+    assert "stepcot-answer" in before and "<details" in before and "stepcot-step" not in after
 
 
 def test_a_user_s_tool_is_named_as_text(tmp_path):

@@ -25,6 +25,7 @@ from stepcot.app import fields, worker
 from stepcot.app.examples import recorded
 from stepcot.app.handlers import Explorer
 from stepcot.app.limits import PRIVATE, PUBLIC
+from stepcot.app.offers import read_offer
 from stepcot.app.rows import Rows
 from stepcot.app.site import ROUTE, Site
 from stepcot.app.turns import Ticket, Turns
@@ -76,10 +77,61 @@ def test_a_restart_keeps_everything_but_the_job(start, fake, tmp_path):
     assert "red why" not in json.dumps(Visitor(after.site, 1).do().page)
 
 
-def test_the_first_version_of_stored_work_opens(start, tmp_path):
-    shutil.copytree(SAMPLES / "visits-v1", tmp_path / "kept")
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_version_of_stored_work_opens(start, tmp_path, version):
+    shutil.copytree(SAMPLES / f"visits-v{version}", tmp_path / "kept")
     visitor = Visitor(start()).do()
     assert "red why" in visitor["lead"] and "marked wrong" in visitor["lead"]
+    assert visitor.page["fields"]["question"] == "why" and "red why" in visitor["recent"]
+
+
+def test_each_tab_has_its_own_work_through_a_restart(start, red, fake, tmp_path):
+    site = start()
+    first, second = Visitor(site).answer(red, "why"), Visitor(site, tab=1)
+    assert "red why" in second.do()["lead"]
+    fake.hold()
+    first.fill(question="how").do("ask")
+    second.send("upload", write_image(tmp_path, "blue")).fill(question="when").do("ask")
+    fake.free.set()
+    first.wait().click("mark", node=1, right=False)
+    again = start()
+    for place, answer in enumerate(["red how", "blue when"]):
+        visitor = Visitor(again, tab=place).do("save", value="trace.json")
+        assert json.loads(visitor.page["file"])["answer"] == answer
+        assert all(text in visitor["recent"] for text in ("red how", "blue when", "are marked"))
+
+
+def test_recent_questions_say_how_they_were_asked(start, red):
+    visitor = Visitor(start()).answer(red, "vary").fill(n=3, seed=7).do("ask").wait()
+    assert [entry.how.partition(", ")[2] for entry in visitor.state.shared.recent] == [
+        "3 chains, seed 7",
+        "8 chains",
+    ]
+
+
+def test_a_key_goes_to_its_server_and_is_written_nowhere(start, red, serve, tmp_path, monkeypatch):
+    mock, visitor = serve(), Visitor(start()).send("upload", red)
+    monkeypatch.setenv("STEPCOT_API_KEY", "the-owner-s")
+    visitor.do("connect", address=mock.url, key="s3cret").wait().fill(question="why", n=2)
+    assert 'stepcot-answer">31<' in visitor.do("ask").wait()["lead"]
+    assert mock.keys == {"Bearer s3cret"}
+    kept = b"".join(file.read_bytes() for file in tmp_path.glob("kept/*/*"))
+    saved = visitor.do("save", value="trace.html").page
+    assert b"s3cret" not in kept and "s3cret" not in json.dumps(saved)
+    stranger = Visitor(visitor.site, 1).send("upload", red).fill(question="why", model="big")
+    assert "no longer offered" in stranger.do("ask")["status"]
+
+
+def test_in_public_only_the_owner_s_models_can_be_chosen(fake, red, serve, monkeypatch):
+    listed, other = serve(), serve()
+    monkeypatch.setenv("STEPCOT_KEY_127_0_0_1", "the-owner-s")
+    explorer = Explorer(fake.reasoner, PUBLIC, offers=[read_offer(f"big@{listed.url}")])
+    visitor = Visitor(Site(explorer, {}, Rows(), None)).send("upload", red).fill(question="why")
+    assert "only the models that its owner" in visitor.do("connect", address=other.url)["status"]
+    assert "no longer offered" in visitor.fill(model=f"big@{other.url}").do("ask")["status"]
+    assert 'stepcot-answer">31<' in visitor.fill(model="big", n=1).do("ask").wait()["lead"]
+    assert listed.keys == {"Bearer the-owner-s"} and not other.fetched + other.requests
+    assert "127.0.0.1" not in json.dumps(visitor.do("save", value="trace.json").page)
 
 
 def test_work_expires_can_be_forgotten_and_never_locks_its_visitor_out(start, red, tmp_path):
@@ -116,7 +168,7 @@ def test_labels_outlast_the_recent_questions_and_hold_a_photo_once(start, tmp_pa
     visitor = Visitor(start(replace(PUBLIC, recent=2))).send("upload", photo)
     for number in range(6):
         visitor.fill(question=f"q{number}").do("ask").wait().click("mark", node=1, right=True)
-    assert [entry.question for entry in visitor.state.recent] == ["q5", "q4"]
+    assert [entry.question for entry in visitor.state.shared.recent] == ["q5", "q4"]
     text = visitor.do("save", value="labels.jsonl").page["file"]
     (file := tmp_path / "labels.jsonl").write_text(text)
     assert text.count("data:image") == 1 and 6 * len(text) > PUBLIC.label_bytes
@@ -266,7 +318,7 @@ def test_visitors_who_act_at_random_and_at_once_see_only_their_own_results(start
             lambda: visitor.do(rng.choice(["stop", "remove", "roll", "close"])),
             lambda: visitor.click(rng.choice(["branch", "mark", "select"]), node=1, leaf=1),
             lambda: visitor.do(
-                "recall", value=rng.choice([e.id for e in visitor.state.recent] or [0])
+                "recall", value=rng.choice([e.id for e in visitor.state.shared.recent] or [0])
             ),
             lambda: visitor.fill(voters=rng.randrange(4)),
             visitor.wait,
@@ -311,9 +363,9 @@ def test_the_ask_route_answers_and_shares_the_queue(app, red):
     fair = submit(other, "mine")
     assert "queue is full" in next(refused).result()[-1]
     app.model.free.set()
-    lead, chart, voters, rule, *rest = fair.result(60)
+    lead, chart, ballots, _tree, _facts, status = fair.result(60)
     assert 'stepcot-answer">red mine' in lead and chart["type"] == "plotly"
-    assert (voters["value"], rule, len(rest)) == (2, "best", 16)
+    assert "red mine" in ballots and not status
     assert [problem.question for problem in app.model.problems][:2] == ["first", "mine"]
     assert not app.folder.exists()
     for client in (hog, other):
@@ -339,7 +391,9 @@ def test_the_page_s_route_refuses_nonsense_and_gives_a_job_its_request(app, red)
             tokens.append(LocalContext.request.get().headers["x-ip-token"]) or p
         )
         Visitor(app.site).send("upload", red).fill(question="why")
-        http.post(ROUTE, json={"key": key, "action": {"do": "ask"}})
+        ask = {"key": key, "tab": key, "action": {"do": "ask"}}
+        assert http.post(ROUTE, content=json.dumps(ask)).status_code == 400  # As a form would.
+        http.post(ROUTE, json=ask)
         app.drain()
     assert tokens == ["mine"]
 

@@ -18,6 +18,7 @@ from stepcot.view.similarity import by_name, similarity_plot
 MAX_POINTS = 100
 
 _BATCH = 64
+_SPELLED = 6  # The most lines for which single chains are listed.
 
 
 def similarity(
@@ -77,14 +78,12 @@ def compare(
             row = {"name": name, "chains": len(own), "position": round(float(position), 2)}
             rows.append(row | {key: round(100 * value, 2) for key, value in spread.items()})
     found = _present(rows, "the closest step of the reference" if targets else "the conclusion")
-    first, *more = next(iter(lines.values()))
-    if not more:  # A single chain is shown step by step.
-        values = zip(first.steps, cosines(first), strict=True)
-        table = [
-            [f"{n}. {text}", f"{100 * value:.1f}"] for n, (text, value) in enumerate(values, 1)
-        ]
-        aim = "the reference" if targets else first.conclusion
-        found = replace(found, table=[["step", f"similarity to: {aim}"], *table])
+    for name, (first, *more) in lines.items() if len(lines) <= _SPELLED else ():
+        if not more:  # A single chain is shown step by step.
+            aim = "the reference" if targets else first.conclusion
+            values = enumerate(zip(first.steps, cosines(first), strict=True), 1)
+            steps = [[f"{n}. {text}", "", f"{100 * value:.1f}", ""] for n, (text, value) in values]
+            found = replace(found, table=[*found.table, [f"{name}, to: {aim}", "", "", ""], *steps])
     yield found
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.steps import ANSWER, MAX_STEP_CHARS, Step
+from stepcot.data.options import ReadOptions
 from stepcot.data.records import decode
 from stepcot.data.replies import read_replies, read_reply, reply_of
 from stepcot.runs import Run
@@ -85,8 +86,9 @@ def _read(source: Source) -> Iterator[Reasoning]:
     elif isinstance(source, Trace):
         picture, writer = picture_of(source), _writer(source)
         image = str(hash(picture.url)) if picture else source.question
-        for chain in outcome_of(source).voters:
-            yield replace(reasoning(chain.steps, source.question, image), writer=writer)
+        for chain in (outcome := outcome_of(source)).voters:
+            found = reasoning(chain.steps, source.question, image)
+            yield replace(found, writer=outcome.writer(chain) or writer)
     else:
         yield reasoning(steps_of(source))
 
@@ -103,9 +105,13 @@ def _read_file(file: Path) -> Iterator[Reasoning]:
     except OSError as error:
         raise StepcotError(f"{file} cannot be read: {error.strerror}.") from error
     if FORMAT.encode() in start.replace(b"\0", b"") or file.suffix.lower() in (".html", ".htm"):
-        yield from _read(Trace.load(file))
+        trace = Trace.load(file)
+        named = "model" in trace.settings or file.parent.name == "traces"
+        for one in _read(trace):
+            own = named or one.writer != _writer(trace)
+            yield one if own else replace(one, writer=file.stem, file=file)
     elif file.suffix.lower() in _TABLES:
-        for item in read_replies(file)[0]:
+        for item in read_replies(file, ReadOptions(images=False))[0]:
             if steps := read_reply(reply_of(item))[0]:
                 found = reasoning(steps, item.question, item.image_key)
                 yield replace(found, writer=item.model or file.stem, file=file)

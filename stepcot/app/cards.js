@@ -1,6 +1,12 @@
 // Runs once for a block of cards. Gradio provides `element` and `watch`.
-const opened = new Set();
-const drafts = new Map();
+// What is open and what is typed are kept in the tab's storage, and so outlast a reload.
+let kept = null;
+const memory = () => (kept ??= window.stepcot.stored("sessionStorage", "stepcot-cards") || { opened: {}, drafts: {} });
+
+function remember(part, card, value) {
+  memory()[part] = Object.fromEntries([...Object.entries(memory()[part]).slice(-200), [name(card), value]]);
+  window.stepcot.stored("sessionStorage", "stepcot-cards", kept);
+}
 
 function place(card) {
   return {
@@ -17,10 +23,11 @@ element.addEventListener("click", (event) => {
   if (!card || !card.querySelector(".stepcot-tools")) return;
   const button = event.target.closest("button");
   if (event.target.closest("summary")) {
-    if (card.open) return opened.delete(name(card));
-    opened.add(name(card));
+    remember("opened", card, !card.open);
     window.stepcot.send("select", place(card));
-  } else if (!button || event.detail > 1) {
+  } else if (!button) {
+    window.stepcot.send("select", place(card));
+  } else if (event.detail > 1) {
     return; // The second click of a double click asks for nothing more.
   } else if (button.dataset.mark) {
     const pressed = button.getAttribute("aria-pressed") === "true";
@@ -31,7 +38,7 @@ element.addEventListener("click", (event) => {
   }
 });
 
-element.addEventListener("input", (event) => drafts.set(name(event.target.closest(".stepcot-step")), event.target.value));
+element.addEventListener("input", (event) => remember("drafts", event.target.closest(".stepcot-step"), event.target.value));
 
 element.addEventListener("keydown", (event) => {
   if (event.target.matches("textarea") && event.key === "Enter" && !event.isComposing) {
@@ -45,7 +52,8 @@ watch("value", () => {
   for (const card of element.querySelectorAll(".stepcot-step")) {
     const box = card.querySelector("textarea");
     if (!box) continue;
-    card.open = opened.has(name(card));
-    box.value = drafts.get(name(card)) ?? box.dataset.text;
+    card.open = Boolean(memory().opened[name(card)]);
+    box.value = memory().drafts[name(card)] ?? box.dataset.text;
+    if (card.open) card.closest(".stepcot-fold")?.setAttribute("open", "");
   }
 });

@@ -10,14 +10,17 @@ from stepcot.app.recent import Entry
 from stepcot.core.picture import Picture
 from stepcot.core.steps import ANSWER, MAX_STEP_CHARS, Region
 from stepcot.core.tree import Chain, Node
+from stepcot.facts.fact import Fact
+from stepcot.facts.saved import MAX_CHARS
 from stepcot.trace import Trace, picture_of
 from stepcot.view.cards import frame
+from stepcot.view.facts import facts_table
 from stepcot.view.grounding import boxes
 from stepcot.view.markup import classes, escape
 
-CSS, CARDS_JS, FILES_JS, LINK_JS, PAD_JS = (
+CSS, CARDS_JS, FILES_JS, LINK_JS, PAD_JS, STAGE_JS = (
     files("stepcot.app").joinpath(name).read_text("utf-8")
-    for name in ("app.css", "cards.js", "files.js", "link.js", "pad.js")
+    for name in ("app.css", "cards.js", "files.js", "link.js", "pad.js", "stage.js")
 )
 LABELS_FILE = "labels.jsonl"
 
@@ -61,8 +64,9 @@ def mask_pad(picture: Picture | None, chain: Chain, selected: int | None) -> str
     buttons = f"<small>Box what a step used:</small>{''.join(offers)}"
     return frame(
         f'<div class="stepcot-tools">{buttons}</div>' if offers else "",
-        f'<figure class="stepcot-evidence stepcot-pad"><div data-regions="{json.dumps(regions)}">'
-        f"{boxes(regions)}</div><small><span>{escape(hint)}</span>Drag to draw a box.</small>"
+        '<figure class="stepcot-evidence stepcot-pad">'
+        f'<div class="stepcot-boxes" data-regions="{json.dumps(regions)}">{boxes(regions)}</div>'
+        f"<small><span>{escape(hint)}</span>Drag to draw a box.</small>"
         '</figure><div class="stepcot-tools">'
         f'<button data-act="part"{"" if regions else " disabled"}>Hide what is boxed</button>'
         '<button data-act="all">Hide the whole image</button></div>',
@@ -95,18 +99,30 @@ def item(
     )
 
 
-def image_box(picture: Picture | None) -> str:
-    inside = "<span>Drop an image here, paste one, or click to choose a file</span>"
-    tools = '<button data-act="paste">Paste</button>'
-    if picture:
-        inside = f'<img src="{escape(picture.url)}" alt="Your image. Click to choose another.">'
-        tools += '<button data-act="enlarge">Enlarge</button>'
-        tools += f'<button {_sends("remove", None)} aria-label="Remove Image">Remove</button>'
-    return frame(
-        '<div class="stepcot-drop"><label><input type="file" aria-label="Choose an image" '
-        f'accept="image/*,.heic,.heif,.avif,.tif,.tiff">{inside}</label>'
-        f'<div class="stepcot-tools"><small>Image</small><span>{tools}</span></div></div>'
+def facts(found: Sequence[Fact]) -> str:
+    def cell(name: str, text: str) -> str:
+        value = f'value="{escape(text)}" maxlength="{MAX_CHARS}"'
+        return f'<input name="{name}" aria-label="{name}" {value}>'
+
+    hint = "Point at a fact or at its box to see the other. To correct one, type and press Enter."
+    save = button("Download as CSV", "save", "facts.csv")
+    tools = f'<div class="stepcot-tools"><small>{hint}</small><span>{save}</span></div>'
+    return frame(tools * bool(found), facts_table(found, cell))
+
+
+def server_form() -> str:
+    """Its boxes are no fields of the state, so that the key is stored nowhere."""
+    boxes = (
+        ("address", "text", "Address", "Empty for Ollama, or http://localhost:8000/v1"),
+        ("key", "password", "Key", "Kept in the app's memory only"),
+        ("model", "text", "Model", "Empty for all that it lists"),
     )
+    labels = "".join(
+        f'<label><small>{title}</small><input name="{name}" type="{kind}" '
+        f'placeholder="{escape(hint)}" autocomplete="off"></label>'
+        for name, kind, title, hint in boxes
+    )
+    return frame(f'<form class="stepcot-tools">{labels}<button>Add its models</button></form>')
 
 
 def examples(traces: Mapping[str, Trace]) -> str:
@@ -129,7 +145,14 @@ def recent(entries: Sequence[Entry], shown_id: str | None, marked: str, saved: b
     if not entries:
         return ""
     items = "".join(
-        item("recall", e.id, e.question, e.answer or "no answer", e.thumbnail_url, e.id == shown_id)
+        item(
+            "recall",
+            e.id,
+            e.question,
+            f"{e.answer[:60] or 'no answer'} · {e.how}",
+            e.thumbnail_url,
+            e.id == shown_id,
+        )
         for e in entries
     )
     forget = button("Forget all", "forget", confirm="Delete your questions, images and marks?")

@@ -9,16 +9,21 @@ import gradio as gr
 
 from stepcot.analysis.measurement import Measurement
 from stepcot.app import controls, fields, labels
+from stepcot.app.documents import Upload
 from stepcot.app.recent import Entry
+from stepcot.app.stage import image_box
 from stepcot.app.state import STOPPED, Notice, Result, State
 from stepcot.core.picture import Picture
+from stepcot.evaluate.figures.records import Record
+from stepcot.facts.fact import Fact
 from stepcot.trace import Trace, chain_of, note_of, outcome_of, picture_of
 from stepcot.view import captions, cards, votes
 from stepcot.view.branches import branches
 from stepcot.view.chart import score_chart
 from stepcot.view.markup import escape
 
-WELCOME = "Upload or paste an image, or pick an example, and press Ask."
+DEFAULT, NO_RIVAL = "This app's model", "No other model"
+WELCOME = "Add an image or a PDF and ask about it, check another model's reply, or pick an example."
 RECORDED = "Recorded example: {model} gave this trace earlier. Press Ask to run the question now."
 WRITTEN = "Recorded example: these steps were given to a scorer, which only scored them."
 EARLIER = "The result below is for the earlier question that it names. Press Ask for the new one."
@@ -39,12 +44,15 @@ def sections(state: State, ahead: int, saved: bool, download: str = "") -> dict[
         top = _growing, growing, (state.progress or WAITING) if state.job else STOPPED
     elif result:
         key = labels.key_of(result.trace)
-        top = _cards, result.id, result.trace, {key: state.labels.get(key, {})}
+        top = _cards, result.id, result.trace, {key: state.shared.labels.get(key, {})}
     measured = result.measured if result else {}
     waiting = f"Waiting for the model, behind {ahead}…" if ahead else WAITING
-    count = len(labels.questions(state.labels))
+    count = len(labels.questions(state.shared.labels))
     return {
-        "image": (_image, state.picture),
+        "image": (_image, state.picture, state.uploads),
+        "replies": (_replies, tuple(bool(state.fields[name].strip()) for name in fields.REPLIES)),
+        "facts": (_facts, result and result.id, trace and trace.facts),
+        "runs": (_runs, len(state.shared.runs), state.shared.runs[:1]),
         "cards": top,
         "earlier": (_earlier, bool(drawn and not fields.asks_the_same(state.fields, drawn))),
         "vote": (_vote, trace, result and result.before),
@@ -54,7 +62,7 @@ def sections(state: State, ahead: int, saved: bool, download: str = "") -> dict[
         "compared": (_measured, measured.get("compared"), "compared", "similarity_plot"),
         "status": (_status, state.job and (download or state.progress or waiting), state.notice),
         "fetching": (_fetching, "" if state.job else download),
-        "kept": (_kept, state.recent, result and result.id, count, saved),
+        "kept": (_kept, state.shared.recent, result and result.id, count, saved),
     }
 
 
@@ -87,20 +95,45 @@ def chain_name(result: Result) -> str:
     return captions.chains(group) if group else "A pruned chain"
 
 
-def _image(picture: Picture | None) -> Parts:
-    return {"image": controls.image_box(picture)}
+def models(names: Sequence[str]) -> Parts:
+    own = [(name, name) for name in names]
+    return {
+        "model": gr.update(choices=[(DEFAULT, ""), *own]),
+        "rival": gr.update(choices=[(NO_RIVAL, ""), (DEFAULT, DEFAULT), *own], visible=bool(own)),
+    }
+
+
+def _image(picture: Picture | None, uploads: Sequence[Upload]) -> Parts:
+    return {"image": image_box(picture, uploads)}
+
+
+def _replies(filled: Sequence[bool]) -> Parts:
+    """There is always an empty box after the last reply."""
+    return {
+        name: gr.update(visible=any(filled[place:]))
+        for place, name in enumerate(fields.REPLIES[1:])
+    }
+
+
+def _facts(result_id: str | None, facts: Sequence[Fact] | None) -> Parts:
+    return {
+        "facts": controls.of_result(result_id, controls.facts(facts or ())) if result_id else ""
+    }
+
+
+def _runs(count: int, latest: Sequence[Record]) -> Parts:
+    """A change of this text has the Results tab drawn again."""
+    return {"uploaded": "".join(f"{count} {id(record)}" for record in latest)}
 
 
 def _welcome() -> Parts:
-    return {"lead": cards.frame(cards.message(WELCOME)), "others": ""}
+    return {"lead": cards.frame(cards.message(WELCOME))}
 
 
 def _growing(trace: Trace, status: str) -> Parts:
     outcome, picture = outcome_of(trace), picture_of(trace)
-    return {
-        "lead": cards.frame(cards.lead(outcome, note_of(trace), status), picture=picture),
-        "others": cards.frame(cards.others(outcome), picture=picture),
-    }
+    lead = cards.lead(outcome, "", status)
+    return {"lead": cards.frame(lead, picture=picture, beside=False)}
 
 
 def _cards(result_id: str, bare: Trace, marks: labels.Labels) -> Parts:
@@ -109,11 +142,7 @@ def _cards(result_id: str, bare: Trace, marks: labels.Labels) -> Parts:
     lead = cards.lead(outcome, note_of(trace), "Unfinished.", controls.card_tools)
     if source := _source(trace.settings):
         lead = controls.remark(source[:300], "recorded") + lead
-    drawn = {"lead": lead, "others": cards.others(outcome, controls.card_tools)}
-    return {
-        name: controls.of_result(result_id, cards.frame(html, picture=picture))
-        for name, html in drawn.items()
-    }
+    return {"lead": controls.of_result(result_id, cards.frame(lead, picture=picture, beside=False))}
 
 
 def _source(settings: Mapping[str, Any]) -> str:

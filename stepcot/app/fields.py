@@ -12,11 +12,14 @@ from stepcot.text.questions import choices_for
 from stepcot.trace import Trace, outcome_of
 
 SETTINGS = ("n", "select", "score", "temperature", "seed", "strategy")
+REPLIES = ("pasted", "pasted2", "pasted3", "pasted4")
+MODELS = ("model", "rival")  # Empty is the app's own model, and no rival.
 VOTE = ("voters", "rule", "chain_score")
 """These show the trace's own settings, so they are kept in it."""
 
 DEFAULTS: dict[str, Any] = {
-    **dict.fromkeys(("question", "choices", "pasted", "truth", "reference", "names", "search"), ""),
+    **dict.fromkeys(("question", "choices", *REPLIES, *MODELS), ""),
+    **dict.fromkeys(("truth", "reference", "names", "search"), ""),
     "n": Sampling.n,
     "select": Sampling.select,
     "score": "auto",
@@ -46,6 +49,12 @@ def sampling(form: Mapping[str, Any], limits: Limits) -> Sampling:
     n = whole("The number of chains", form["n"], 1, limits.chains)
     seed, heat = form["seed"] or 0, form["temperature"]
     return Sampling(n, seed, heat, form["strategy"], form["select"], form["score"])
+
+
+def replies(form: Mapping[str, Any]) -> dict[str, str]:
+    """Those that are filled in, or else the first, by their names."""
+    texts = {f"Reply {number}": form[name] for number, name in enumerate(REPLIES, 1)}
+    return {name: text for name, text in texts.items() if text.strip()} or {"Reply 1": ""}
 
 
 def choices(form: Mapping[str, Any]) -> tuple[str, ...]:

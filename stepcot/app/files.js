@@ -1,9 +1,9 @@
 // Files into the page and out of it, for link.js.
-async function sendFile(root, file) {
+async function sendFiles(root, files) {
   const body = new FormData();
-  body.append("files", file, file.name || "pasted");
+  for (const file of files) body.append("files", file, file.name || "pasted");
   const response = await fetch(`${root}/gradio_api/upload`, { method: "POST", body }).catch(async (error) => {
-    const readable = await file.slice(0, 1).arrayBuffer().then(() => true, () => false);
+    const readable = await Promise.all(files.map((file) => file.slice(0, 1).arrayBuffer())).then(() => true, () => false);
     if (readable) throw error; // Otherwise it is a folder, or was deleted, and the line is fine.
   });
   if (response && (response.status === 404 || response.status > 500)) throw new Error(response.statusText);
@@ -20,13 +20,16 @@ function download(name, text) {
 
 // This sees every file before Gradio does, which would word the limit in other units.
 function watchFiles(send, mostBytes) {
+  let add = false; // Whether the files that are being chosen join the image.
+
   function receive(event, files, isImage) {
     const large = [...files].find((file) => file.size > mostBytes);
     if (!large && !(isImage && files.length)) return;
     event.preventDefault();
     event.stopPropagation();
     if (large) send("refuse", { name: large.name });
-    else send("upload", { file: files[0] });
+    else send("upload", { sending: [...files].slice(0, 5), add: add && event.type === "change" });
+    add = false;
     if (event.type === "change") event.target.value = ""; // So that the same file can be chosen again.
   }
 
@@ -42,8 +45,10 @@ function watchFiles(send, mostBytes) {
   listen("click", async (event) => {
     if (!inBox(event)) return;
     const act = event.target.dataset.act;
-    if (act === "enlarge") document.querySelector("#image img").requestFullscreen?.();
-    if (event.target === document.fullscreenElement) document.exitFullscreen();
+    if (act === "choose" || act === "add") {
+      add = act === "add";
+      document.querySelector("#image input[type=file]").click();
+    }
     if (act !== "paste") return;
     const items = await (navigator.clipboard?.read() ?? Promise.resolve([])).catch(() => []);
     const kinds = items.flatMap((item) => item.types.map((type) => ({ item, type })));

@@ -1,6 +1,7 @@
 """What the app does with the model. Each action checks its input at once, and starts a job."""
 
-from collections.abc import Callable, Generator, Iterator
+import contextlib
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -9,23 +10,36 @@ from typing import TYPE_CHECKING, Any
 from stepcot.analysis.measurement import Measurement
 from stepcot.analysis.sources import by_writer, gather, reasoning
 from stepcot.app import fields
-from stepcot.app.drawing import chain_name
+from stepcot.app.documents import image_of
+from stepcot.app.drawing import DEFAULT, chain_name
 from stepcot.app.imports import read_imports
 from stepcot.app.limits import PRIVATE, Limits
-from stepcot.app.state import Change, Click, Job, State, answered, idle, revised, start
+from stepcot.app.offers import MAX_OFFERS, Offer, offers_at
+from stepcot.app.state import (
+    Change,
+    Click,
+    Job,
+    Notice,
+    State,
+    answered,
+    idle,
+    revised,
+    sharing,
+    start,
+)
 from stepcot.app.turns import Spare
 from stepcot.app.uploads import uploaded
 from stepcot.app.worker import Lend, Wanted, Worker
 from stepcot.core.errors import StepcotError
-from stepcot.core.images import load_image
 from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem, pose
 from stepcot.core.settings import whole
 from stepcot.core.steps import Steps
 from stepcot.core.tree import Tree
+from stepcot.facts.saved import corrected
 from stepcot.pipeline import Pipeline
 from stepcot.text.prose import read_chain
-from stepcot.trace import Trace, chain_of, node_of, outcome_of, picture_of, tree_of
+from stepcot.trace import Trace, chain_of, node_of, outcome_of, picture_of, side_by_side, tree_of
 from stepcot.view.captions import counted
 
 if TYPE_CHECKING:
@@ -35,44 +49,105 @@ Changes = Generator[Change, None, None]
 
 LOADING, LOOKING = "Loading the model…", "Looking at the image…"
 
+_CORRECTED = "The fact is corrected, and every chain has been checked again."
 _NO_IMAGE = "There is no image: upload one, or pick an example."
 _OF_THE_QUESTION = ("truth", "tolerance")  # Settings that hold for a trace's branches too.
 
 
 class Explorer:
     def __init__(
-        self, load: Callable[[], "Reasoner"], limits: Limits = PRIVATE, lend: Lend | None = None
+        self,
+        load: Callable[[], "Reasoner"],
+        limits: Limits = PRIVATE,
+        lend: Lend | None = None,
+        offers: Sequence[Offer] = (),
     ) -> None:
-        self.limits, self.worker = limits, Worker(load, limits.seconds, lend)
+        """`offers` are the models that its owner lists."""
+        self.limits, self.worker, self.offers = limits, Worker(load, limits.seconds, lend), offers
 
-    def ask(self, state: State, _: Click) -> State:
-        sampling = fields.sampling(state.fields, self.limits)
-        problem, picture = self._posed(state)
+    def names(self, state: State) -> tuple[str, ...]:
+        """Of the further models that a visitor can choose."""
+        return tuple(self._offers(state))
+
+    def find_ollama(self) -> None:
+        """Offer the models of this machine's Ollama, if it runs."""
+        with contextlib.suppress(StepcotError):
+            found = offers_at("ollama", attempts=1) if self.limits.addresses else []
+            self.offers = [*self.offers, *found]
+
+    def connect(self, state: State, click: Click) -> State:
+        if not self.limits.addresses:
+            raise StepcotError("This app offers only the models that its owner has listed.")
+        address, key, model = (str(click.get(k) or "").strip() for k in ("address", "key", "model"))
 
         def changes() -> Changes:
-            full = self._full(problem, state)
-            for event in self.worker.run(sampling.n, Pipeline.stream, full, sampling):
-                trace = replace(event.trace, _picture=picture)
-                if not trace.done:
-                    yield partial(replace, growing=trace, progress="Reasoning…")
+            found = offers_at(address or "ollama", key, model)
+
+            def finish(now: State) -> State:
+                said = Notice(f"{counted(len(found), 'model')} can now be chosen under Model.")
+                now = replace(idle(now, said), fields={**now.fields, "model": found[0].name})
+                return sharing(now, offers=(*now.shared.offers, *found)[-MAX_OFFERS:])
+
+            yield finish
+
+        request = address, key, model
+        return start(state, self._job("connect", request, "Asking the server…", changes(), False))
+
+    def ask(self, state: State, _: Click) -> State:
+        sampling, names = fields.sampling(state.fields, self.limits), [state.fields["model"]]
+        if (rival := state.fields["rival"]) not in ("", names[0] or DEFAULT):
+            names.append(rival)
+        models, (problem, picture) = [self._offer(state, n) for n in names], self._posed(state)
+
+        def changes() -> Changes:
+            full, traces = self._full(problem, state), {}
+            for model in models:
+                name = model.name if model else DEFAULT
+                for event in self.worker.run(model, sampling.n, Pipeline.stream, full, sampling):
+                    traces[name] = trace = replace(event.trace, _picture=picture)
+                    if not trace.done:
+                        progress = f"{name} is reasoning…" if models[1:] else "Reasoning…"
+                        yield partial(replace, growing=trace, progress=progress)
+            if models[1:]:
+                served = next(filter(None, models))
+                (trace,) = self.worker.run(served, 0, _compared, full, traces)
             yield partial(answered, trace=trace, limits=self.limits)
 
         empty = Trace(problem.question, problem.choices, {}, {}, Tree(), picture, "", done=False)
-        job = self._job("ask", (problem.question, problem.choices, sampling), LOOKING, changes())
+        request = problem.question, problem.choices, sampling, models
+        job = self._job("ask", request, LOOKING, changes(), None in models)
         return _scrolled(start(state, job, empty))
 
     def audit(self, state: State, _: Click) -> State:
-        steps = read_chain(state.fields["pasted"])
+        chains = {name: read_chain(text) for name, text in fields.replies(state.fields).items()}
         problem, picture = self._posed(state)
-        self.limits.check_steps(len(steps))
+        self.limits.check_steps(max(map(len, chains.values())))
 
         def changes() -> Changes:
-            (trace,) = self.worker.run(0, _audit, self._full(problem, state), steps)
+            (trace,) = self.worker.run(None, 0, _audit, self._full(problem, state), chains)
             trace = replace(trace, _picture=picture)
             yield lambda now: _scrolled(answered(now, trace, self.limits))
 
-        request, text = (problem.question, problem.choices, steps), counted(len(steps), "step")
-        return start(state, self._job("audit", request, f"Scoring {text}…", changes()))
+        request, count = (problem.question, problem.choices, chains), sum(map(len, chains.values()))
+        progress = f"Checking {counted(count, 'step')}…"
+        return start(state, self._job("audit", request, progress, changes()))
+
+    def correct(self, state: State, click: Click) -> State:
+        if not state.clicked(click):
+            return state
+        before, index = state.needed().trace, click.get("fact")
+        texts = {name: click.get(name) for name in ("row", "column", "value")}
+        corrected(before.facts, index, **texts)
+        for chain in tree_of(before).chains():
+            self._checked(before, chain.nodes[-1].id)
+
+        def changes() -> Changes:
+            (trace,) = self.worker.run(None, 0, Pipeline.correct, before, index, **texts)
+            trace = replace(trace, _picture=picture_of(before))
+            yield lambda now: revised(idle(now, Notice(_CORRECTED)), trace, self.limits)
+
+        job = self._job("correct", (index, texts), "Checking every chain again…", changes())
+        return start(state, job)
 
     def branch(self, state: State, click: Click) -> State:
         if not state.clicked(click):
@@ -80,6 +155,7 @@ class Explorer:
         before, options = state.needed().trace, asdict(fields.sampling(state.fields, self.limits))
         del options["select"], options["chain_score"]  # The trace keeps its own.
         request = self._checked(before, click.get("node")), click.get("text")
+        model = self._offer(state, state.fields["model"])
 
         def finish(now: State, grown: Trace) -> State:
             """The vote may have been changed meanwhile."""
@@ -93,13 +169,17 @@ class Explorer:
             return _scrolled(revised(idle(now), trace, self.limits))
 
         def changes() -> Changes:
-            events = self.worker.run(options["n"], Pipeline.branch, before, *request, **options)
+            events = self.worker.run(
+                model, options["n"], Pipeline.branch, before, *request, **options
+            )
             for event in events:
                 count = len(tree_of(event.trace).nodes) - len(tree_of(before).nodes)
                 yield _progress(f"Going on from that step: {counted(count, 'new step')}…")
             yield partial(finish, grown=event.trace)
 
-        job = self._job("branch", (request, options), "Going on from that step…", changes())
+        job = self._job(
+            "branch", (request, options), "Going on from that step…", changes(), not model
+        )
         return start(state, job)
 
     def mask(self, state: State, click: Click) -> State:
@@ -107,7 +187,7 @@ class Explorer:
             return state
         result = state.needed()
         request = self._checked(result.trace, result.leaf), click.get("regions")
-        found = self.worker.run(0, Pipeline.mask, result.trace, *request)
+        found = self.worker.run(None, 0, Pipeline.mask, result.trace, *request)
         changes = _measure(found, "masked", f"{chain_name(result)}. ")
         return start(state, self._job("masked", request, "Masking…", changes))
 
@@ -117,9 +197,11 @@ class Explorer:
         leaf = self._checked(result.trace, result.leaf)
         request = leaf, state.fields["truth"], count, sampling.seed, sampling.temperature
         chains = count * len(chain_of(result.trace, leaf).nodes)
-        found = self.worker.run(chains, Pipeline.rollouts, result.trace, *request)
+        model = self._offer(state, state.fields["model"])
+        found = self.worker.run(model, chains, Pipeline.rollouts, result.trace, *request)
         changes = _measure(found, "rolled", f"{chain_name(result)}. ")
-        return start(state, self._job("rolled", request, "Rolling out from the question…", changes))
+        progress = "Rolling out from the question…"
+        return start(state, self._job("rolled", request, progress, changes, not model))
 
     def compare(self, state: State, click: Click) -> State:
         result, files = state.needed(), uploaded(click.get("files"))
@@ -138,18 +220,23 @@ class Explorer:
             yield from similarity.compare(lines, reference or None)
 
         request, changes = (result.leaf, reference, files, names), _measure(found(), "compared", "")
-        return start(state, self._job("compared", request, "Loading the sentence model…", changes))
+        progress, waits = "Loading the sentence model…", self.worker.loading
+        return start(state, self._job("compared", request, progress, changes, waits))
 
     def head_start(self, state: State) -> Spare | None:
         """What can be done for the image while its visitor types. A fork's caches do not last."""
-        picture, original = state.picture, state.original
-        if picture is None or self.worker.forks:
+        picture, uploads = state.picture, state.uploads
+        if picture is None or self.worker.forks or state.fields["model"]:
             return None
-        return partial(self.worker.prepare, lambda: load_image(original or picture.image))
+        return partial(self.worker.prepare, lambda: image_of(uploads) if uploads else picture.image)
 
-    def _job(self, kind: str, request: object, progress: str, changes: Changes) -> Job:
+    def _job(
+        self, kind: str, request: object, progress: str, changes: Changes, own: bool = True
+    ) -> Job:
+        """`own` is whether it needs the app's own model."""
+
         def run(wanted: Wanted) -> Changes:
-            if self.worker.reasoner is None and (kind != "compared" or self.worker.loading):
+            if self.worker.reasoner is None and own:
                 yield _progress(LOADING)
                 self.worker.ready(wanted)
             yield _progress(progress)
@@ -157,6 +244,17 @@ class Explorer:
                 yield from changes
 
         return Job(kind, request, run)
+
+    def _offers(self, state: State) -> dict[str, Offer]:
+        return {offer.name: offer for offer in (*self.offers, *state.shared.offers)}
+
+    def _offer(self, state: State, name: str) -> Offer | None:
+        """None is the app's own model."""
+        if name not in ("", DEFAULT, *(offers := self._offers(state))):
+            raise StepcotError(
+                f"{name[:80]} is no longer offered: choose a model, or add it again."
+            )
+        return offers.get(name)
 
     def _posed(self, state: State) -> tuple[Problem, Picture]:
         if state.picture is None:
@@ -167,9 +265,14 @@ class Explorer:
 
     def _full(self, problem: Problem, state: State) -> Problem:
         """With all the upload's pixels, unless a fork would send them back with every event."""
-        if self.worker.forks or not state.original:
+        if not state.uploads:
             return problem
-        return replace(problem, image=load_image(state.original))
+        full = image_of(state.uploads)
+        return (
+            problem
+            if self.worker.forks and full.size != problem.image.size
+            else replace(problem, image=full)
+        )
 
     def _checked(self, trace: Trace, node_id: Any) -> int:
         """An opened trace may have been made under looser limits."""
@@ -199,5 +302,10 @@ def _scrolled(state: State) -> State:
     return replace(state, scrolls=state.scrolls + 1)
 
 
-def _audit(pipeline: Pipeline, problem: Problem, steps: Steps) -> Trace:
-    return pipeline.auditor.audit(problem, steps)
+def _audit(pipeline: Pipeline, problem: Problem, chains: Mapping[str, Steps]) -> Trace:
+    return pipeline.auditor.audit_all(problem, chains)
+
+
+def _compared(pipeline: Pipeline, problem: Problem, traces: Mapping[str, Trace]) -> Trace:
+    """All models' chains are scored by the verifier, so that their scores can be compared."""
+    return side_by_side({n: pipeline.auditor.rescored(problem, t) for n, t in traces.items()})

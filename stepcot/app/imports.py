@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from stepcot.analysis.sources import Reasoning, gather, text_reasoning
+from stepcot.analysis.sources import Reasoning, gather
 from stepcot.core.errors import StepcotError
 from stepcot.evaluate.figures.catalogue import PLOTS, draw
 from stepcot.evaluate.figures.records import FILES, Record, read_record
@@ -32,7 +32,7 @@ def read_trace(file: Path) -> Trace:
 
 
 def read_imports(files: Sequence[Path], names: str) -> list[Reasoning]:
-    """The chains in traces and texts. `names` has a line for each file, which names its writer."""
+    """The chains in traces, files of replies and texts. `names` names each file's writer."""
     if len(files) > MAX_FILES:
         raise StepcotError(f"There are more files than the limit of {MAX_FILES}.")
     given = [line.strip()[:60] for line in names.rstrip().splitlines()]
@@ -40,13 +40,13 @@ def read_imports(files: Sequence[Path], names: str) -> list[Reasoning]:
         raise StepcotError("There are more names than files: give one line for each file.")
     found = []
     for file, name in itertools.zip_longest(files, given):
-        saved = file.suffix.lower() in (".json", ".html", ".htm")
-        own = gather(read_trace(file)) if saved else [text_reasoning(file)]
+        with known_as(file):
+            own = gather(file)
         found += [replace(one, writer=name, file=None) if name else one for one in own]
     return found
 
 
-def read_run(files: Sequence[Path], name: str) -> Record:
+def read_run(files: Sequence[Path]) -> Record:
     """A run from some of its files. It is drawn once, so that a damaged one is refused here."""
     if "run.json" not in (file.name for file in files):
         raise StepcotError(f"Choose these files of a run folder together: {', '.join(FILES)}.")
@@ -54,7 +54,10 @@ def read_run(files: Sequence[Path], name: str) -> Record:
         for file in (file for file in files if file.name in FILES):
             shutil.copyfile(file, Path(folder) / file.name)
         with known_as(Path(folder), "the upload"):
-            record = read_record(Path(folder), name)
+            record = read_record(Path(folder), "the upload")
     if not [plot for plot in PLOTS if draw(plot, [record]).panels]:
         raise StepcotError(f"That run holds nothing to draw. Its files are {', '.join(FILES)}.")
-    return record
+    data = Path(str(record.summary.get("data", record.kind))).stem
+    adapter = record.adapter if record.kind == "eval" and record.adapter != "none" else ""
+    model = adapter or str(record.settings.get("model", "")).rpartition("/")[2]
+    return replace(record, name=", ".join(filter(None, (data[:40], model[:40]))) + " (yours)")

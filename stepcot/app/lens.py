@@ -25,6 +25,8 @@ def count_field(wiring: Wiring, name: str, label: str, most: int, **options: Any
 
 def lens(wiring: Wiring, limits: Limits) -> None:
     with wiring.add("lens", gr.Column(visible=False)), gr.Tabs(elem_id="lens"):
+        with gr.Tab("What stepcot read"):
+            wiring.html("facts")
         with gr.Tab("Scores"):
             _plot(wiring, "chart", visible=True)
         with gr.Tab("Vote"):
@@ -66,7 +68,7 @@ def _similarity(wiring: Wiring) -> None:
     with gr.Accordion("Compare with other chains", open=False):
         label = "A reference chain, in place of the conclusion"
         wiring.field("reference", gr.Textbox, label=label, lines=3)
-        label = "Saved traces, or text files of one chain each"
+        label = "Saved traces, files of replies, or text files of one chain each"
         files = gr.File(label=label, file_count="multiple", interactive=True, elem_id="imports")
         label = "Names for those files, one on each line"
         hint = "Files of one name share a curve. Empty: the file's or its model's"

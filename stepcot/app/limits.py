@@ -28,6 +28,7 @@ class Limits:
     recent_bytes: int = 100_000_000  # as far as they fit in this.
     kept_seconds: int = 30 * _DAY  # From a visitor's last visit.
     stored_bytes: int | None = None  # For all visitors together.
+    addresses: bool = True  # Whether a visitor may name a server.
     folder: str = "app"  # In the cache. Each has its own, since it deletes by its own limits.
 
     def __str__(self) -> str:
@@ -79,5 +80,6 @@ PUBLIC = Limits(
     recent_bytes=15_000_000,
     kept_seconds=_DAY,
     stored_bytes=2_000_000_000,
+    addresses=False,
     folder="app-public",
 )

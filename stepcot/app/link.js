@@ -15,6 +15,7 @@ function stored(area, name, value) {
 }
 
 const key = stored("localStorage", "stepcot-key") || stored("localStorage", "stepcot-key", randomId());
+let tab = stored("sessionStorage", "stepcot-tab") || stored("sessionStorage", "stepcot-tab", randomId());
 const outbox = stored("sessionStorage", "stepcot-outbox") || [];
 const known = setup.fields; // What each field holds, so that drawing one is not taken for typing.
 let served = {};
@@ -25,7 +26,7 @@ let stale = false;
 let wake = () => {};
 
 function keepOutbox() {
-  stored("sessionStorage", "stepcot-outbox", outbox.filter((action) => !action.file));
+  stored("sessionStorage", "stepcot-outbox", outbox.filter((action) => !action.sending && action.do !== "connect"));
 }
 
 function send(name, data = {}) {
@@ -54,16 +55,16 @@ function vouched() {
 }
 
 async function exchange(action) {
-  if (action?.file) {
+  if (action?.sending) {
     say("Uploading…");
-    action.files = await sendFile(root, action.file);
-    delete action.file;
+    action.files = await sendFiles(root, action.sending);
+    delete action.sending;
   }
-  const slow = ["ask", "audit", "branch", "mask", "roll"].includes(action?.do);
+  const slow = ["ask", "audit", "branch", "mask", "roll", "correct"].includes(action?.do);
   const response = await fetch(root + setup.route, {
     method: "POST",
     headers: { "Content-Type": "application/json", "x-gradio-user": "app", ...(slow && (await vouched())) },
-    body: JSON.stringify({ key, have, action }),
+    body: JSON.stringify({ key, tab, have, action }),
     signal: AbortSignal.timeout(action ? 120_000 : 30_000),
   });
   // Sending the same again would fail again.
@@ -98,6 +99,7 @@ async function draw(page) {
       trigger("apply");
     });
     clearInterval(again);
+    setTimeout(() => restage(page.parts), 60);
   }
   have = page.have;
   served = page.fields;
@@ -117,7 +119,17 @@ function say(text) {
   if (props.value !== html) props.value = html;
 }
 
+// A duplicated tab comes with the name of the first, which holds a lock on it for as long as it lives.
+function claim(name) {
+  return new Promise((resolve) => {
+    if (!navigator.locks) return resolve(true);
+    const hold = () => (resolve(true), new Promise(() => {}));
+    navigator.locks.request(`stepcot-${name}`, { signal: AbortSignal.timeout(700) }, hold).catch((error) => resolve(error.name !== "TimeoutError"));
+  });
+}
+
 async function run() {
+  if (!(await claim(tab))) await claim((tab = stored("sessionStorage", "stepcot-tab", randomId())));
   for (;;) {
     const action = outbox[0];
     let pause = 1000;
@@ -143,7 +155,7 @@ async function run() {
   }
 }
 
-// Another tab may have moved on, or this page may be back from the browser's history.
+// Another tab may have marked a step, or this page may be back from the browser's history.
 for (const name of ["focus", "online", "pageshow", "visibilitychange"]) {
   addEventListener(name, () => {
     stale = true;
@@ -169,6 +181,7 @@ document.addEventListener(
   true,
 );
 
-window.stepcot = { send, fill, take };
+window.stepcot = { send, fill, take, stored, key };
+watchStage(send);
 watchFiles(send, setup.fileBytes);
 run();

@@ -1,14 +1,13 @@
 """The Results tab: charts of the shipped runs, the operator's, and any that a visitor uploads."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
-from stepcot.app.imports import read_run
+from stepcot.app.wiring import Wiring
 from stepcot.core.errors import StepcotError
 from stepcot.evaluate.figures.catalogue import PLOTS, draw, shipped_similarity
 from stepcot.evaluate.figures.records import FILES, Record
@@ -18,11 +17,13 @@ from stepcot.view.interactive import figures
 from stepcot.view.similarity import similarity_plot
 
 _PANELS = 12
-_UPLOADS = 8
 _SIMILARITY = "similarity"
 
 
-def results(tab: gr.Tab, given: Sequence[Record]) -> None:
+def results(
+    tab: gr.Tab, wiring: Wiring, given: Sequence[Record], runs_of: Callable[[str], Sequence[Record]]
+) -> None:
+    """`runs_of` gives a visitor's uploads, by their key."""
     shipped = functools.cache(lambda chart: shipped_records(chart) if chart in PLOTS else [])
 
     def known(chart: str, uploaded: Sequence[Record]) -> dict[str, Record]:
@@ -34,8 +35,8 @@ def results(tab: gr.Tab, given: Sequence[Record]) -> None:
             named[name] = replace(record, name=name)
         return named
 
-    def show(chart: str, chosen: Sequence[str], uploaded: Sequence[Record]) -> list[Any]:
-        drawn = []
+    def show(chart: str, chosen: Sequence[str], key: str) -> list[Any]:
+        drawn, uploaded = [], runs_of(key)
         try:
             records = known(chart, uploaded)
             if chart == _SIMILARITY:
@@ -52,28 +53,24 @@ def results(tab: gr.Tab, given: Sequence[Record]) -> None:
         shown = [*drawn, *[None] * _PANELS][:_PANELS]
         return [cards.frame(note), *(gr.update(value=f, visible=f is not None) for f in shown)]
 
-    def offer(chart: str, uploaded: Sequence[Record]) -> list[Any]:
+    def offer(chart: str, key: str) -> list[Any]:
         """The runs that have this chart. Where the visitor's own do, only they are chosen."""
+        uploaded = runs_of(key)
         try:
             records, count = known(chart, uploaded), len(uploaded) + len(given)
         except StepcotError:
-            return [gr.skip(), *show(chart, [], uploaded)]  # That names the missing run.
+            return [gr.skip(), *show(chart, [], key)]  # That names the missing run.
         own = [name for name in list(records)[:count] if _has(chart, records[name])]
         names = own + list(records)[count:]
         chosen = own or names
         menu = gr.update(choices=names, value=chosen, visible=chart != _SIMILARITY)
-        return [menu, *show(chart, chosen, uploaded)]
+        return [menu, *show(chart, chosen, key)]
 
-    def add(files: Sequence[str], chart: str, uploaded: Sequence[Record]) -> list[Any]:
-        try:
-            if len(uploaded) >= _UPLOADS:
-                raise StepcotError(f"The limit is {_UPLOADS} runs: reload the page to add others.")
-            record = read_run(list(map(Path, files)), f"upload {len(uploaded) + 1}")
-        except StepcotError as error:
-            failed = cards.frame(cards.message(str(error), error=True))
-            return [uploaded, chart, gr.skip(), failed, *[gr.skip()] * _PANELS]
-        chart = next(name for name in (chart, *PLOTS) if _has(name, record))
-        return [[*uploaded, record], chart, *offer(chart, [*uploaded, record])]
+    def added(chart: str, key: str) -> list[Any]:
+        """With a chart that the latest upload has."""
+        latest = runs_of(key)[:1]
+        chart = next((n for record in latest for n in (chart, *PLOTS) if _has(n, record)), chart)
+        return [chart, *offer(chart, key)]
 
     titles = [(plot([]).title, name) for name, plot in PLOTS.items()]
     titles.append((similarity_plot([]).title, _SIMILARITY))
@@ -87,12 +84,16 @@ def results(tab: gr.Tab, given: Sequence[Record]) -> None:
         ]
     label = f"Add a run: choose its {', '.join(FILES[:-1])} and {FILES[-1]}"
     upload = gr.UploadButton(label, file_count="multiple", size="md", elem_id="add_run")
-    uploaded = gr.State([], time_to_live=3600)
+    wiring.on([upload.upload], "add_run", upload)
+    uploaded = wiring.add("uploaded", gr.Textbox(visible="hidden"))
     quiet: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
-    quiet["trigger_mode"] = "always_last"
-    gr.on([tab.select, chart.input], offer, [chart, uploaded], [runs, note, *panels], **quiet)
-    runs.input(show, [chart, runs, uploaded], [note, *panels], **quiet)
-    upload.upload(add, [upload, chart, uploaded], [uploaded, chart, runs, note, *panels], **quiet)
+    quiet["trigger_mode"], shown = "always_last", [note, *panels]
+    # The page puts the visitor's key in the place of the last input.
+    quiet["js"] = "(...given) => [...given.slice(0, COUNT), window.stepcot.key]"
+    one, two = (quiet | {"js": quiet["js"].replace("COUNT", count)} for count in "12")
+    gr.on([tab.select, chart.input], offer, [chart, uploaded], [runs, *shown], **one)
+    runs.input(show, [chart, runs, uploaded], shown, **two)
+    uploaded.change(added, [chart, uploaded], [chart, runs, *shown], **one)
 
 
 def _has(chart: str, record: Record) -> bool:

@@ -18,9 +18,10 @@ from starlette.responses import Response
 from stepcot.app import drawing, edits
 from stepcot.app.handlers import LOADING, LOOKING, Explorer
 from stepcot.app.rows import Rows
-from stepcot.app.state import Click, Notice, State, idle, stop, with_picture
-from stepcot.app.visit import Visit, Visits, notice_of
+from stepcot.app.state import Click, Notice, State, idle, sharing, stop, with_picture
+from stepcot.app.visit import Tab, Visit, Visits, notice_of
 from stepcot.core import downloads
+from stepcot.evaluate.figures.records import Record
 from stepcot.trace import Trace
 
 ROUTE = "/stepcot/sync"
@@ -42,6 +43,8 @@ class Site:
         quick: dict[str, Callable[..., State]] = {
             "fill": edits.fill,
             "upload": edits.upload,
+            "page": edits.turn_page,
+            "add_run": edits.add_run,
             "refuse": edits.refuse,
             "load": edits.load,
             "example": partial(edits.open_example, traces=list(examples.values())),
@@ -59,13 +62,20 @@ class Site:
             "mask": explorer.mask,
             "roll": explorer.roll_out,
             "compare": explorer.compare,
+            "correct": explorer.correct,
+            "connect": explorer.connect,
             "stop": lambda state, _: stop(state),
             "close": lambda state, _: state,  # Any action takes the notice away.
             "remove": lambda state, _: with_picture(state, None),
             "unpasted": lambda state, _: replace(state, notice=Notice(_NOT_PASTED, error=True)),
-            "unlabel": lambda state, _: replace(state, labels={}),
-            "forget": lambda state, _: State(),
+            "unlabel": lambda state, _: sharing(state, labels={}),
         }
+
+    def runs_of(self, key: object) -> tuple[Record, ...]:
+        """Those that a visitor has uploaded."""
+        return (
+            self.visits.of(key).shared.runs if isinstance(key, str) and _KEY.fullmatch(key) else ()
+        )
 
     async def respond(self, request: Request) -> Response:
         body = b""
@@ -76,8 +86,12 @@ class Site:
             message = json.loads(body)
             key, action = message["key"], dict(message.get("action") or {})
             have = dict(message.get("have") or {})
-            known = not action or action["do"] == "save" or action["do"] in self._actions
-            if not (_KEY.fullmatch(key) and known):
+            known = not action or action["do"] in ("save", "forget", *self._actions)
+            # Another site's page cannot send this type without asking, and Gradio refuses it then.
+            ours = request.headers.get("content-type", "").startswith("application/json")
+            if not (
+                _KEY.fullmatch(key) and _KEY.fullmatch(tab := message["tab"]) and known and ours
+            ):
                 raise ValueError
         except (ValueError, KeyError, TypeError, RecursionError, ClientDisconnect):
             return Response(status_code=400)
@@ -85,39 +99,46 @@ class Site:
         LocalContext.request.set(gr.Request(request))
         LocalContext.blocks.set(request.app.get_blocks())
         address = request.client.host if request.client else ""
-        reply = await run_in_threadpool(self.sync, key, action, have, address)
+        reply = await run_in_threadpool(self.sync, key, tab, action, have, address)
         return Response(reply, media_type="application/json")
 
-    def sync(self, key: str, action: Click, have: Mapping[str, str], address: str = "") -> str:
+    def sync(
+        self, key: str, name: str, action: Click, have: Mapping[str, str], address: str = ""
+    ) -> str:
+        """`key` is the visitor's, and `name` that of their tab."""
         visit, reply = self.visits.of(key), {}
+        tab = visit.tab(name)
 
         def save(state: State) -> State:
             reply["file"] = edits.download(state, action.get("value"))
             return state
 
         if action.get("do") == "save":
-            visit.act(save)
+            tab.act(save)
+        elif action.get("do") == "forget":
+            visit.forget()
         elif action:
             act = self._actions[action["do"]]
-            visit.act(lambda state: act(state, action), address, str(action.get("id", ""))[:64])
+            tab.act(lambda state: act(state, action), address, str(action.get("id", ""))[:64])
         try:
-            changes = self._changes(visit, have)
+            changes = self._changes(visit, tab, have)
         except Exception as error:  # A result that cannot be drawn must not lock its visitor out.
             notice = notice_of(error)
-            visit.act(lambda state: replace(idle(state, notice), result=None))
-            changes = self._changes(visit, {})
+            tab.act(lambda state: replace(idle(state, notice), result=None))
+            changes = self._changes(visit, tab, {})
         return json.dumps(changes | reply, default=_plot)
 
-    def _changes(self, visit: Visit, have: Mapping[str, str]) -> dict[str, Any]:
-        state, ahead = visit.look()
-        if state.job and not state.progress and visit.has_head_start:
+    def _changes(self, visit: Visit, tab: Tab, have: Mapping[str, str]) -> dict[str, Any]:
+        state, ahead = tab.look()
+        if state.job and not state.progress and tab.has_head_start:
             state = replace(state, progress=LOADING if self.explorer.worker.loading else LOOKING)
         download = downloads.progress()
         wanted = drawing.sections(state, ahead, visit.saved, download)
+        wanted["models"] = drawing.models, self.explorer.names(state)
         if self.rows:
             listing = state.fields["filter"], state.fields["search"], state.first_row
             wanted["rows"] = self.rows.draw, *listing
-        parts, stamps = drawing.changed(wanted, visit.drawn, have)
+        parts, stamps = drawing.changed(wanted, tab.drawn, have)
         again = _LOADING_MS if download or self.explorer.worker.loading else None
         if state.job:
             again = _RUNNING_MS if state.progress or not ahead else _WAITING_MS

@@ -1,4 +1,4 @@
-"""All that the app knows of one visitor. The page is drawn from this and from nothing else.
+"""All that the app knows of one tab. The page is drawn from this and from nothing else.
 
 An image, the result shown and the running job always belong together: whatever replaces one of them
 ends the others.
@@ -10,27 +10,44 @@ from typing import Any
 
 from stepcot.analysis.measurement import Measurement
 from stepcot.app import fields
+from stepcot.app.documents import Upload
 from stepcot.app.labels import Labels, adopt, unmarked
 from stepcot.app.limits import Limits
+from stepcot.app.offers import Offer
 from stepcot.app.recent import Entry, entry_of, remember
 from stepcot.core.errors import StepcotError
 from stepcot.core.picture import Picture
-from stepcot.trace import Trace, chain_of, outcome_of, picture_of
+from stepcot.evaluate.figures.records import Record
+from stepcot.trace import Trace, chain_of, outcome_of, picture_of, tree_of
 
 STOPPED = "Stopped."
-MEASUREMENTS = ("masked", "rolled", "compared")  # Kinds of jobs, and the names of what they give.
 
 Click = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class Result:
-    id: str  # That of its entry among the recent questions. A click names it.
+    entry: Entry  # As it is kept among the recent questions.
     trace: Trace  # Without marks, which belong to the question and outlast a trace.
     leaf: int  # Of the selected chain.
     node: int | None = None  # The card that was opened last.
     before: Trace | None = None  # What a branch or a new vote started from.
     measured: Mapping[str, Measurement] = field(default_factory=dict)
+
+    @property
+    def id(self) -> str:
+        """A click names it."""
+        return self.entry.id
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What all of a visitor's tabs have in common."""
+
+    labels: Labels = field(default_factory=dict)
+    recent: tuple[Entry, ...] = ()  # The latest first.
+    offers: tuple[Offer, ...] = ()  # Of the servers that they have named.
+    runs: tuple[Record, ...] = ()  # Those that they have uploaded.
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +69,7 @@ class Notice:
 @dataclass(frozen=True, eq=False)
 class State:
     picture: Picture | None = None
-    original: bytes = b""  # The upload, if the picture is a smaller copy of it.
+    uploads: tuple[Upload, ...] = ()  # Unless the picture holds all that they do.
     refusal: str = ""  # Why the last upload is not the picture.
     fields: Mapping[str, Any] = field(default_factory=fields.DEFAULTS.copy)
     result: Result | None = None
@@ -60,8 +77,7 @@ class State:
     job: Job | None = None
     progress: str = ""  # Empty while the job waits.
     notice: Notice | None = None
-    labels: Labels = field(default_factory=dict)
-    recent: tuple[Entry, ...] = ()  # The latest first.
+    shared: Shared = Shared()
     first_row: int = 0  # Of the runs' rows that are listed.
     scrolls: int = 0  # Counts the times that the page should have brought the cards into view.
 
@@ -82,6 +98,10 @@ class State:
 Change = Callable[[State], State]
 
 
+def sharing(state: State, **changes: Any) -> State:
+    return replace(state, shared=replace(state.shared, **changes))
+
+
 def idle(state: State, notice: Notice | None = None) -> State:
     return replace(state, job=None, progress="", growing=None, notice=notice)
 
@@ -100,11 +120,11 @@ def stop(state: State) -> State:
     return replace(stopped, growing=state.growing, result=None) if state.growing else stopped
 
 
-def with_picture(state: State, picture: Picture | None, original: bytes = b"") -> State:
+def with_picture(state: State, picture: Picture | None, uploads: tuple[Upload, ...] = ()) -> State:
     """The earlier image's choices and true answer go. Its result stays among the recent ones."""
     old = {"choices": "", "truth": ""} if state.picture or state.result else {}
     cleared = replace(idle(state), result=None, fields={**state.fields, **old})
-    return replace(cleared, picture=picture, original=original, refusal="")
+    return replace(cleared, picture=picture, uploads=uploads, refusal="")
 
 
 def opened(state: State, trace: Trace, limits: Limits) -> State:
@@ -119,19 +139,24 @@ def opened(state: State, trace: Trace, limits: Limits) -> State:
 
 def answered(state: State, trace: Trace, limits: Limits) -> State:
     """A new result about the form's image. Marks that it brings join the visitor's own."""
-    joined, bare = adopt(state.labels, trace, limits), unmarked(trace)
+    joined, bare = adopt(state.shared.labels, trace, limits), unmarked(trace)
     truth = next(iter(outcome_of(trace).truth), "")
-    state = replace(idle(state), labels=joined, fields={**state.fields, "truth": truth})
-    return _hold(state, bare, None, limits)
+    state = replace(idle(state), fields={**state.fields, "truth": truth})
+    return _hold(sharing(state, labels=joined), bare, None, limits)
 
 
 def revised(state: State, trace: Trace, limits: Limits) -> State:
-    """A later form of the result's trace. What was measured on the earlier one goes."""
-    return _hold(state, trace, state.needed(), limits)
+    """A later form of the result's trace. What was measured goes, unless its steps are the same."""
+    earlier, state = state.needed(), _hold(state, trace, state.needed(), limits)
+    if tree_of(trace) is not tree_of(earlier.trace):
+        return state
+    chosen = {} if earlier.node is None and not earlier.measured else {"leaf": earlier.leaf}
+    kept = replace(state.needed(), node=earlier.node, measured=earlier.measured, **chosen)
+    return replace(state, result=kept)
 
 
 def _hold(state: State, trace: Trace, earlier: Result | None, limits: Limits) -> State:
     leaf = chain_of(trace).nodes[-1].id
-    recent = remember(state.recent, entry_of(trace), earlier.id if earlier else None, limits)
-    result = Result(recent[0].id, trace, leaf, before=earlier.trace if earlier else None)
-    return replace(state, result=result, recent=recent)
+    recent = remember(state.shared.recent, entry_of(trace), earlier and earlier.id, limits)
+    result = Result(recent[0], trace, leaf, before=earlier.trace if earlier else None)
+    return sharing(replace(state, result=result), recent=recent)

@@ -5,21 +5,26 @@ import hashlib
 import json
 import shutil
 import time
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from stepcot.app import fields
+from stepcot.app.documents import Upload
 from stepcot.app.limits import Limits
 from stepcot.app.recent import Entry
-from stepcot.app.state import Notice, Result, State
+from stepcot.app.state import Notice, Result, Shared, State
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import write_bytes, write_text, writing
 from stepcot.core.picture import Picture
 from stepcot.trace import picture_of
 
 FORMAT = "stepcot.visit"
-VERSION = 1
+VERSION = 2
+
+Tabs = Mapping[str, State]
+"""By their names, with the one that was used last at the end."""
 
 _INDEX = "visit.json"
 _LARGE = ("thumbnail_url", "image_url", "trace_json")
@@ -35,21 +40,21 @@ class Folder:
         self._names: dict[str | bytes, str] = {}  # So that a keystroke hashes no image.
         self._written = ""
 
-    def load(self) -> State:
+    def load(self) -> Tabs:
         try:
             index = json.loads((self.path / _INDEX).read_bytes())
         except (FileNotFoundError, NotADirectoryError):
-            return State()
+            return {}
         except (OSError, ValueError):
             index = {}
         try:
-            return self._state(index)
+            return self._tabs(index)
         except (OSError, ValueError, LookupError, TypeError, StepcotError):
             with contextlib.suppress(OSError):  # Kept for the operator, until it expires.
                 self.path.rename(self.path.with_suffix(f".{time.time_ns()}.unreadable"))
-            return State(notice=Notice(_UNREADABLE, error=True))
+            return {"": State(notice=Notice(_UNREADABLE, error=True))}
 
-    def save(self, state: State) -> None:
+    def save(self, tabs: Tabs, shared: Shared) -> None:
         names: dict[str | bytes, str] = {}
 
         def name(content: str | bytes | None) -> str:
@@ -57,7 +62,7 @@ class Folder:
                 names[content] = self._names.get(content) or _digest(content)
             return names[content] if content else ""
 
-        text = json.dumps(_index(state, name))
+        text = json.dumps(_index(tabs, shared, name))
         if text == self._written and self.path.exists():
             return
         with writing(self.path):
@@ -77,29 +82,38 @@ class Folder:
             if self.path.is_dir():
                 self.path.touch()
 
-    def _state(self, index: dict[str, Any]) -> State:
-        def text(name: str) -> str:
-            return (self.path / name).read_text("utf-8") if name else ""
-
+    def _tabs(self, index: dict[str, Any]) -> Tabs:
+        index = _from_version_1(index) if index["version"] == 1 else index
         if (index["format"], index["version"]) != (FORMAT, VERSION):
             raise ValueError
-        recent = [Entry(**row | {key: text(row[key]) for key in _LARGE}) for row in index["recent"]]
         labels = {
-            (row["question"], text(row["image"]) or None): {tuple(k): v for k, v in row["marks"]}
+            (row["question"], self._text(row["image"]) or None): {
+                tuple(k): v for k, v in row["marks"]
+            }
             for row in index["labels"]
         }
+        shared = Shared(labels, tuple(map(self._entry, index["recent"])))
+        return {name: self._state(tab, shared) for name, tab in index["tabs"].items()}
+
+    def _state(self, tab: dict[str, Any], shared: Shared) -> State:
+        uploads = (Upload((self.path / file).read_bytes(), *rest) for file, *rest in tab["uploads"])
         state = State(
-            original=(self.path / index["original"]).read_bytes() if index["original"] else b"",
-            fields=fields.DEFAULTS | index["fields"],
-            notice=Notice(_RESTARTED) if index["running"] else None,
-            labels=labels,
-            recent=tuple(recent),
+            uploads=tuple(uploads),
+            fields=fields.DEFAULTS | tab["fields"],
+            notice=Notice(_RESTARTED) if tab["running"] else None,
+            shared=shared,
         )
-        if index["leaf"] is not None:
-            result = Result(recent[0].id, recent[0].trace, index["leaf"])
+        if tab["result"]:
+            result = Result(entry := self._entry(tab["result"]), entry.trace, tab["leaf"])
             return replace(state, result=result, picture=picture_of(result.trace))
-        url = text(index["image"])
+        url = self._text(tab["image"])
         return replace(state, picture=Picture.from_url(url) if url else None)
+
+    def _entry(self, row: dict[str, str]) -> Entry:
+        return Entry(**row | {key: self._text(row[key]) for key in _LARGE})
+
+    def _text(self, name: str) -> str:
+        return (self.path / name).read_text("utf-8") if name else ""
 
 
 def sweep(root: Path, limits: Limits) -> None:
@@ -118,24 +132,37 @@ def sweep(root: Path, limits: Limits) -> None:
             shutil.rmtree(path, ignore_errors=True)
 
 
-def _index(state: State, name: Any) -> dict[str, Any]:
+def _index(tabs: Tabs, shared: Shared, name: Any) -> dict[str, Any]:
+    def entry(one: Entry) -> dict[str, str]:
+        return asdict(one) | {key: name(getattr(one, key)) for key in _LARGE}
+
+    def tab(state: State) -> dict[str, Any]:
+        return {
+            "fields": state.fields,
+            "image": name(state.picture and state.picture.url),
+            "uploads": [[name(one.data), one.page, one.pages] for one in state.uploads],
+            "result": state.result and entry(state.result.entry),
+            "leaf": state.result and state.result.leaf,
+            "running": state.job is not None,
+        }
+
     return {
         "format": FORMAT,
         "version": VERSION,
-        "fields": state.fields,
-        "image": name(state.picture and state.picture.url),
-        "original": name(state.original),
-        "leaf": state.result and state.result.leaf,  # A result is always the first recent entry.
-        "running": state.job is not None,
-        "recent": [
-            asdict(entry) | {key: name(getattr(entry, key)) for key in _LARGE}
-            for entry in state.recent
-        ],
+        "tabs": {key: tab(state) for key, state in tabs.items()},
+        "recent": list(map(entry, shared.recent)),
         "labels": [
             {"question": question, "image": name(url), "marks": list(marks.items())}
-            for (question, url), marks in state.labels.items()
+            for (question, url), marks in shared.labels.items()
         ],
     }
+
+
+def _from_version_1(index: dict[str, Any]) -> dict[str, Any]:
+    """It had one tab, with one file, and its result was the first of the recent questions."""
+    result = None if index["leaf"] is None else index["recent"][0]
+    tab = index | {"uploads": [[index["original"]]] if index["original"] else [], "result": result}
+    return index | {"version": 2, "tabs": {"": tab}}
 
 
 def _bytes(content: str | bytes) -> bytes:

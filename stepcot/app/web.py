@@ -7,13 +7,14 @@ import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import gradio as gr
 from starlette.routing import Route
 
-from stepcot.app import controls
+from stepcot.app import controls, fields
 from stepcot.app.api import add_ask_route
-from stepcot.app.drawing import WELCOME
+from stepcot.app.drawing import DEFAULT, NO_RIVAL, WELCOME
 from stepcot.app.examples import recorded
 from stepcot.app.handlers import Explorer
 from stepcot.app.lens import count_field, lens, vote_fields
@@ -21,6 +22,7 @@ from stepcot.app.limits import Limits
 from stepcot.app.results import results
 from stepcot.app.rows import FILTERS, Rows
 from stepcot.app.site import ROUTE, Site
+from stepcot.app.stage import image_box
 from stepcot.app.uploads import GuardedBlocks
 from stepcot.app.wiring import Wiring
 from stepcot.core.errors import StepcotError
@@ -29,10 +31,7 @@ from stepcot.core.settings import MAX_TEMPERATURE, STRATEGIES
 from stepcot.evaluate.figures.records import Record
 from stepcot.view import cards
 
-_HEADING = (
-    '<h1 style="margin:0">stepcot</h1>'
-    '<p style="margin:0">Ask about an image, and see each step of the reasoning scored.</p>'
-)
+_HEADING = "<h1>stepcot</h1><p>See where a model's reasoning about an image goes wrong.</p>"
 _EXPIRY_SECONDS = 60
 _EXIT_SECONDS = 1.5
 _SPARE_CALLS = 40  # Gradio must let in more calls than the queue holds, or it would be the queue.
@@ -43,13 +42,13 @@ def build(site: Site, runs: Sequence[Record] = ()) -> gr.Blocks:
     with GuardedBlocks(
         title="stepcot", analytics_enabled=False, delete_cache=(600, 3600)
     ) as blocks:
-        gr.HTML(_HEADING)
+        gr.HTML(_HEADING, elem_id="heading", apply_default_css=False)
         wiring.html("fetching")
         with gr.Tabs(elem_id="pages"):
             with gr.Tab("Explore"):
                 _explore(wiring, site)
             with gr.Tab("Results") as tab:
-                results(tab, runs)
+                results(tab, wiring, runs, site.runs_of)
         wiring.html("status")
         wiring.link(limits)
         add_ask_route(wiring, site)
@@ -57,38 +56,46 @@ def build(site: Site, runs: Sequence[Record] = ()) -> gr.Blocks:
 
 
 def _explore(wiring: Wiring, site: Site) -> None:
-    with gr.Row():
-        with gr.Column(scale=2, min_width=300):
+    with gr.Row(elem_id="explore"):
+        with gr.Column(scale=2, min_width=300, elem_id="stage"):
+            wiring.html("image", image_box(None))
+        with gr.Column(scale=3, min_width=300, elem_id="work"):
             if site.rows:
                 _rows(wiring)
-            _form(wiring, site)
-        with gr.Column(scale=3, min_width=300):
+            _form(wiring)
             wiring.html("earlier")
             wiring.html("lead", cards.frame(cards.message(WELCOME)), controls.CARDS_JS, id="cards")
             lens(wiring, site.explorer.limits)
-    wiring.html("others", script=controls.CARDS_JS)
+            gr.HTML(controls.examples(site.examples), elem_id="examples", apply_default_css=False)
+            wiring.html("recent")
+            _settings(wiring, site.explorer.limits)
 
 
-def _form(wiring: Wiring, site: Site) -> None:
-    wiring.html("image", controls.image_box(None))
-    question = wiring.field("question", gr.Textbox, label="Question", max_lines=5)
-    hint = "If it has any: one on each line, or separated by |"
-    wiring.field("choices", gr.Textbox, label="Choices", placeholder=hint, lines=2)
-    with gr.Row():
-        ask = gr.Button("Ask", variant="primary", scale=3, min_width=90, elem_id="ask")
-        stop = gr.Button("Stop", scale=1, min_width=70, elem_id="stop")
-    gr.HTML(controls.examples(site.examples), elem_id="examples", apply_default_css=False)
-    _settings(wiring, site.explorer.limits)
-    with gr.Accordion("Audit reasoning, or open a trace", open=False):
-        label = "Reasoning about this image and question: numbered, bulleted or prose"
-        wiring.field("pasted", gr.Textbox, label=label, lines=4)
-        audit = gr.Button("Score its steps", elem_id="audit")
-        saved = gr.UploadButton("Open a saved trace", elem_id="open")
-    wiring.html("recent")
+def _form(wiring: Wiring) -> None:
+    bare: dict[str, Any] = {"container": False, "show_label": False}
+    hint = "Your question about the image"
+    question = wiring.field("question", gr.Textbox, label="Question", placeholder=hint, **bare)
+    with gr.Tabs(elem_id="ways"):
+        with gr.Tab("Ask a model"), gr.Row():
+            menu = bare | {"allow_custom_value": True, "min_width": 150}
+            wiring.field("model", gr.Dropdown, [(DEFAULT, "")], label="Model", scale=3, **menu)
+            none = [(NO_RIVAL, "")]
+            wiring.field(
+                "rival", gr.Dropdown, none, label="Compare with", visible=False, scale=3, **menu
+            )
+            ask = gr.Button("Ask", variant="primary", scale=2, min_width=90, elem_id="ask")
+            stop = gr.Button("Stop", scale=1, min_width=70, elem_id="stop")
+        with gr.Tab("Check a reply"):
+            for number, name in enumerate(fields.REPLIES, 1):
+                hint = "Paste any chat model's reply" if number == 1 else "Another, to compare"
+                box = {"placeholder": hint, "lines": 3 if number == 1 else 2, "max_lines": 6}
+                wiring.field(
+                    name, gr.Textbox, label=f"Reply {number}", visible=number == 1, **bare | box
+                )
+            audit = gr.Button("Check", variant="primary", elem_id="audit")
     wiring.on([ask.click, question.submit], "ask")
     wiring.on([stop.click], "stop")
     wiring.on([audit.click], "audit")
-    wiring.on([saved.upload], "load", saved)
 
 
 def _rows(wiring: Wiring) -> None:
@@ -101,7 +108,15 @@ def _rows(wiring: Wiring) -> None:
 
 
 def _settings(wiring: Wiring, limits: Limits) -> None:
-    with gr.Accordion("Settings", open=False):
+    with gr.Accordion("Settings, other models and saved traces", open=False):
+        hint = "If it has any: one on each line, or separated by |"
+        wiring.field(
+            "choices", gr.Textbox, label="The question's choices", placeholder=hint, lines=2
+        )
+        if limits.addresses:
+            gr.HTML(controls.server_form(), elem_id="server", apply_default_css=False)
+        saved = gr.UploadButton("Open a saved trace", elem_id="open")
+        wiring.on([saved.upload], "load", saved)
         count_field(wiring, "n", "Chains", limits.chains, elem_id="chains")
         vote_fields(wiring, "select", "score", "auto")
         wiring.field("temperature", gr.Slider, 0, MAX_TEMPERATURE, step=0.1, label="Temperature")
@@ -166,6 +181,7 @@ def serve(
             signal.signal(number, signal.default_int_handler)
         print(f"stepcot is running at {blocks.local_url}", flush=True)
         explorer.worker.warm_up()
+        explorer.find_ollama()
         while True:
             time.sleep(_EXPIRY_SECONDS)
             site.visits.expire()

@@ -52,7 +52,8 @@ class Wiring:
             "textChars": fields.MAX_CHARS,
             "fileBytes": limits.file_bytes,
         }
-        script = f"const setup = {json.dumps(setup)};\n{controls.FILES_JS}\n{controls.LINK_JS}"
+        scripts = "\n".join((controls.FILES_JS, controls.STAGE_JS, controls.LINK_JS))
+        script = f"const setup = {json.dumps(setup)};\n{scripts}"
         link: Any = gr.HTML(elem_id="link", apply_default_css=False, js_on_load=script)
         _listen([link.apply], "() => window.stepcot.take()", None, list(self.parts.values()))
 

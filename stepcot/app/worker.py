@@ -2,6 +2,7 @@
 
 import contextlib
 import contextvars
+import functools
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -11,9 +12,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from PIL import Image
 
+from stepcot.app.offers import Offer
 from stepcot.core.errors import StepcotError
 
 if TYPE_CHECKING:
+    from stepcot.facts.store import Specialists
+    from stepcot.pipeline import Pipeline
     from stepcot.reasoner import Reasoner
 
 T = TypeVar("T")
@@ -97,13 +101,25 @@ class Worker:
                 with self.limited(wanted):
                     pipeline_of(self.reasoner).prepare(image())
 
-    def run(self, chains: int, method: Callable[..., Any], *given: Any, **options: Any) -> Any:
+    def run(
+        self,
+        offer: Offer | None,
+        chains: int,
+        method: Callable[..., Any],
+        *given: Any,
+        **options: Any,
+    ) -> Any:
         """What a method of `Pipeline` yields, or the one thing that it returns.
 
+        It runs on the model of the `offer`, or else on the app's own.
         `chains` is how many it will write, by which a lender can judge the time that it needs.
         """
         from stepcot.core.interrupts import check
 
+        if offer:
+            found = method(self._served(offer), *given, **options)
+            yield from found if isinstance(found, Iterator) else [found]
+            return
         items = self._lent(chains, method, *given, **options)
         while True:
             check()
@@ -116,6 +132,19 @@ class Worker:
             if isinstance(item, StepcotError):
                 raise item
             yield item
+
+    def _served(self, offer: Offer) -> "Pipeline":
+        """It is made afresh, so that no visitor's key outlasts their work."""
+        from stepcot.assembly import served
+
+        return served(offer.address, offer.model, offer.key, self._specialists)
+
+    @functools.cached_property
+    def _specialists(self) -> "Specialists":
+        from stepcot.facts.ocr import Ocr
+        from stepcot.facts.store import Specialists
+
+        return Specialists(Ocr())
 
     def _work(self, _: int, method: Callable[..., Any], *given: Any, **options: Any) -> Any:
         """In a fork, all that goes in or out is pickled."""

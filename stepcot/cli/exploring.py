@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from stepcot.cli.flags import (
+    add_image_flags,
     add_reasoner_flags,
     add_sampling_flags,
     between,
@@ -31,11 +32,15 @@ def add_commands(top: Any) -> None:
     add("--port", type=between(1, 65535), help="the port (the first free one from 7860)")
     runs = "run folders, whose rows can be opened, and whose charts are drawn under Results"
     add("--runs", "--run", type=Path, nargs="+", default=[], metavar="RUN", help=runs)
+    offer = (
+        "a further model that visitors can choose, on ollama or at an address; give one for each"
+    )
+    add("--offer", action="append", default=[], metavar="MODEL@SERVER", help=offer)
     add("--public", action="store_true", help="use the tighter limits for strangers")
     add_reasoner_flags(add)
 
     add = command(top, "ask", ask, "Answer one question about an image.")
-    add("image", metavar="IMAGE")
+    add_image_flags(add)
     add("question", metavar="QUESTION")
     add("--choice", action="append", help="a permitted answer; give one for each")
     add("--json", action="store_true", help="print the trace, and nothing else")
@@ -60,9 +65,11 @@ def app(arguments: Namespace) -> None:
     records = [read_record(folder) for folder in arguments.runs]
     from stepcot.app.handlers import Explorer
     from stepcot.app.limits import PRIVATE, PUBLIC
+    from stepcot.app.offers import read_offer
     from stepcot.app.web import serve
 
-    explorer = Explorer(partial(reasoner_of, arguments), PUBLIC if arguments.public else PRIVATE)
+    limits, offers = PUBLIC if arguments.public else PRIVATE, map(read_offer, arguments.offer)
+    explorer = Explorer(partial(reasoner_of, arguments), limits, offers=list(offers))
     serve(explorer, arguments.host, arguments.port, records, arguments.runs)
 
 
@@ -70,7 +77,7 @@ def ask(arguments: Namespace) -> None:
     sampling = sampling_of(arguments)
     given = arguments.choice or []
     choices = split_choices(given[0]) if len(given) == 1 else given
-    problem = pose(arguments.image, arguments.question, choices)
+    problem = pose(arguments.image, arguments.question, choices, arguments.page)
     page = page_file(arguments.html)
     trace = reasoner_of(arguments).solve(
         problem.image, problem.question, choices=problem.choices, **asdict(sampling)

@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from stepcot.cli.flags import command
+from stepcot.cli.flags import add_image_flags, command
 from stepcot.cli.tables import print_table
 from stepcot.core.errors import StepcotError
 from stepcot.core.images import load_image
@@ -14,12 +14,12 @@ from stepcot.view.terminal import printable
 
 def add_commands(top: Any) -> None:
     add = command(top, "facts", facts, "List the values of an image's charts, tables and fields.")
-    add("image", metavar="IMAGE")
+    add_image_flags(add)
     add("--json", action="store_true", help="print the facts as a JSON list, and nothing else")
 
 
 def facts(arguments: Namespace) -> None:
-    image = load_image(arguments.image)
+    image = load_image(arguments.image, arguments.page)
     from stepcot.facts import captions
     from stepcot.facts.ocr import Ocr
     from stepcot.facts.store import Specialists

@@ -95,6 +95,11 @@ def add_reasoner_flags(add: Add) -> None:
     add("--no-arithmetic", action="store_true", help="leave the sums to the model")
 
 
+def add_image_flags(add: Add) -> None:
+    add("image", nargs="+", metavar="IMAGE", help="an image or a PDF, or up to four")
+    add("--page", type=int, action="append", help="of a PDF, from 1; give one for each page")
+
+
 def add_tools_flag(add: Add) -> None:
     add("--tools", metavar="NAMES", help=f"none, or some of {','.join(TOOLS)} (all)")
 

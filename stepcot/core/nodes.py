@@ -134,15 +134,16 @@ def _node(row: Mapping[str, Any]) -> Node:
     return Node(number, parent, step, score, typed(row, "pruned", bool, False), mark)
 
 
-def _evidence(row: Mapping[str, Any]) -> dict[str, tuple[Region, ...]]:
-    def region(box: Any) -> Region:
-        if type(box) is not list or len(box) != 4:
-            raise KeyError("evidence")
-        left, top, right, bottom = _shares(box, "evidence")
-        return left, top, right, bottom
+def read_region(box: Any) -> Region:
+    if type(box) is not list or len(box) != 4:
+        raise KeyError("evidence")
+    left, top, right, bottom = _shares(box, "evidence")
+    return left, top, right, bottom
 
+
+def _evidence(row: Mapping[str, Any]) -> dict[str, tuple[Region, ...]]:
     found = typed(row, "evidence", dict, {})
-    return {well_formed(name): tuple(map(region, typed(found, name, list))) for name in found}
+    return {well_formed(name): tuple(map(read_region, typed(found, name, list))) for name in found}
 
 
 def _shares(values: list[Any], key: str) -> tuple[float, ...]:

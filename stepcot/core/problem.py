@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PIL import Image
 
 from stepcot.core.errors import StepcotError
-from stepcot.core.images import ImageSource, load_image
+from stepcot.core.images import Images, Pages, load_image
 from stepcot.text.labels import unlabelled
 from stepcot.text.questions import choices_for, stem
 
@@ -22,7 +22,9 @@ class Problem:
     unmasked: Image.Image | None = None  # What a masked image was, so that it is tiled alike.
 
 
-def pose(image: ImageSource, question: str, choices: Sequence[str] | None = None) -> Problem:
+def pose(
+    image: Images, question: str, choices: Sequence[str] | None = None, page: Pages = None
+) -> Problem:
     """Check a user's input, cheapest part first, and load its image.
 
     Without `choices`, they are the options that the question holds, if it holds any.
@@ -39,7 +41,7 @@ def pose(image: ImageSource, question: str, choices: Sequence[str] | None = None
             f"The question is longer than the limit of {MAX_QUESTION_CHARS} characters."
         )
     question = well_formed(question).strip()
-    return Problem(load_image(image), question, choices_for(question, options))
+    return Problem(load_image(image, page), question, choices_for(question, options))
 
 
 def needs_listing(choices: Sequence[str]) -> bool:

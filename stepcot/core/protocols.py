@@ -128,6 +128,10 @@ class Scorer(Protocol):
         """Do all that a question about the image would begin with."""
         return
 
+    def facts(self, problem: Problem) -> Sequence[Any]:
+        """The facts of the image that it holds steps against."""
+        return ()
+
     def start(self, problem: Problem) -> Scoring: ...
 
 

@@ -38,7 +38,7 @@ _CUES = (
     ("comparison", r"^that is \w+ zero"),
     ("inference", r"^(so|therefore|thus|hence|from \d)\b"),
     ("comparison", r"\b(than|highest|lowest|largest|smallest|most|least|same as|equal to)\b"),
-    ("counting", r"\b(count|there (is|are) \d+|the number of)\b"),
+    ("counting", r"\b(count|there (is|are) \d+)\b"),
     (
         "localization",
         r"\b(left|right|top|bottom|above|below|behind|next to|stands for|belongs to)\b",

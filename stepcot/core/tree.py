@@ -55,8 +55,13 @@ class Node:
 
     @property
     def checked(self) -> bool:
-        """Whether any evidence from outside the policy bore on the step."""
-        return bool(self.score.finding or self.step.computed)
+        """Whether any evidence from outside the policy bore on the step.
+
+        A tool's own words are evidence, unless it could not tell or the scorer doubts it.
+        """
+        call = self.step.call
+        doubted = call is not None and (not call.score or self.score.correctness < 0.5)
+        return bool(self.score.finding or self.step.computed and not doubted)
 
     @property
     def verdict(self) -> str:

@@ -10,7 +10,8 @@ NAMES = {
     "id": "id index question_id questionid qid pid",
     "image": "decoded_image image images file_name image_path filename image_file img imgname "
     "image_filename image_name img_path image_paths image_url image_base64 image_1 image_id "
-    "imageid img_name img_file figure_path",
+    "imageid img_name img_file figure_path pdf pdf_path pdf_file",
+    "page": "page pages page_number page_no page_num",
     "question": "question query prompt problem messages conversations conversation texts",
     "answer": "answer answers label ground_truth gt_answer gt gold gold_answer correct_answer "
     "true_answer reference_answer final_answer answer_gt target multiple_choice_answer "

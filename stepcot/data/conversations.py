@@ -7,7 +7,7 @@ from typing import Any
 from stepcot.data.cells import parsed, text_of
 
 _ASKERS, _REPLIERS = ("user", "human"), ("assistant", "gpt", "model")
-_MARKER = re.compile(r"<image[ _]?\d*>|<\|image(?:_\d+|_pad)?\|>", re.IGNORECASE)
+_MARKER = re.compile(r"<image[ _]?(\d*)>|<\|image(?:_\d+|_pad)?\|>", re.IGNORECASE)
 _NEEDS_OBJECT = re.compile(r"(?i)\b(?:in|of|to|from|on|at|see|using|by) $")
 
 
@@ -43,9 +43,15 @@ def read_conversation(value: Any) -> tuple[list[Exchange], list[Any]] | None:
 
 
 def without_markers(question: str) -> str:
-    """`<image>` only says where the image goes, but "in <image 1>" is part of a sentence."""
+    """`<image>` only says where the image goes, but "in <image 1>" is part of a sentence.
+
+    Where there are several, they get the names that stand over them once they are joined.
+    """
+    several = len({*filter(None, _MARKER.findall(question))}) > 1
 
     def spoken(found: re.Match[str]) -> str:
+        if several and found[1]:
+            return f"Image {found[1]}"
         before = question[max(0, found.start() - 10) : found.start()]
         inside = re.search(r"\w,? $", before) and re.match(" [a-z]", question[found.end() :][:2])
         return "the image" if inside or _NEEDS_OBJECT.search(before) else ""

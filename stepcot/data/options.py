@@ -7,7 +7,10 @@ from pathlib import Path
 from stepcot.core.errors import StepcotError
 from stepcot.core.settings import one_of
 
-FIELDS = ("id", "image", "question", "answer", "choices", "steps", "reasoning", "model", "type")
+FIELDS = (
+    *("id", "image", "page", "question", "answer", "choices"),
+    *("steps", "reasoning", "model", "type"),
+)
 ANSWER_FORMS = ("text", "letter", "index", "position")  # An index is from 0, a position from 1.
 DECIMAL_MARKS = ("point", "comma")
 
@@ -19,6 +22,7 @@ class ReadOptions:
     answer_as: str | None = None  # How an answer names one of its choices.
     decimal: str | None = None  # What stands before the fraction in an answer such as 1,200.
     image_folder: Path | None = None  # Where the images are, if not beside the data file.
+    images: bool = True  # Without them, no file is looked for.
     replies: bool = False  # A conversation's last turn is a reply to be judged, and not the truth.
 
     def __post_init__(self) -> None:

@@ -14,6 +14,7 @@ from typing import Any
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import writing
+from stepcot.core.images import MAX_IMAGES
 from stepcot.data.cells import is_blank, listed, text_of
 from stepcot.data.identity import digest_of
 
@@ -59,16 +60,15 @@ class Spool:
             return self._file.read(size)
 
 
-def one_image(cells: list[Any]) -> str | bytes:
-    """The name or the bytes of the image in these cells, or "" if they hold none."""
+def images_in(cells: list[Any]) -> list[str | bytes]:
+    """The name or the bytes of each image in these cells."""
     images = [_content(one) for cell in cells for one in listed(cell) if not is_blank(one)]
-    images = list(filter(None, images))
-    if len(images) > 1:
+    if len(images := list(filter(None, images))) > MAX_IMAGES:
         raise StepcotError(
-            f"It has several images ({len(images)}), and stepcot reasons about one: join them into "
-            "one image, or choose one with --column image=NAME."
+            f"It has {len(images)} images, and a question takes at most {MAX_IMAGES}: choose some "
+            "with --column image=NAME."
         )
-    return images[0] if images else ""
+    return images
 
 
 def _content(value: Any) -> str | bytes:

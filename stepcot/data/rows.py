@@ -10,6 +10,7 @@ from pathlib import Path
 from PIL import Image
 
 from stepcot.core.errors import StepcotError
+from stepcot.core.pdfs import is_pdf
 from stepcot.core.problem import Problem, pose
 from stepcot.core.steps import Step
 from stepcot.data.identity import digest_of, file_digest, join_digests
@@ -20,8 +21,9 @@ from stepcot.data.records import find_file
 from stepcot.data.survey import BadRow, Source, Survey
 from stepcot.data.truths import true_answers, usual_forms
 
-RowImage = Path | Embedded | None
-"""None is for marked steps about a text alone."""
+File = Path | Embedded
+RowImage = File | tuple[File, ...] | None
+"""Several are joined into one. None is for marked steps about a text alone."""
 
 
 @dataclass(frozen=True)
@@ -38,19 +40,21 @@ class DataRow:
     reasoning: str = ""  # A model's reply, as it wrote it.
     model: str = ""  # The one that wrote `reasoning` or `steps`.
     errors: tuple[tuple[str, ...], ...] = ()  # The kinds of error in each marked step.
+    pages: tuple[int, ...] = ()  # Of a PDF, from 1.
 
     def problem(self) -> Problem:
         image = self.image or Image.new("RGB", (64, 64), "white")
-        return replace(pose(image, self.question, self.choices), choices=self.choices)
+        problem = pose(image, self.question, self.choices, self.pages)
+        return replace(problem, choices=self.choices)
 
     @functools.cached_property
     def image_key(self) -> str:
         """A digest of the image's content: the same for all rows that share one."""
-        if isinstance(self.image, Path):
-            return file_digest(self.image)
-        if self.image:
-            return self.image.digest
-        return digest_of(self.question.encode("utf-8", "replace"))
+        if not self.image:
+            return digest_of(self.question.encode("utf-8", "replace"))
+        files = self.image if isinstance(self.image, tuple) else [self.image]
+        first, *more = (file_digest(f) if isinstance(f, Path) else f.digest for f in files)
+        return join_digests([first, *more, *self.pages]) if more or self.pages else first
 
 
 def read_rows(path: Path, options: ReadOptions = DEFAULTS) -> tuple[list[DataRow], list[BadRow]]:
@@ -119,7 +123,7 @@ def _rows(survey: Survey, finder: Finder, options: ReadOptions) -> Iterator[Data
     usual, taken = usual_forms(pair for pair in given if pair[1]), set()
     for source, entry in survey.entries:
         try:
-            image = _image(source, entry, survey, finder)
+            image = _image(source, entry, survey, finder) if options.images else None
             answers, doubt = true_answers(entry.truths, entry.choices, options.answer_as, usual)
         except StepcotError as error:
             survey.bad.append(BadRow(source.row, str(error)))
@@ -144,21 +148,32 @@ def _rows(survey: Survey, finder: Finder, options: ReadOptions) -> Iterator[Data
             reasoning=entry.reasoning,
             model=entry.model,
             errors=entry.errors,
+            pages=source.pages if source.pages and _has_pdf(image) else (),
         )
 
 
 def _image(source: Source, entry: Entry, survey: Survey, finder: Finder) -> RowImage:
-    image = source.image
-    if isinstance(image, str):
-        image = survey.lent.get(image, image)
-    if isinstance(image, Embedded):
-        return image
-    if source.saved_labels and re.fullmatch("[0-9a-f]{16}", image):
-        raise StepcotError(f"No row holds its image, {image}.")
-    if image:
+    def located(image: str | Embedded) -> File:
+        if isinstance(image, Embedded):
+            return image
+        if source.saved_labels and re.fullmatch("[0-9a-f]{16}", image):
+            raise StepcotError(f"No row holds its image, {image}.")
         return finder.locate(image)
+
+    lent = (survey.lent.get(one, [one]) if isinstance(one, str) else [one] for one in source.images)
+    if files := tuple(located(one) for own in lent for one in own):
+        return files if files[1:] else files[0]
     if entry.marks:
         return None
     if source.by_id and (found := finder.search(entry.id)):
         return found
     raise StepcotError("It has no image.")
+
+
+def _has_pdf(image: RowImage) -> bool:
+    """Sets of scanned pages name the page that each image shows, and that chooses nothing."""
+    if isinstance(image, tuple):
+        return any(map(_has_pdf, image))
+    if isinstance(image, Path):
+        return image.suffix.lower() == ".pdf"
+    return image is not None and is_pdf(bytes(image))

@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stepcot.core.errors import StepcotError
+from stepcot.data.cells import listed
 from stepcot.data.columns import Columns
 from stepcot.data.layouts import Entry, image_cells, label, read_entries
 from stepcot.data.marks import FORMAT
 from stepcot.data.options import ReadOptions
-from stepcot.data.pictures import Embedded, Spool, one_image
+from stepcot.data.pictures import Embedded, Spool, images_in
 from stepcot.data.records import Record, read_records
 from stepcot.data.truths import with_point
 
@@ -33,7 +34,8 @@ class Source:
 
     row: int
     number: int  # Its place among the records.
-    image: str | Embedded  # A name, the image itself, or nothing.
+    images: tuple[str | Embedded, ...]  # Their names, or the images themselves.
+    pages: tuple[int, ...]  # They count only for a PDF.
     by_id: bool  # It has an id and no column for an image, as in TabMWP.
     saved_labels: bool
 
@@ -43,7 +45,7 @@ class Survey:
         self.entries: list[tuple[Source, Entry]] = []
         self.bad: list[BadRow] = []
         self.doubts: dict[str, list[int]] = {}  # The rows that each is about.
-        self.lent: dict[str, str | Embedded] = {}  # By the ids with which other rows borrow them.
+        self.lent: dict[str, tuple[str | Embedded, ...]] = {}  # By the ids that borrow them.
         self._options, self._columns, self._spool = options, Columns(options.columns), Spool()
         self._seen: dict[str, None] = {}  # The file's columns, in order.
         unmet = dict(self._columns.chosen)
@@ -74,22 +76,26 @@ class Survey:
         if record.error:
             raise StepcotError(record.error)
         fields, columns = record.fields, self._columns
-        name, image = label(columns.value(fields, "id")), self._image(image_cells(fields, columns))
+        name = label(columns.value(fields, "id"))
+        images = self._images(image_cells(fields, columns))
         saved_labels = fields.get("format") == FORMAT
         # VLMEvalKit names the row that holds an image, and saved labels name the image.
         key = label(fields.get("image_id")) if saved_labels else name if name.isdigit() else ""
-        if key and image and image != key and not str(image).isdigit():
-            self.lent[key] = image
+        if key and images and images[0] != key and not str(images[0]).isdigit():
+            self.lent[key] = images
         entries, shown = read_entries(fields, columns, self._options.replies)
         by_id = bool(name) and fields.keys().isdisjoint(columns.names["image"])
-        source = Source(record.row, number, image or self._image(shown), by_id, saved_labels)
+        numbers = map(label, listed(columns.value(fields, "page")))
+        pages = tuple(int(page) for page in numbers if page.isdecimal() and len(page) < 9)
+        images = images or self._images(shown)
+        source = Source(record.row, number, images, pages, by_id, saved_labels)
         for turn, entry in enumerate(entries, 1):
             own = (name or str(number)) + (f"/{turn}" if turn > 1 else "")
             self.entries.append((source, self._with_points(replace(entry, id=own), record)))
 
-    def _image(self, cells: list[object]) -> str | Embedded:
-        image = one_image(cells)
-        return self._spool.keep(image) if isinstance(image, bytes) else image
+    def _images(self, cells: list[object]) -> tuple[str | Embedded, ...]:
+        found = images_in(cells)
+        return tuple(self._spool.keep(one) if isinstance(one, bytes) else one for one in found)
 
     def _with_points(self, entry: Entry, record: Record) -> Entry:
         def settled(text: str) -> str:

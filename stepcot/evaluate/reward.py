@@ -141,8 +141,6 @@ def _problem(prompt: Any, images: Any, question: Any, choices: Any) -> Problem:
 def _image(images: Any) -> Any:
     listed = images if isinstance(images, list | tuple) else [images]
     found = [image for image in listed if image is not None]
-    if len(found) > 1:
-        raise StepcotError("A prompt has several images; one is supported.")
     if not found:
         warnings.warn(
             "A prompt has no image, so its steps are scored against a blank one. Images are taken "
@@ -150,5 +148,4 @@ def _image(images: Any) -> Any:
             stacklevel=1,
         )
         return Image.new("RGB", (64, 64), "white")
-    (image,) = found
-    return image.get("bytes") or image.get("path") if isinstance(image, Mapping) else image
+    return [i.get("bytes") or i.get("path") if isinstance(i, Mapping) else i for i in found]

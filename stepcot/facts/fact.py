@@ -39,6 +39,7 @@ class Fact:
     heading: str = ""  # What the values are of: an axis's title, a unit or the only header.
     colour: Colour | None = None  # Of its mark, as red, green and blue.
     row_box: Region | None = None
+    read: str = ""  # What it was read as, if a user has corrected it.
 
     @property
     def sentence(self) -> str:

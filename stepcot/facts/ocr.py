@@ -18,6 +18,7 @@ from PIL import Image
 
 from stepcot.core import interrupts
 from stepcot.core.files import disk_cached
+from stepcot.core.known import known_of
 
 _AREA = 800 * 600  # The detector sees an image at about this many pixels,
 _MAX_AREA = 2560 * 1600  # or at up to this many if its text would be lost.
@@ -86,7 +87,8 @@ class Ocr:
 
     def survey(self, image: Image.Image) -> list[Line]:
         """Every line that was found. The long ones and the illegible ones have no text."""
-        return self._cached(image, "short", lambda: self._survey(image))
+        seen, exact = self._cached(image, "short", lambda: self._survey(image)), _exact(image)
+        return [*exact, *(line for line in seen if not _is_among(line, exact))]
 
     def unread(self, image: Image.Image) -> list[Line]:
         """The lines that were found but not made out in full, such as those of another script."""
@@ -114,10 +116,10 @@ class Ocr:
 
     def _prose(self, image: Image.Image) -> list[Line]:
         def make() -> list[Line]:
-            boxes = [line.corners for line in self.survey(image) if line.long]
             return [replace(line, long=True) for line in self._read(image, boxes)]
 
-        return self._cached(image, "long", make)
+        boxes = [line.corners for line in self.survey(image) if line.long]
+        return self._cached(image, "long" + f"-{len(boxes)}" * bool(known_of(image).text), make)
 
     def _survey(self, image: Image.Image) -> list[Line]:
         found = self._detect(image)
@@ -224,6 +226,23 @@ def _has_more(crop: np.ndarray, text: str) -> bool:
     letters = np.count_nonzero(np.diff(ink.astype(int)) > 0)
     read = sum(3 if ord(c) > 0x2E80 or c in "%mwMW" else 1 for c in text if c != " ")
     return bool(letters > 1.5 * read + 2)
+
+
+def _exact(image: Image.Image) -> list[Line]:
+    """A PDF's own lines. Those that run upwards are left to the recogniser, which turns them."""
+    return [
+        Line(text, ((left, top), (right, top), (right, bottom), (left, bottom)))
+        for text, (left, top, right, bottom) in known_of(image).text
+        if len(text) < 3 or right - left > bottom - top
+    ]
+
+
+def _is_among(line: Line, exact: list[Line]) -> bool:
+    xs, ys = zip(*line.corners, strict=True)
+    boxes = ((*one.corners[0], *one.corners[2]) for one in exact)
+    level = (box for box in boxes if box[1] < (min(ys) + max(ys)) / 2 < box[3])
+    covered = sum(max(0, min(max(xs), box[2]) - max(min(xs), box[0])) for box in level)
+    return covered > 0.4 * (max(xs) - min(xs))
 
 
 def _half_turn(box: Quad) -> Quad:

@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from PIL import Image
 
+from stepcot.core.known import known_of, part_of
+from stepcot.core.steps import Region
 from stepcot.facts.bars import read_bars
 from stepcot.facts.cells import is_value, level_rows, with_strays
 from stepcot.facts.curves import read_curves
@@ -18,9 +20,30 @@ from stepcot.facts.page import Page, blocks, holds
 from stepcot.facts.paint import Paint, read_paint
 from stepcot.facts.pies import read_pies
 from stepcot.facts.tables import read_tables
-from stepcot.facts.things import Thing, enclose, shared
+from stepcot.facts.things import Thing, enclose, region, shared
 
 _DRAWN, _DETECTED = 0.92, 0.8  # How far a count is trusted, by what found the things.
+
+
+def read_sheet(image: Image.Image, ocr: Ocr) -> list[Fact]:
+    """Joined images are read one by one, and a label that several have gets the image's number."""
+    if not (parts := known_of(image).parts):
+        return read_facts(image, ocr)
+    each = [read_facts(part_of(image, part), ocr) for part in parts]
+    owners = Counter(place for facts in each for place in {(f.row, f.column) for f in facts})
+    found = []
+    for number, (facts, part) in enumerate(zip(each, parts, strict=True), 1):
+        name = f"Image {number}" * any(owners[fact.row, fact.column] > 1 for fact in facts)
+        for fact in facts:
+            box, row_box = (own and _within(own, part, image) for own in (fact.box, fact.row_box))
+            column = f"{name} {fact.column}".strip()
+            found.append(replace(fact, column=column, box=box or fact.box, row_box=row_box))
+    return found
+
+
+def _within(box: Region, part: Sequence[float], sheet: Image.Image) -> Region:
+    starts, sides = part[:2], (part[2] - part[0], part[3] - part[1])
+    return region([starts[n % 2] + edge * sides[n % 2] for n, edge in enumerate(box)], sheet.size)
 
 
 def read_facts(image: Image.Image, ocr: Ocr) -> list[Fact]:

@@ -12,6 +12,7 @@ from PIL import Image
 from torch import Tensor
 
 from stepcot.core.files import cache_folder
+from stepcot.core.known import known_of
 from stepcot.core.problem import Problem
 from stepcot.core.steps import Region
 from stepcot.facts.bills import total_of
@@ -20,10 +21,10 @@ from stepcot.facts.fact import Fact
 from stepcot.facts.lookup.table import Table
 from stepcot.facts.matcher import Matcher
 from stepcot.facts.ocr import Line, Ocr
-from stepcot.facts.reading import counts, read_facts
+from stepcot.facts.reading import counts, read_sheet
 from stepcot.facts.shapes import Drawing, read_drawing
-from stepcot.facts.text import in_rows
-from stepcot.facts.things import Thing, colour_name, distinct
+from stepcot.facts.text import as_corrected, in_rows
+from stepcot.facts.things import Thing, colour_name, distinct, shared
 
 _REMEMBERED = 16  # Images.
 _PAGE = 6  # Lines of text.
@@ -43,7 +44,9 @@ class Specialists:
             self.detector.folder = cache_folder("objects")
 
     def evidence(self, image: Image.Image) -> "Evidence":
-        key = hashlib.sha256(repr(image.size).encode() + image.tobytes()).digest()
+        key = hashlib.sha256(
+            repr((image.size, known_of(image))).encode() + image.tobytes()
+        ).digest()
         self._memory[key] = found = self._memory.pop(key, None) or Evidence(image, self)
         if len(self._memory) > _REMEMBERED:
             self._memory.popitem(last=False)
@@ -64,13 +67,18 @@ class Evidence:
         ocr = self.specialists.ocr
         lines = [*ocr.read(self.image), *ocr.read(self.image, prose=True)]
         # An icon or an arrow's head is often read as one Chinese character.
-        return [line for line in lines if len(line.text) > 1 or ord(line.text) < 0x2E80]
+        lines = [line for line in lines if len(line.text) > 1 or ord(line.text) < 0x2E80]
+        for fact in known_of(self.image).facts or ():
+            lines = [as_corrected(line, fact, self.image.size) for line in lines]
+        return lines
 
     @functools.cached_property
     def printed(self) -> list[Fact]:
         """The facts of its charts, tables and fields."""
+        if (given := known_of(self.image).facts) is not None:
+            return list(given)
         try:
-            return read_facts(self.image, self.specialists.ocr)
+            return read_sheet(self.image, self.specialists.ocr)
         except (ArithmeticError, LookupError, ValueError, cv2.error) as error:
             # A question can be answered without facts, so a layout that defeats them is no failure.
             warnings.warn(f"The image's layout could not be read: {error!r}", stacklevel=2)
@@ -89,7 +97,11 @@ class Evidence:
     @functools.cached_property
     def total(self) -> Fact | None:
         """What it comes to, if it is a bill."""
-        return None if self.plotted else total_of(in_rows(self.lines), self.image.size)
+        if self.plotted or known_of(self.image).parts:
+            return None
+        found = total_of(in_rows(self.lines), self.image.size)
+        mended = (f for f in self.printed if found and f.read and shared(f.box, found.box))
+        return next(mended, found)
 
     @functools.cached_property
     def facts(self) -> list[Fact]:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rapidfuzz import fuzz
 
+from stepcot.facts.fact import Fact
 from stepcot.facts.ocr import Line
-from stepcot.facts.things import enclose
+from stepcot.facts.things import enclose, region, shared
 from stepcot.text.words import squeeze
 
 _ALIKE = 80
@@ -81,3 +82,11 @@ def likeness(query: str, text: str) -> float:
         )
         return 100.0 if wanted and re.search(spelled, text, re.IGNORECASE) else 0.0
     return (fuzz.partial_ratio if len(printed) >= len(wanted) else fuzz.ratio)(wanted, printed)
+
+
+def as_corrected(line: Line, fact: Fact, size: tuple[int, int]) -> Line:
+    """What was misread is no longer taken to be printed."""
+    if not fact.read or not shared(region(as_passage(line).box, size), fact.box):
+        return line
+    misread = fact.read.rpartition(": ")[2]
+    return replace(line, text=line.text.replace(misread, fact.value))

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from stepcot.core.steps import USER
 from stepcot.core.tree import Chain, Node, Tree
@@ -35,6 +35,11 @@ class Outcome:
     truth: tuple[str, ...] = ()  # The right answers, where they are known.
     tolerance: float = 0.0  # How near to one of them a number must be.
     calibration: Mapping[str, float] | None = None  # Where one was fitted to these chains' model.
+    writers: Mapping[int, str] = field(default_factory=dict)  # By first node, if there are several.
+    planned: int = 0  # The most chains of a search that may stop early.
+
+    def writer(self, chain: Chain) -> str:
+        return self.writers.get(chain.nodes[0].id, "")
 
     @functools.cached_property
     def chains(self) -> list[Chain]:
@@ -93,7 +98,7 @@ class Outcome:
         alike: dict[tuple[bool, bool, object], list[tuple[int, Chain]]] = {}
         for number, chain in enumerate(self.chains, 1):
             leaf, score = chain.nodes[-1].id, f"{score_chain(chain, self.chain_score):.3g}"
-            shown = route_taken(chain), score, *map(_shown, chain.nodes)
+            shown = self.writer(chain), route_taken(chain), score, *map(_shown, chain.nodes)
             key = leaf in voting, leaf < self.vote_from, shown
             alike.setdefault(key, []).append((number, chain))
         best = self.winner.chains[0].nodes[-1].id if self.winner else None

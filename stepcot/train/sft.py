@@ -14,7 +14,6 @@ from torch import Tensor
 
 from stepcot.core import team
 from stepcot.core.errors import StepcotError
-from stepcot.core.images import ImageSource, load_image
 from stepcot.data.options import DEFAULTS, ReadOptions
 from stepcot.data.rows import DataRow, fingerprint
 from stepcot.facts.store import Specialists
@@ -61,11 +60,10 @@ def train_sft(
         print(describe_sources(sources), f"Read them in {out / DRAFTS}.")
     chains = [with_calls(Question(r.type, r.question, r.steps, r.choices)) for r in drafted]
     tools = bool(start and start.tools) or any(map(calls_tools, chains))
-    own: dict[ImageSource, list[Question]] = {}
+    of_image: dict[object, tuple[DataRow, list[Question]]] = {}
     for row, question in zip(drafted, chains, strict=True):
-        assert row.image  # `check_row` has refused the rows without one.
-        own.setdefault(row.image, []).append(question)
-    own = {image: with_routes(asked) for image, asked in own.items()}
+        of_image.setdefault((row.image, row.pages), (row, []))[1].append(question)
+    own = [(row, with_routes(asked)) for row, asked in of_image.values()]
     examples = _schedule(recipe, own, tools, local_toolbox(model).specialists)
     torch.manual_seed(recipe.seed)
     network, grammar = Trainable(model, recipe.rank, start, tools), Grammar(model.vocabulary)
@@ -93,7 +91,10 @@ def check_row(row: DataRow) -> None:
 
 
 def _schedule(
-    recipe: SftRecipe, own: dict[ImageSource, list[Question]], tools: bool, specialists: Specialists
+    recipe: SftRecipe,
+    own: Sequence[tuple[DataRow, list[Question]]],
+    tools: bool,
+    specialists: Specialists,
 ) -> list[Example]:
     """Every pass sees all rows of `own`, and asks fresh questions of each generated image."""
 
@@ -109,8 +110,8 @@ def _schedule(
         good = [s for s in solved if s.chain[-1].text == s.truth and not any(map(failed, s.chain))]
         return (task.image, good[: recipe.questions]) if good else generated("train", index, "")
 
-    def given(image: ImageSource, asked: list[Question]) -> tuple[Image.Image, Sequence[Question]]:
-        return load_image(image), asked
+    def given(row: DataRow, asked: list[Question]) -> tuple[Image.Image, Sequence[Question]]:
+        return row.problem().image, asked
 
     examples: list[Example] = []
     for number in range(recipe.passes):
@@ -121,10 +122,10 @@ def _schedule(
             for index in range(count)
         ]
         one += [partial(grounded, index) for index in range(recipe.grounded)]
-        for image, asked in own.items():
+        for row, asked in own:
             starts = range(0, len(asked), recipe.questions)
             one += [
-                partial(given, image, asked[start : start + recipe.questions]) for start in starts
+                partial(given, row, asked[start : start + recipe.questions]) for start in starts
             ]
         examples += random.Random(seed).sample(one, len(one))
     return examples

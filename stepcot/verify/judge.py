@@ -50,6 +50,9 @@ class JudgeScorer(Scorer):
     ) -> None:
         self._chat, self._plain, self._verifier, self._facts_of = chat, plain, verifier, facts_of
 
+    def facts(self, problem: Problem) -> list[Fact]:
+        return self._facts_of(problem)
+
     def use_disk_cache(self) -> None:
         self._verifier.use_disk_cache()
 

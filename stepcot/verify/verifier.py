@@ -9,6 +9,7 @@ from stepcot.core.problem import Problem
 from stepcot.core.protocols import Scorer
 from stepcot.core.steps import Steps
 from stepcot.core.tree import QUALITIES, Score
+from stepcot.facts.fact import Fact
 from stepcot.facts.store import Specialists
 from stepcot.text.remarks import claims_something
 from stepcot.text.words import squeeze, values
@@ -41,6 +42,9 @@ class Verifier(Scorer):
 
     def prepare(self, problem: Problem) -> None:
         self.start(problem)
+
+    def facts(self, problem: Problem) -> Sequence[Fact]:
+        return self.witnesses.facts(problem)
 
     def start(self, problem: Problem) -> "Verifying":
         return Verifying(self.witnesses.start(problem))

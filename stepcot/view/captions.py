@@ -9,8 +9,19 @@ from stepcot.search.outcome import Group, route_taken
 from stepcot.text.remarks import claims_something
 
 FIRST_WRONG = "first likely mistake"
-UNCHECKED = "Unchecked: no outside evidence bears on it."
-REMARK = "A remark: it claims nothing, and is not counted."
+MARKS = {
+    "supported": ("✓", "Supported"),
+    "contradicted": ("✗", "Contradicted"),
+    "unchecked": ("?", "Unchecked"),
+    "remark": ("–", "Remark"),
+    "tainted": ("!", "Follows a mistake"),
+}
+"""The icon and the word for each verdict, and for an answer after a contradicted step."""
+MEANINGS = {
+    "unchecked": "No outside evidence bears on this step, so its scores are a guess.",
+    "remark": "It claims nothing, and is not counted.",
+    "tainted": "An earlier step of this chain is judged false.",
+}
 
 _ROUTES = {"tools": "with tools", "sight": "by sight", "plain": "untuned model's plain reply"}
 _SHOWN_RUNS = 12
@@ -57,9 +68,23 @@ def tool(step: Step) -> str:
     return "" if not step.computed else step.call.tool if step.call else "computed"
 
 
-def is_neutral(node: Node) -> bool:
-    """An answer is judged by the chain as a whole, so it needs no evidence of its own."""
-    return node.unchecked and node.step.kind != ANSWER
+def verdict(chain: Chain, node: Node) -> str:
+    """One of `MARKS`."""
+    if node.verdict == "unchecked" and not claims_something(node.step):
+        return "remark"
+    tainted = node.step.kind == ANSWER and chain.first_wrong not in (None, node)
+    return "tainted" if tainted and node.verdict == "unchecked" else node.verdict
+
+
+def mark(chain: Chain, node: Node) -> str:
+    return " ".join(MARKS[verdict(chain, node)])
+
+
+def more_chains(groups: Sequence[Group]) -> str:
+    count = sum(len(group.numbers) for group in groups)
+    flagged = sum(len(group.numbers) for group in groups if group.chain.first_wrong)
+    said = f"{counted(count, 'more chain')} with this answer"
+    return f"{said}, {flagged} flagged" if flagged else said
 
 
 def rewritten(step: Step) -> str:
@@ -70,10 +95,9 @@ def rewritten(step: Step) -> str:
 
 
 def check(node: Node) -> str:
-    """What was found for or against the step, or that nothing was; empty if there is no news."""
-    found = f"Checked: {node.score.finding}." if node.score.finding else ""
-    if is_neutral(node):
-        found = REMARK if node.score.remark or not claims_something(node.step) else UNCHECKED
+    """What was found for or against the step; empty if there is no news."""
+    plain = node.verdict == "supported" and node.step.computed  # Its tool's words say it all.
+    found = "" if plain or not node.score.finding else f"Found: {node.score.finding}."
     return f"{rewritten(node.step)} {found}".strip()
 
 

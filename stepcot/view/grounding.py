@@ -50,7 +50,7 @@ def figure(node: Node) -> str:
         return ""
     return (
         '<div class="stepcot-grounding"><figure class="stepcot-evidence">'
-        f'<div aria-hidden="true">{"".join(layers)}</div>'
+        f'<div class="stepcot-boxes" aria-hidden="true">{"".join(layers)}</div>'
         f"<small>{escape(' '.join(sources))}</small></figure></div>"
     )
 

@@ -22,4 +22,5 @@ WHISKER_INK = "#111111"  # Also for images, where it stands on a solid bar.
 FAINT = "rgba(125, 135, 148, 0.25)"
 NEUTRAL = "#747e8b"  # Has a contrast of 3:1 on a light page, on a dark one, and on a bar in either.
 BAR_OPACITY = 0.18
-TOOL = "#d10073"  # A tool's boxes.
+TOOL = "#0b57d0"  # A tool's boxes.
+FALSE = "#c81e1e"  # A contradicted step, and nothing else.

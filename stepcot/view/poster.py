@@ -13,7 +13,7 @@ from stepcot.core.tree import Chain, Node
 from stepcot.search.outcome import Outcome
 from stepcot.view import captions, verdict
 from stepcot.view.grounding import looked_at
-from stepcot.view.palette import INK, KIND_COLOURS, MUTED, TOOL
+from stepcot.view.palette import FALSE, INK, KIND_COLOURS, MUTED, NEUTRAL, TOOL
 from stepcot.view.static import canvas, panel_box, styled
 from stepcot.view.terminal import printable
 
@@ -45,7 +45,7 @@ def poster(outcome: Outcome, image: Image.Image | None, chain: Chain) -> Figure:
         _paste(axes, image, _MARGIN, top, width, height, "#ddd")
         _boxes(axes, chain, top, width, height)
     for node, lines, regions, tall in zip(chain.nodes, texts, crops, heights, strict=True):
-        _card(axes, node, lines, left, top, tall, node is chain.first_wrong)
+        _card(axes, chain, node, lines, left, top, tall)
         top += tall + _GAP
         if image and regions:
             crop = _cropped(image, regions[0])
@@ -105,17 +105,16 @@ def _boxes(axes: Axes, chain: Chain, top: float, width: float, height: float) ->
 
 
 def _card(
-    axes: Axes, node: Node, lines: list[Line], left: float, top: float, height: float, wrong: bool
+    axes: Axes, chain: Chain, node: Node, lines: list[Line], left: float, top: float, height: float
 ) -> None:
     colour, right = KIND_COLOURS[node.step.kind], _WIDTH - _MARGIN
-    panel_box(axes, left, top, right - left, height, colour)
+    false = node.verdict == "contradicted"
+    panel_box(axes, left, top, right - left, height, FALSE if false else NEUTRAL, edge=false)
     axes.add_patch(Rectangle((left, top), 0.06, height, color=colour, linewidth=0))
-    label = [(node.step.kind.upper(), False)]
+    label = [(f"{node.step.kind.upper()}  ·  {captions.mark(chain, node)}", False)]
     if tool := captions.tool(node.step):
         label += [("  ·  ", False), (printable(tool)[:24], True)]
-    if wrong:
-        label.append((f"  ·  {captions.FIRST_WRONG}", False))
-    _write(axes, label, left + 0.18, top + 0.26, 7.5, MUTED, "bold")
+    _write(axes, label, left + 0.18, top + 0.26, 7.5, FALSE if false else MUTED, "bold")
     for row, line in enumerate(lines):
         _write(axes, line, left + 0.18, top + 0.5 + _LINE * row, 11, "black", "normal")
     for row, name in enumerate(("reward", "confidence")):

@@ -2,7 +2,7 @@
 
 import re
 
-from stepcot.core.tree import Node
+from stepcot.core.tree import Chain, Node
 from stepcot.search.outcome import Outcome
 from stepcot.view import captions, verdict
 from stepcot.view.limits import drawn_groups
@@ -18,20 +18,22 @@ def render(outcome: Outcome, note: str, colour: bool) -> str:
     groups, left_out = drawn_groups(outcome)
     lines = [printable(f"Question: {outcome.question}"), ""]
     for group in groups:
+        name = printable(outcome.writer(group.chain)) or captions.chains(group)
         tags = "".join(f" [{printable(tag)}]" for tag in captions.tags(group))
-        lines.append(f"{captions.chains(group)}{tags}: {captions.totals(group.chain)}")
-        lines.append(f"  {'kind':<12}  reward  confidence")
-        wrong = group.chain.first_wrong
-        lines += [*(_step(node, node is wrong, colour) for node in group.chain.nodes), ""]
+        lines.append(f"{name}{tags}: {captions.totals(group.chain)}")
+        lines.append(f"  {'kind':<12}  reward  confidence  verdict")
+        lines += [*(_step(group.chain, node, colour) for node in group.chain.nodes), ""]
     lines += [printable(text) for text in (left_out, note) if text]
     return "\n".join([*lines, "", *map(printable, _verdict(outcome))])
 
 
-def _step(node: Node, wrong: bool, colour: bool) -> str:
+def _step(chain: Chain, node: Node, colour: bool) -> str:
+    mark, false = f"{captions.mark(chain, node):<19}", node.verdict == "contradicted"
     step, kind, text = node.step, f"{node.step.kind:<12}", ""
     if colour:
         rgb = ";".join(map(str, bytes.fromhex(KIND_COLOURS[step.kind][1:])))
-        kind = f"\x1b[38;2;{rgb}m{kind}\x1b[0m"
+        kind = f"\x1b[38;2;{rgb}m▌\x1b[0m{kind}"
+        mark = f"\x1b[1;97;41m{mark}\x1b[0m" if false else mark
     for piece, by_tool in captions.pieces(step):
         words = printable(piece)
         if by_tool and colour:
@@ -39,11 +41,11 @@ def _step(node: Node, wrong: bool, colour: bool) -> str:
         elif by_tool and step.call:  # A computed result needs no mark: it follows the "=".
             words = f"«{words}»"
         text += words
-    flag = ": ".join(filter(None, (captions.FIRST_WRONG, node.score.finding)))
-    labels = [captions.tool(step), captions.rewritten(step), flag if wrong else ""]
-    labels += ["unchecked"] if captions.is_neutral(node) else []
+    flag = captions.FIRST_WRONG * (node is chain.first_wrong), node.score.finding if false else ""
+    labels = [captions.tool(step), captions.rewritten(step), ": ".join(filter(None, flag))]
     text += "".join(f" [{printable(label)}]" for label in labels if label)
-    return f"  {kind}  {node.score.reward:6.2f}  {node.score.confidence:10.2f}  {text}"
+    scores = f"{node.score.reward:6.2f}  {node.score.confidence:10.2f}"
+    return f"{' ' * (2 - colour)}{kind}  {scores}  {mark}  {text}"
 
 
 def _verdict(outcome: Outcome) -> list[str]:

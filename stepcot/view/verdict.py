@@ -5,11 +5,13 @@ from collections import Counter
 from typing import Literal
 
 from stepcot.core.settings import RULES
+from stepcot.core.tree import Chain
+from stepcot.search import select
 from stepcot.search.outcome import Outcome
 from stepcot.search.select import Candidate
 from stepcot.text.answers import vote_keys
 from stepcot.text.grading import is_right
-from stepcot.view.captions import counted, score
+from stepcot.view.captions import chains, counted, score
 
 Standing = Literal["trusted", "distrusted", "wrong"]
 
@@ -19,7 +21,7 @@ TITLES: dict[Standing, str] = {
     "wrong": "Final answer, wrong",
 }
 
-_LIKELIHOODS = {0.8: "high", 0.5: "fair", 0.0: "low"}
+_LIKELIHOODS = {8: "high", 5: "fair", 0: "low"}  # From so many in ten.
 _LOW_SCORE = 0.05  # Six steps that are each rated 0.6 multiply to less.
 _SHOWN_ANSWERS = 8
 _SHOWN_PRUNED = 3
@@ -45,13 +47,28 @@ def remarks(outcome: Outcome, winner: Candidate) -> list[str]:
         truth = "It matches the true answer."
     elif outcome.truth:
         truth = f"This is wrong: the true answer is {' or '.join(map(_quoted, outcome.truth[:3]))}."
-    said = truth, _confidence(outcome, winner), _doubt(outcome, winner), _moved(outcome, winner)
-    return list(filter(None, said))
+    shares = _writers(outcome) or [_confidence(outcome, winner)]
+    return list(filter(None, (truth, *shares, _doubt(outcome, winner), _moved(outcome, winner))))
+
+
+def mistake(outcome: Outcome) -> str:
+    """The first contradicted step of the leading chain that has one, with what refutes it."""
+    for group in (group for group in outcome.groups() if group.voting):
+        node = group.chain.first_wrong
+        if node and node.verdict == "contradicted":
+            name = outcome.writer(group.chain) or chains(group).lower()
+            whose = f" of {name}" if outcome.chains[1:] else ""
+            found = f" Found: {node.score.finding}." if node.score.finding else ""
+            said = _quoted(node.step.replaces or node.step.text)
+            return f"Step {group.chain.nodes.index(node) + 1}{whose} says {said}{found}"
+    return ""
 
 
 def rule(outcome: Outcome) -> str:
     voters = counted(len(outcome.voters), "new chain" if outcome.vote_from else "chain")
-    return f"by {RULES[outcome.rule]} over {voters}"
+    early = not outcome.vote_from and len(outcome.chains) < outcome.planned
+    stop = f"; it was settled early, before all {outcome.planned} were written" * early
+    return f"by {RULES[outcome.rule]} over {voters}{stop}"
 
 
 def tally(outcome: Outcome) -> tuple[list[Candidate], str]:
@@ -100,9 +117,28 @@ def _confidence(outcome: Outcome, winner: Candidate) -> str:
     if not outcome.calibration:
         share = f"The vote's share is {chance:.0%}: {winner.votes:,} of {voters:,} chains gave it."
         return share if voters > 1 else ""
-    words = next(words for least, words in _LIKELIHOODS.items() if chance >= least)
-    tenths = min(max(round(10 * chance), 1), 9)
-    return f"Confidence is {words}: about {tenths} in 10 answers like this are right."
+    words = next(words for least, words in _LIKELIHOODS.items() if _tenths(outcome) >= least)
+    return f"Confidence is {words}: about {_tenths(outcome)} in 10 answers like this are right."
+
+
+def _tenths(outcome: Outcome) -> int:
+    return min(max(round(10 * (outcome.confidence or 0)), 1), 9)
+
+
+def _writers(outcome: Outcome) -> list[str]:
+    """What each writer answers by itself."""
+    own: dict[str, list[Chain]] = {}
+    for chain in outcome.voters if outcome.writers else ():
+        own.setdefault(outcome.writer(chain), []).append(chain)
+    said = []
+    for name, its in own.items():
+        found = select.tally(its, outcome.rule, outcome.chain_score, outcome.choices)
+        votes = f" in {found[0].votes} of {len(its)} chains" if found and its[1:] else ""
+        answer = f"answers {_quoted(found[0].answer)}{votes}" if found else "gives no answer"
+        flagged = sum(chain.first_wrong is not None for chain in its)
+        flags = f"{flagged} flagged" if its[1:] else "flagged" if flagged else "not flagged"
+        said.append(f"{name or 'The edit'} {answer} ({flags}).")
+    return said
 
 
 def _doubt(outcome: Outcome, winner: Candidate) -> str:
@@ -113,7 +149,7 @@ def _doubt(outcome: Outcome, winner: Candidate) -> str:
         reason = f"it judges step {chain.nodes.index(wrong) + 1} of the winning chain to be wrong"
     elif max(winner.best, judged) < _LOW_SCORE:
         reason = "even the best chain that gave it scores very low"
-    elif outcome.calibration and (outcome.confidence or 0) < 0.5:
+    elif outcome.calibration and _tenths(outcome) < 5:
         reason = "its chance of being right is less than even"
     else:
         return ""
@@ -127,8 +163,8 @@ def _moved(outcome: Outcome, winner: Candidate) -> str:
         return ""
     keys = vote_keys([before, winner.answer], outcome.choices)
     if keys.get(before) == keys.get(winner.answer):
-        return "The edit left the answer as it was."
-    return f"The edit moved the answer from {before or 'none'} to {winner.answer}."
+        return "The edit left its chain's answer as it was."
+    return f"The edit moved its chain's answer from {before or 'none'} to {winner.answer}."
 
 
 def _quoted(text: str) -> str:

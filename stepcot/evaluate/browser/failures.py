@@ -57,11 +57,9 @@ def _entry(run: Run, row: Row, pictures: Pictures) -> Entry:
         body = cards.frame(cards.message(str(error)), _replies(row))
     else:
         fields, outcome = chain_fields(chain_of(trace)), outcome_of(trace)
-        others = cards.others(outcome) if len(outcome.groups()) > 1 else ""
         parts = [
             cards.message(_SHORTENED) if row.get("shortened") else "",
             cards.lead(outcome, note_of(trace)),
-            fold("The other chains", others),
             _replies(row),
             _files(run, row, trace),
         ]

@@ -44,11 +44,13 @@ class Server:
     device = "server"
     local = False
 
-    def __init__(self, address: str, model: str | None, extra: Mapping[str, Any] = {}) -> None:
+    def __init__(
+        self, address: str, model: str | None, extra: Mapping[str, Any] = {}, key: str | None = None
+    ) -> None:
         """Without a `model`, the server must have only one, or Ollama only one that sees."""
         if taken := [name for name in _OURS if name in extra]:
             raise StepcotError(f"stepcot sets {join(taken)} itself: leave that out of extra_body.")
-        self._connection, self._extra = Connection(address), extra
+        self._connection, self._extra = Connection(address, key), extra
         # What the server's replies have shown so far.
         self.sees = self.calls = True
         self._refused: set[str] = set()  # Optional fields that it does not take.

@@ -25,17 +25,19 @@ _OPENAI_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OP
 
 
 class Connection:
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, key: str | None = None) -> None:
+        """With a `key`, even an empty one, nothing that the environment holds is sent."""
         self.ollama = address.strip().lower() == "ollama"
         self.base, self.host = _checked(_ollama_address() if self.ollama else address)
         url = httpx.URL(self.base)
         self.openai = url.scheme == "https" and f".{url.host}".endswith(".api.openai.com")
         names = ["STEPCOT_API_KEY", *["OPENAI_API_KEY"] * self.openai]
         self._key = next(filter(None, (os.environ.get(name, "").strip() for name in names)), "")
+        self._own_key, self._key = key is not None, self._key if key is None else key.strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise StepcotError("The API key has characters that no key has: copy it again.")
         self.headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
-        if self.openai:
+        if self.openai and key is None:
             given = {name: os.environ.get(one) for name, one in _OPENAI_HEADERS.items()}
             self.headers |= {name: value for name, value in given.items() if value}
         self._trust = httpx.create_ssl_context()
@@ -94,8 +96,8 @@ class Connection:
         """A `Failure`, unless every other request would be refused too."""
         said = refusal.message.replace(self._key, "…") if self._key else refusal.message
         if refusal.about_key:  # Its words may quote the key.
-            said = "it did not accept the key; set STEPCOT_API_KEY"
-            if not self.openai:
+            said = "it did not accept the key" + "; set STEPCOT_API_KEY" * (not self._own_key)
+            if not (self.openai or self._own_key):
                 said += ", since OPENAI_API_KEY is sent only to OpenAI"
         elif refusal.spent:
             said = "the key's quota is spent"

@@ -9,6 +9,7 @@ from stepcot.core.protocols import Scorer
 from stepcot.core.settings import Tiles
 from stepcot.core.steps import Steps
 from stepcot.core.tree import DIMENSIONS, Score
+from stepcot.facts.fact import Fact
 from stepcot.models.tuned.model import Model
 from stepcot.text.remarks import claims_something
 from stepcot.tools.toolbox import Toolbox
@@ -58,6 +59,9 @@ class PrmScorer(Scorer):
 
     def prepare(self, problem: Problem) -> None:
         self.start(problem)
+
+    def facts(self, problem: Problem) -> Sequence[Fact]:
+        return self.backbone.witnesses.facts(problem)
 
     def start(self, problem: Problem) -> "PrmScoring":
         return self.scoring(StepFeatures(self.backbone, problem))

@@ -10,6 +10,7 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.problem import Problem
 from stepcot.core.settings import WITNESSES, one_of
 from stepcot.core.steps import Steps
+from stepcot.facts.fact import Fact
 from stepcot.facts.store import Specialists
 from stepcot.verify.witnesses import objects, shapes, sums, text
 from stepcot.verify.witnesses.finding import Finding, Witness
@@ -38,6 +39,7 @@ class Witnesses:
     def __init__(self, chosen: Sequence[str | Witness], specialists: Specialists) -> None:
         """A witness whose library cannot be loaded is left out, with a warning."""
         self.named: dict[str, Witness] = {}
+        self._specialists = specialists
         for one in chosen:
             name = one if isinstance(one, str) else str(getattr(one, "name", type(one).__name__))
             if name in self.named:
@@ -48,6 +50,9 @@ class Witnesses:
                 warnings.warn(
                     f"The {name} witness cannot be loaded, and abstains: {error}", stacklevel=2
                 )
+
+    def facts(self, problem: Problem) -> Sequence[Fact]:
+        return self._specialists.facts_of(problem) if "ocr" in self.named else ()
 
     def start(self, problem: Problem) -> Callable[[Steps], Mapping[str, Finding]]:
         checks = {name: witness.start(problem) for name, witness in self.named.items()}

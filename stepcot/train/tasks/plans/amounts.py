@@ -60,8 +60,9 @@ def overall(plan: Planner) -> Question:
     if len(plan.look([topic, *line.sought])) != len(line.values):
         raise LookupError(line)
     template = {
-        "sum": "{How much|How many} <t> {is there|were there|is it} <s> {in all|altogether|in total}?"
-        "|What {is|was} the {total|combined|overall} <t> <s>?|{Add up|Total} {the|all} <t> <s>.",
+        "sum": "{How much|How many} <t> {is there|were there|is it} <s> "
+        "{in all|altogether|in total}?|What {is|was} the {total|combined|overall} <t> <s>?"
+        "|{Add up|Total} {the|all} <t> <s>.",
         "mean": "What {is|was} the {average|mean|typical} <t> <s>{|| over the years| per <n>}?"
         "|On average, {how much|how many} <t> <s>?",
     }[name]
@@ -104,7 +105,8 @@ def difference(plan: Planner) -> Question:
         f"{usual}|{usual}|{usual}|By how much do <a> and <b> <s> differ?"
         f"|{{How much|By how much}} {word} is <a> than <b> <s>?|How far apart are <a> and <b> <s>?"
         f"|How many {many} {{does|did}} <a> have {{than|compared to}} <b> <s>?"
-        f"|How {{far|many points|much}} is <a> {'ahead of' if many == 'more' else 'behind'} <b> <s>?"
+        f"|How {{far|many points|much}} is <a> "
+        f"{'ahead of' if many == 'more' else 'behind'} <b> <s>?"
     ) + "|What is <a> minus <b> <s>?|By how much does <a> exceed <b> <s>?" * (many == "more")
     result = plan.script.calculate(f"|{a.value} - {b.value}|")
     return plan.solved("difference", template, result, a=a.said, b=b.said, s=shared)
@@ -231,7 +233,8 @@ def is_greater(plan: Planner) -> Question:
             "yes or no", template, verdict(amount(a.value) == amount(other)), **slots
         )
     template = (
-        f"{{Is|Is|Was}} {{|the value of}} <a> {_MORE if more else _LESS} {{than|than|then}} <b> <s>?"
+        f"{{Is|Is|Was}} {{|the value of}} <a> {_MORE if more else _LESS} "
+        "{than|than|then} <b> <s>?"
         f"|Does <a> {'{exceed|beat}' if more else 'stay under'} <b> <s>?"
     )
     return plan.solved("yes or no", template, plan.exceeds(a.value, b.value, more), **slots)

@@ -102,7 +102,8 @@ def colour(plan: Planner) -> Question:
     drawn = "line" if grid.form == "line" else "<k>"
     if name and luck < 0.55:
         template = (
-            f"What does {{the <c> {drawn}|the <c> color|<c>}} {{represent|indicate|show|stand for}}?"
+            f"What does {{the <c> {drawn}|the <c> color|<c>}} "
+            "{represent|indicate|show|stand for}?"
             f"|Which {{<n>|category|group|country}} is {{represented|shown|indicated}} {{by|in}} "
             f"{{<c>|the <c> {drawn}|<c> color {drawn}}}?"
             f"|Which {{<n>|category|one}} does the <c> {{{drawn}|color}} {{represent|indicate}}?"
@@ -116,8 +117,8 @@ def colour(plan: Planner) -> Question:
         plan.look([said := plan.mention(name)])
         said = said or plan.say(f"the {drawn}|all the {drawn}s|the graph")
         template = (
-            "What {color|colour} {is|represents|is used for} <a>?|What is the {color|colour} of <a>?"
-            "|Which color {shows|indicates|denotes} <a>?"
+            "What {color|colour} {is|represents|is used for} <a>?"
+            "|What is the {color|colour} of <a>?|Which color {shows|indicates|denotes} <a>?"
         )
     answer = plan.script.call("They are drawn in").rstrip(".").capitalize()
     return plan.solved("colour", template, answer, a=said)
@@ -170,7 +171,7 @@ def moved(plan: Planner) -> Question | None:
 
 
 def across(plan: Planner) -> Question | None:
-    """Which row has the widest gap or the greatest total, or which series is highest on the whole."""
+    """Which row has the widest gap or the greatest total, or which series is the highest."""
     grid, high, luck = plan.grid, plan.voice.chance(0.6), plan.rng.random()
     if grid.single or grid.columns[0].isdigit():
         return None

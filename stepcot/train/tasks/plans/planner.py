@@ -20,8 +20,13 @@ from stepcot.train.tasks.script import Script
 from stepcot.train.tasks.voice import Voice
 
 _OTHER_NAMES = {
-    "Male": "men|males|the male", "Female": "women|females", "Men": "males", "Women": "female",
-    "United States": "the US|USA|the U.S.", "United Kingdom": "the UK", "Democrats": "democrat",
+    "Male": "men|males|the male",
+    "Female": "women|females",
+    "Men": "males",
+    "Women": "female",
+    "United States": "the US|USA|the U.S.",
+    "United Kingdom": "the UK",
+    "Democrats": "democrat",
     **{month[:3]: month for month in words.MONTHS},
 }
 _ORDINALS = ("", "{second|2nd}", "{third|3rd}")
