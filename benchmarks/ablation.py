@@ -1,7 +1,7 @@
 """What each part adds, as paired differences with intervals.
 
 Run `python benchmarks/ablation.py RESULTS`, on the `results` folder of `benchmarks/rebuild.py`.
-A set has its run `NAME`, and may have `native/NAME` and `scaling/NAME-32` on its first rows.
+A set has its run `NAME`, and may have `native/NAME` on its first rows.
 """
 
 import json
@@ -28,8 +28,7 @@ def parts(results: Path, name: str) -> dict[str, Changes]:
     run = Run(results / name)
     rows, baseline = run.rows(PREDICTIONS), run.read(SUMMARY)["baseline"]
     pairs = {
-        "steps": ("no-arithmetic", baseline),
-        "arithmetic": ("greedy", "no-arithmetic"),
+        "steps": ("greedy", baseline),
         "vote": ("no-repair", "greedy"),
         "repairs": ("majority", "no-repair"),
         "weights": ("default", "majority"),
@@ -41,10 +40,6 @@ def parts(results: Path, name: str) -> dict[str, Changes]:
     if native := Run(results / "native" / name).rows(PREDICTIONS):
         ours = {row["id"]: row["right"]["default"] for row in rows}
         found["over native"] = [(r["image"], ours[r["id"]] - r["right"]["native"]) for r in native]
-    if wide := Run(results / "scaling" / f"{name}-32").rows(PREDICTIONS):  # Against its first 8.
-        found["32 chains"] = [
-            (r["image"], r["right"]["default"] - r["curve"]["8"]["weighted"]) for r in wide
-        ]
     traced = [(row, outcome_of(trace_of(run, row))) for row in rows if "trace" in row]
     for tool in ("any tool", *TOOLS):
         if any(map(_calls(tool), (chain for _, one in traced for chain in one.voters))):

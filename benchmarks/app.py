@@ -1,6 +1,6 @@
 """Time what a user waits for: a warm app in Chromium, on new images, and a cold `stepcot ask`.
 
-Run `python benchmarks/app.py [--data SET] [--images 6] [--against CLONE] [--screenshot FILE]` on
+Run `python benchmarks/app.py [--data SET] [--images 6] [--against CLONE]` on
 Linux, with the `test` extra and nothing else busy. CLONE is a checkout of another version.
 """
 
@@ -22,7 +22,7 @@ import drawings
 from playwright.sync_api import Page, sync_playwright
 from problems import problems
 
-from stepcot.app.examples import sample_photo
+from stepcot.app.examples import recorded
 from stepcot.core.problem import Problem
 from stepcot.runs import Row
 
@@ -71,7 +71,7 @@ def cold(clone: Path, folder: Path) -> Row:
     return {"cold": spread(seconds[1:]), "cold_gb": round(usage.ru_maxrss * 1024 / 1e9, 2)}
 
 
-def warm(clone: Path, asked: Sequence[Problem], folder: Path, screenshot: str | None) -> Row:
+def warm(clone: Path, asked: Sequence[Problem], folder: Path) -> Row:
     """The first problem warms the app up, and the last, a photo, counts for memory alone."""
     with start(clone, "app") as app, sync_playwright() as playwright:
         try:
@@ -85,10 +85,6 @@ def warm(clone: Path, asked: Sequence[Problem], folder: Path, screenshot: str | 
                 times.append(measure(page, url, problem, folder, TYPING * (number % 2)))
                 page.close()
             status = Path(f"/proc/{app.pid}/status").read_text()
-            if screenshot:
-                photograph(
-                    browser.new_page(viewport={"width": 1280, "height": 900}), url, screenshot
-                )
         finally:
             app.kill()
     result: Row = {"peak_gb": round(int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) * 1024 / 1e9, 2)}
@@ -98,36 +94,21 @@ def warm(clone: Path, asked: Sequence[Problem], folder: Path, screenshot: str | 
     return result
 
 
-def photograph(page: Page, url: str, file: str) -> None:
-    """The first example, asked anew."""
-    page.goto(url)
-    page.locator("#examples .gallery-item").first.click()
-    page.wait_for_selector(".stepcot-recorded")
-    page.click("#ask")
-    page.wait_for_selector(".stepcot-recorded", state="detached")
-    page.wait_for_selector(".stepcot-answer", timeout=300_000)
-    page.locator(".stepcot-step").nth(2).hover()
-    page.wait_for_timeout(1500)
-    page.screenshot(path=file)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)
     parser.add_argument("--images", type=int, default=6, help="with a head start, and without")
     parser.add_argument("--against", type=Path, metavar="CLONE")
-    parser.add_argument("--screenshot")
     options = parser.parse_args()
     slow = (one for one in problems(options.data) if options.data or one.image.width >= WIDE)
     asked = list(itertools.islice(slow, 2 * options.images + 1))
-    if photo := sample_photo("bus.png"):
-        asked.append(Problem(photo.image, "How many open doors does the red bus have?"))
+    photo = recorded()["5-photo"]
+    asked.append(Problem(photo.image, photo.question))
     result = {}
     with tempfile.TemporaryDirectory() as name:
         for title, clone in (("this", ROOT), ("other", options.against)):
             if clone:
-                screenshot = options.screenshot if clone == ROOT else None
-                result[title] = cold(clone, Path(name)) | warm(clone, asked, Path(name), screenshot)
+                result[title] = cold(clone, Path(name)) | warm(clone, asked, Path(name))
     print(json.dumps(result, indent=1))
 
 

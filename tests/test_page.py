@@ -131,7 +131,7 @@ def test_the_result_goes_with_its_image_and_can_be_returned_to(red, images):
     upload(red, images["blue"])
     expect(red.locator("#cards")).to_contain_text("pick an example")
     expect(red.locator("#lens")).to_be_hidden()
-    red.get_by_role("button", name="Chart: How much wetter").click()
+    red.get_by_role("button", name="Line chart: ").click()
     expect(red.locator(".stepcot-recorded")).to_contain_text("Recorded example")
     expect(red.locator(".stepcot-verdict")).to_contain_text("true answer")
     red.get_by_label("Remove Image").click()

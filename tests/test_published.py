@@ -41,13 +41,10 @@ def test_every_shipped_evaluation_is_of_the_shipped_weights(weights):
             assert settings["adapter"] == adapter, run
 
 
-def test_the_prm_s_study_and_the_examples_are_of_the_shipped_weights(weights, script):
+def test_the_prm_s_study_and_the_examples_are_of_the_shipped_weights(weights):
     assert shipped_measurement("prm")["scorer"] == weights[FAST_MODEL][1]
-    adapter, scorer = weights[MODEL]
-    verifier = script("tables").study("verifier")["scorer"]
-    for trace in recorded().values():
-        made_by = trace.settings.get("adapter"), trace.settings["scorer"]
-        assert made_by in ((adapter, scorer), (None, verifier))
+    made_by = {(one.settings["adapter"], one.settings["scorer"]) for one in recorded().values()}
+    assert made_by == {weights[MODEL]}
 
 
 @pytest.mark.parametrize("name", SETS)

@@ -142,19 +142,17 @@ def test_the_ablation_pairs_rows_and_counts_the_real_sets_equally(script, tmp_pa
     methods = ("free", "no-arithmetic", "greedy", "majority", "default")
     runs = {"chartqa": ["00111", "11110"], "coco": ["00001", "01111", "00011", "00000"]}
     runs |= {"receipts": runs["chartqa"], "daquar": runs["coco"]}
-    others = {"scaling/coco-32": ["00000"], "native/chartqa": ["00000", "11111"]}
+    others = {"native/chartqa": ["00000", "11111"]}
     for name, marks in (runs | others).items():
         rights = [dict(zip(methods, map(int, row), strict=True)) for row in marks]
         rights = [
             right | {"native": right["default"], "no-repair": right["majority"]} for right in rights
         ]
         rows = [{"id": n, "image": f"{name}{n}", "right": r} for n, r in enumerate(rights)]
-        eight = {"curve": {"8": {"weighted": True}}}
-        Run(tmp_path / name).rewrite(PREDICTIONS, [row | eight for row in rows])
+        Run(tmp_path / name).rewrite(PREDICTIONS, rows)
         Run(tmp_path / name).write(SUMMARY, {"baseline": "free"})
     found = script("ablation").ablate(tmp_path)
     assert [found["chartqa"]["over native"][key] for key in ("won", "lost")] == [1, 1]
     means = {part: row["mean"] for part, row in found["pooled"].items()}
     assert (means.pop("8 chains"), means.pop("repairs"), means.pop("weights")) == (0, 0, -0.125)
-    assert means == {"steps": 0.125, "arithmetic": 0.25, "vote": 0.125, "prm": -0.125, "all": 0.375}
-    assert [found["coco"]["32 chains"][key] for key in ("mean", "n", "lost")] == [-1, 1, 1]
+    assert means == {"steps": 0.375, "vote": 0.125, "prm": -0.125, "all": 0.375}

@@ -406,13 +406,8 @@ def test_a_new_image_clears_the_choices_of_the_old_one(start, red, tmp_path):
     assert visitor.do("ask").wait().state.shown.trace.answer == "blue which"
 
 
-def test_an_example_says_who_wrote_its_steps(fake):
+def test_the_examples_are_runs_and_show_mistakes_being_caught(fake):
     visitor = Visitor(Site(Explorer(fake.reasoner), examples := recorded(), Rows(), None))
-    for number, name in enumerate(examples):
-        lead = visitor.do("example", value=number)["lead"]
-        saved = visitor.do("save", value="trace.html").page["file"].partition("<script")[0]
-        written = name in ("5-audit", "6-misread")
-        assert ("SmolVLM-500M-Instruct gave this trace" in lead) is not written
-        for text in (lead, saved):
-            assert ("the verifier only scored them" in text) is written
-            assert ("planted mistake" in text) is (name == "6-misread")
+    leads = [visitor.do("example", value=number)["lead"] for number in range(len(examples))]
+    assert all("SmolVLM-500M-Instruct gave this trace" in lead for lead in leads)
+    assert sum("stepcot-mistake" in lead for lead in leads) >= 2

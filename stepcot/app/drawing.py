@@ -25,7 +25,6 @@ from stepcot.view.markup import escape
 DEFAULT, NO_RIVAL = "This app's model", "No other model"
 WELCOME = "Add an image or a PDF and ask about it, check another model's reply, or pick an example."
 RECORDED = "Recorded example: {model} gave this trace earlier. Press Ask to run the question now."
-WRITTEN = "Recorded example: these steps were given to a scorer, which only scored them."
 EARLIER = "The result below is for the earlier question that it names. Press Ask for the new one."
 WAITING = "Waiting for the model…"
 
@@ -146,11 +145,10 @@ def _cards(result_id: str, bare: Trace, marks: labels.Labels) -> Parts:
 
 
 def _source(settings: Mapping[str, Any]) -> str:
-    """Where an opened trace is from. That of an audit names no model, since none ran."""
-    if settings.get("source") or not settings.get("recorded"):
-        return str(settings.get("source") or "")
+    """Where an opened trace is from."""
     model = str(settings.get("model", "")).rpartition("/")[2]
-    return RECORDED.format(model=model) if model else WRITTEN
+    recorded = RECORDED.format(model=model) if model and settings.get("recorded") else ""
+    return str(settings.get("source") or recorded)
 
 
 def _earlier(differs: bool) -> Parts:

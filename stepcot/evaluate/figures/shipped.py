@@ -16,12 +16,11 @@ FOLDERS = ("examples", "results", "training")
 CHAIN = ASSETS / "examples" / "1-balls.json"
 
 FAST_SETS = ("generated", "chartqa", "tabmwp", "daquar", "coco", "nlvr")
-SETS = (*FAST_SETS, "receipts")
+SETS = ("chartqa", "reports", "receipts", "everyday", "tabmwp", "daquar", "coco", "nlvr")
 MEASUREMENTS = ("prm", "similarity")
 
-_STUDIED = SETS[:3]
+_STUDIED = FAST_SETS[:3]
 _DEFAULT = [f"results/{name}" for name in SETS]
-_WIDE = [f"results/scaling/{name}-32" for name in ("chartqa", "receipts", "coco", "daquar")]
 _SOURCES = ("outcome", "outcome+group", "prm", "self-vote", "multi-vote", "peer-review")
 _FAST = [f"results/fast/{name}" for name in FAST_SETS]
 _FAST_WIDE = [
@@ -32,17 +31,18 @@ _FAST_WIDE = [
 _SEARCHES = [f"{name}-{strategy}-16" for name in _STUDIED for strategy in ("sample", "adaptive")]
 _SEARCHES += ["generated-beam-8", "generated-first-step-16"]
 _RUNS = {
-    "scaling": [*_WIDE, "results/tabmwp", "results/nlvr", *_FAST_WIDE],
-    "seconds": _WIDE,
+    "scaling": [*_DEFAULT, *_FAST_WIDE],
+    "seconds": _DEFAULT,
     "tokens": [*_FAST[:3], *(f"results/search/{name}" for name in _SEARCHES)],
     "rules": _DEFAULT,
     "rewards": _DEFAULT,
-    "ablation": [*_DEFAULT[1:], *_FAST[:3], "results/fast/generated-ppo", *_FAST_WIDE],
+    "ablation": [*_DEFAULT, *_FAST[:3], "results/fast/generated-ppo", *_FAST_WIDE],
     "step-tuning": [
         "training/sft-1",
         "training/sft-2",
         "training/500m/sft",
         "training/500m/sft-mixed",
+        "training/500m/sft-lookups",
     ],
     "prm": ["training/prm", "training/500m/prm", "training/500m/prm-mixed"],
     "ppo": ["training/ppo/prm-0", "training/ppo/outcome-0"],
