@@ -97,6 +97,17 @@ def ship(out: Path, checkout: Path) -> None:
             shutil.copyfile(file, partial)
 
 
+def draw_sets(data: Path, folder: Path) -> None:
+    """Those that need Chromium or OCR, and so are made only once."""
+    tables, photos = data / "table-questions" / "tables.jsonl", data / "coco-val" / "images"
+    scripts = {
+        f"reports-{part}": ("reports.py", tables, part) for part in ("train", "tune", "test")
+    }
+    for name, (script, *words) in (scripts | {"everyday-test": ("everyday.py", photos)}).items():
+        if not (file := folder / f"{name}.jsonl").exists():
+            _python(Path(), [str(HERE / script), *map(str, words), str(file)])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, metavar="OUT")
@@ -116,6 +127,7 @@ def main() -> None:
         if options.data:
             sets.split(options.data, out / "sets")
             grounding.make(out / "sets")
+            draw_sets(options.data, out / "sets")
         out.mkdir(parents=True, exist_ok=True)
         rebuild(out, stages)
         if options.ship:

@@ -9,11 +9,10 @@ FAST_WEIGHTS = "weights/smolvlm-256m-instruct"
 WEIGHTS = "weights/smolvlm-500m-instruct"
 MAIN = ("generated", "chartqa", "tabmwp")
 
-_ROWS = {"generated": 12, "chartqa": 72, "tabmwp": 72, "daquar": 96, "coco": 72, "nlvr": 96}
-_ROWS |= {"receipts": 48}
-_WIDE_ROWS = {"chartqa": 36, "receipts": 24, "coco": 48, "daquar": 48}
-_NATIVE_ROWS = {"chartqa": 20, "tabmwp": 20, "daquar": 20, "coco": 24, "nlvr": 24, "receipts": 24}
-_GROUNDING_ROWS = {"colours": 20, "absent": 24, "everyday": 20}
+_ROWS = {"chartqa": 200, "reports": 0, "receipts": 0, "everyday": 0}  # 0 is all of them.
+_ROWS |= dict.fromkeys(("tabmwp", "daquar", "coco", "nlvr"), 100)
+_GROUNDING_ROWS = {"colours": 20, "absent": 24}
+_TOLERANCES = {"chartqa": 0.05, "reports": 0.005}
 _FAST_ROWS = {
     "generated": 180,
     "chartqa": 200,
@@ -61,6 +60,7 @@ def full() -> Iterator[Stage]:
     yield from _fast_preset()
     yield from _default()
     yield from _with_tools()
+    yield from _with_lookups()
     yield from _results()
     yield from _studies()
 
@@ -123,7 +123,23 @@ def _with_tools() -> Iterator[Stage]:
     data = "--data sets/grounded-prm --data sets/coco-train-100.jsonl"
     start = "--adapter training/500m/sft-mixed --scorer training/500m/prm"
     yield Stage("training/500m/prm-mixed", f"train prm {how} {teach} {data} {start}")
-    yield Stage(WEIGHTS, "copy training/500m/prm-mixed/prm")
+
+
+def _with_lookups() -> Iterator[Stage]:
+    """They go on to look values up. `calibration.py fit` then takes runs on the tuning parts."""
+    grounded = "data grounded --split train --backgrounds sets/boxes-24.jsonl"
+    families = {"charts": (96, 11), "tables": (28, 8), "papers": (28, 7), "drawings": (8, 9)}
+    for name, (images, questions) in families.items():
+        sizes = f"--family {name} --images {images} --questions {questions}"
+        yield Stage(f"sets/{name}", f"{grounded} {sizes}")
+    photos = f"data photos --tools --model {MODEL} sets/boxes-12.jsonl --questions 8 --seed 2"
+    yield Stage("sets/photos-12.jsonl", photos)
+    names = (*families, "photos-12.jsonl", "reports-train.jsonl")
+    data, how = " ".join(f"--data sets/{name}" for name in names), f"--model {MODEL} --int8"
+    tune = "--tiles 1 --images 4 --drills 2 --questions 11 --rate 6e-4 --seed 10"
+    start = "--adapter training/500m/sft-mixed"
+    yield Stage("training/500m/sft-lookups", f"train sft {how} {tune} {data} {start}")
+    yield Stage(WEIGHTS, "copy training/500m/prm-mixed/prm training/500m/sft-lookups/adapter")
 
 
 def _results() -> Iterator[Stage]:
@@ -185,5 +201,5 @@ def _studies() -> Iterator[Stage]:
 def _eval(name: str, rows: int = 0) -> str:
     data = "sets/generated" if name == "generated" else f"sets/{name}-test.jsonl"
     limit = f" --limit {rows}" if rows else ""
-    tolerance = " --tolerance 0.05" if name == "chartqa" else ""
+    tolerance = f" --tolerance {_TOLERANCES[name]}" if name in _TOLERANCES else ""
     return f"eval {data}{limit}{tolerance}"

@@ -33,7 +33,7 @@ from stepcot.train.tasks.plans.menus import PLANS
 from stepcot.train.tasks.script import Script
 from stepcot.train.tasks.task import Task
 
-SIZES = {"test": 40, "tune": 16, "train": 150}  # Tables.
+SIZES = {"test": 40, "tune": 16, "train": 56}  # Tables.
 _MEASURED = 64  # The first of the test part, on which `facts.py` measures. None is trained on.
 _CELLS = 60  # The most in a table for training.
 _MORE = 2  # Generated questions for each.

@@ -19,7 +19,7 @@ FOLDERS = {
     "coco": "coco-val",
     "nlvr": "nlvr",
 }
-PHOTOS = (6, 24, 56, 64, 70, 128)  # How many training photos the recipes use.
+PHOTOS = (6, 12, 24, 56, 64, 70, 128)  # How many training photos the recipes use.
 
 
 def part_of(image: str) -> str:

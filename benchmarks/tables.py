@@ -129,6 +129,12 @@ def verifier() -> Iterator[str]:
         yield line(of, race[of]["n"], *(_AUROC.format(**one) for one in ways))
 
 
+def audits() -> Iterator[str]:
+    causes, readers = study("causes"), study("readers")
+    yield f"a cause for {causes['agreement']['n']}. Of those, {percent(causes['agreement'])}"
+    yield from (f"{one['library']} of {one['n']}" for one in readers.values())
+
+
 def comparisons() -> Iterator[str]:
     yield signed(shipped_measurement("prm")["selection"]["majority"])
     quoted = {
@@ -183,6 +189,7 @@ def missing() -> list[tuple[str, str]]:
     pages = {
         "README.md": readme(),
         "docs/results.md": [*accuracy(), *checks(), *comparisons(), *speed()],
+        "docs/audit.md": audits(),
         "docs/verifier.md": verifier(),
         "docs/training.md": learning(),
     }

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from stepcot.analysis.similarity import similarity
     from stepcot.core.errors import StepcotError
     from stepcot.core.images import load_image
+    from stepcot.evaluate.inspect import inspect_scorer
     from stepcot.evaluate.reward import reward_function
     from stepcot.reasoner import Reasoner
     from stepcot.text.answers import answer_key
@@ -17,6 +18,7 @@ __all__ = [
     "StepcotError",
     "Trace",
     "answer_key",
+    "inspect_scorer",
     "load_image",
     "reward_function",
     "similarity",
@@ -29,6 +31,7 @@ _MODULES = {
     "StepcotError": "core.errors",
     "Trace": "trace",
     "answer_key": "text.answers",
+    "inspect_scorer": "evaluate.inspect",
     "load_image": "core.images",
     "reward_function": "evaluate.reward",
     "similarity": "analysis.similarity",

@@ -41,6 +41,7 @@ def test_every_chain_is_split_scored_and_graded(run):
     assert (trace.first_wrong, trace.settings["model"], trace.image.size) == (2, "old", (40, 30))
     old = done.read(SUMMARY)["models"]["old"]
     assert old.pop("accuracy")["mean"] == 0.5
+    assert old.pop("causes")["lucky"]["examples"][0]["id"] == "c"
     assert old == {
         "chains": 4,
         "graded": 4,
@@ -83,8 +84,8 @@ def test_spellings_of_one_answer_vote_together(run):
 
 
 def test_an_image_is_opened_once_however_its_rows_are_scattered(run, monkeypatch, tmp_path):
-    opened, read = [], images._read
-    monkeypatch.setattr(images, "_read", lambda source: opened.append(source) or read(source))
+    opened, read = [], images.read_bytes
+    monkeypatch.setattr(images, "read_bytes", lambda source: opened.append(source) or read(source))
     run()
     assert sorted(f.name for f in opened if not isinstance(f, bytes)) == ["blue.png", "red.png"]
 
@@ -136,7 +137,7 @@ def test_each_file_is_a_model_that_can_be_named(tiny, tmp_path, capsys):
     options = ["--out", str(tmp_path / "run"), "--model", tiny, "--scorer", "confidence"]
     assert main(["audit", str(one), f"tuned={other}", *options]) == 0
     lines = [line.split()[:3] for line in capsys.readouterr().out.splitlines()]
-    assert lines[4:6] == [["one", "4", "50.0"], ["tuned", "4", "75.0"]]
+    assert ["one", "4", "50.0"] in lines and ["tuned", "4", "75.0"] in lines
     assert main(["compare", str(tmp_path / "run"), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["won"] == ["b", "d"]
 

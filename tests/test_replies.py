@@ -12,9 +12,12 @@ import pytest
 from stepcot import StepcotError, answer_key
 from stepcot.core.nodes import node_dict, read_tree
 from stepcot.core.tree import Score, Tree
+from stepcot.data.options import ReadOptions
+from stepcot.data.replies import read_replies
 from stepcot.search.select import readable
-from stepcot.text.grading import is_right
+from stepcot.text.grading import ambiguity, is_right
 from stepcot.text.prose import read_chain, settle_conclusion, split_steps, without_thinking
+from stepcot.verify.witnesses.sums import check_step
 
 FRUIT = ["apple", "pear", "plum", "fig"]
 CASES = [
@@ -30,16 +33,31 @@ def audited(reasoning, choices=()):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.get("kind", "pair"))
-def test_case(case):
+def test_case(case, tmp_path):
     choices = case.get("choices")
-    if "key" in case:
+    if "row" in case:
+        (file := tmp_path / "rows.jsonl").write_text(json.dumps(case["row"]))
+        (item,), _ = read_replies(file, ReadOptions(images=False))
+        assert case.get("a_step_has", "") in " ".join(split_steps(item.reasoning))
+        answer = audited(item.reasoning, item.choices)
+        assert is_right(answer, item.answers, item.choices) is case["right"]
+    elif "flagged" in case:
+        finding = check_step(read_chain([case["step"]]))
+        assert finding.against is case["flagged"]
+    elif "reasoning" in case and "truth" in case:
+        assert is_right(audited(case["reasoning"]), [case["truth"]]) is case["right"]
+    elif "key" in case:
         assert answer_key(case["text"], choices) == case["key"]
         assert answer_key(audited(case["text"], choices), choices) == case["key"]
     elif "same_key" in case:
         a, b = (answer_key(case[side], choices) for side in "ab")
         assert (a is not None and a == b) is case["same_key"]
     elif "answer" in case:
-        assert audited(case["reasoning"]) == case["answer"]
+        assert (
+            audited(case["reasoning"]) == case["answer"]
+            or "kind" in case
+            and (answer_key(audited(case["reasoning"])) == case["answer"])
+        )
     elif "steps" in case:
         assert len(read_chain(case["reasoning"])) in case["steps"]
     elif "right" in case:
@@ -498,3 +516,59 @@ def test_a_plain_answer_loads_no_parser():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout.splitlines() == ["46;red;1.5;0.75;b 52", "set()"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "key"),
+    [
+        ("The answer is 4. Actually, I miscounted. There are 5 cups.", "5"),
+        ("Answer: 8\n\nOops, I misread the axis. It is 80.", "80"),
+        ("The answer is 6. Wait, let me check. The left has 3. The right has 3.", "6"),
+        ("The answer is 6. Actually, that matches the legend too.", "6"),
+        (
+            "At first I thought the answer was 3. The answer is 4. Many would say the answer is 3.",
+            "4",
+        ),
+        ("Answer: 7<|END_OF_TURN_TOKEN|><|START_OF_TURN_TOKEN|>", "7"),
+        ("7<|end_of_text|><pad><pad>", "7"),
+        ("<|im_start|>user\nIs it 3?<|im_end|>\n<|im_start|>assistant\n7<|im_end|>", "7"),
+        ("7<|im_end|>\n<|im_start|>user\nAnd now?<|im_end|>\n<|im_start|>assistant\n9", "7"),
+        ("Maybe 3.<｜tool▁calls▁begin｜>zoom<｜tool▁calls▁end｜>Answer: 7", "7"),
+        ("Answer: 3\n[TOOL_CALLS]zoom{}", None),
+        ("<|ref|>the mug<|/ref|><|det|>[[12, 40, 300, 410]]<|/det|>", "mug"),
+        ('<point x="12.5" y="40.1" alt="mug">mug</point>', "mug"),
+        ("1 234,5", "1234.5"),
+        ("1'234.50", "1234.5"),
+        ("1.234.567", "1234567"),
+        ("12,34,567", "1234567"),
+        ("Es sind 0,75 kg.", "es sind 0.75 kg"),
+        ("三百二十五", "325"),
+        ("答案是两个。", "2"),
+        ("1.5億", "150000000"),
+        ("정답은 8입니다.", "8"),
+        ("It was on the 5th of March, 2021.", "2021-03-05"),
+        ("25/12/2020", "2020-12-25"),
+        ("Sept 2019", "2019-09"),
+        ("between 18 and 24", "18 to 24"),
+        ("10%–20%", "10 to 20"),
+        ("There are no dogs in the image.", "0"),
+        ("There are no data points above 40.", "0"),
+    ],
+)
+def test_more_of_each_kind(reply, key):
+    assert answer_key(reply) == key
+
+
+@pytest.mark.parametrize(
+    ("answer", "truth", "reason"),
+    [
+        ("The answer is either 6 or 7.", "7", "several answers"),
+        ("1.234", "1234", "comma or point"),
+        ("03/05/2021", "5 March 2021", "day and month"),
+        ("6 or 7", "8", None),
+        ("1.25", "125", None),
+    ],
+)
+def test_an_answer_with_a_right_reading_among_others_is_ambiguous(answer, truth, reason):
+    assert not is_right(answer, [truth])
+    assert reason in ambiguity(answer, [truth]) if reason else not ambiguity(answer, [truth])

@@ -28,8 +28,9 @@ def add_commands(top: Any) -> None:
         "chains",
         nargs="+",
         metavar="CHAINS",
-        help="a file of rows with image, question, and reasoning or steps, and perhaps id, answer "
-        "and model. NAME=FILE names the model of rows that have none (the file's name)",
+        help="a log of lmms-eval, Inspect, VLMEvalKit or a batch; or a file of rows with image, "
+        "question, and reasoning or steps, and perhaps id, answer and model. "
+        "NAME=FILE names the model of rows that have none (the file's name)",
     )
     add_run_flags(add)
     add_read_flags(add)
@@ -59,6 +60,13 @@ def compare(arguments: Namespace) -> None:
 
     a = arguments
     page = page_file(a.html)
+    if not (a.b or a.models or a.methods or page) and (pairs := comparing.every_pair(a.a)):
+        if a.json:
+            print(json.dumps({"pairs": pairs}))
+        else:
+            print_table(comparing.pairs_table(pairs))
+            print("For the chains of one pair, add --models A B.")
+        return
     found = comparing.compare([a.a, a.b] if a.b else [a.a], a.models, a.methods)
     summary = comparing.summarise_comparison(found)
     if page:

@@ -17,6 +17,8 @@ def add_read_flags(add: Callable[..., object]) -> None:
         help=f"read a field from this column; may be repeated. The fields: {', '.join(FIELDS)}",
     )
     add("--image-folder", type=Path, metavar="DIR", help="where the images are (beside the file)")
+    add("--requests", type=Path, metavar="FILE", help="the input of a batch whose output is read")
+    add("--truths", type=Path, metavar="FILE", help="true answers, in the columns id and answer")
     add("--encoding", help="of a text file, such as cp1251 (UTF-8, UTF-16 or Windows-1252)")
     add(
         "--answer-as",
@@ -34,6 +36,8 @@ def read_options(arguments: argparse.Namespace, replies: bool = False) -> ReadOp
         answer_as=arguments.answer_as,
         decimal=arguments.decimal,
         image_folder=arguments.image_folder,
+        requests=arguments.requests,
+        truths=arguments.truths,
         replies=replies,
     )
 

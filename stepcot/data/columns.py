@@ -7,7 +7,7 @@ from typing import Any
 from stepcot.data.cells import is_blank, parsed
 
 NAMES = {
-    "id": "id index question_id questionid qid pid",
+    "id": "id index question_id questionid qid pid custom_id doc_id",
     "image": "decoded_image image images file_name image_path filename image_file img imgname "
     "image_filename image_name img_path image_paths image_url image_base64 image_1 image_id "
     "imageid img_name img_file figure_path pdf pdf_path pdf_file",
@@ -25,6 +25,7 @@ NAMES = {
     "steps": "steps_with_score steps",
     "reasoning": "reasoning response reply prediction output completion model_output "
     "model_response generation responses generated_text raw_response model_answer pred predict",
+    "thinking": "reasoning_content thinking thinking_content reasoning_text thoughts",
     "model": "model model_name model_id policy_model",
     "type": "type kind question_type category ans_type question_complexity data_source",
 }
@@ -56,9 +57,13 @@ class Columns:
         return "", None
 
     def reply_after(self, fields: Mapping[str, Any]) -> Any:
-        """The reply in a row that has a `reasoning` column too, as servers give the two."""
-        others = (fields.get(name) for name in self.names["reasoning"][1:])
-        return next((value for value in others if not is_blank(value)), None)
+        """The reply in a row that has its thinking in another column, as servers give the two.
+
+        It is empty if the row has a column for it, and nothing in that.
+        """
+        names = (*self.names["reasoning"][1:], *["content"] * ("reasoning" not in self.chosen))
+        others = [fields[name] for name in names if name in fields]
+        return next((value for value in others if not is_blank(value)), "" if others else None)
 
     def value(self, fields: Mapping[str, Any], field: str) -> Any:
         return self.find(fields, field)[1]

@@ -9,11 +9,12 @@ from stepcot.core.problem import MAX_QUESTION_CHARS
 from stepcot.core.steps import KINDS, MAX_CHAIN_STEPS, MAX_STEP_CHARS, Steps, parse_step
 from stepcot.data.cells import MISSING, is_blank, is_error, listed, parsed, text_of
 from stepcot.data.columns import Columns
-from stepcot.data.conversations import Exchange, read_conversation, without_markers
+from stepcot.data.conversations import Exchange, read_conversation, with_thinking, without_markers
 from stepcot.data.marks import MarkedSteps, read_marks
 from stepcot.data.truths import Truth, names_a_choice, read_choices, read_truths
 from stepcot.text.answers import short_answer
 from stepcot.text.questions import choices_for
+from stepcot.text.turns import without_thinking
 
 _STEP_KEYS = (
     *("text", "content", "description", "explanation", "thought", "reasoning", "step_text", "step"),
@@ -101,10 +102,13 @@ def _answered(
     source, cell = columns.find(fields, "reasoning")
     reasoning, final = _reply(source, cell, replies), columns.reply_after(fields)
     if source == "reasoning" and isinstance(final, str):
-        reasoning = final if reasoning in final else f"<think>{reasoning}</think>\n{final}"
+        reasoning = with_thinking(reasoning, final)
+    if thinking := label(columns.value(fields, "thinking")):
+        reasoning = with_thinking(thinking, reasoning or label(final))
     if replies and turn and reasoning in ("", turn):
         reasoning, turn = turn, ""
     if answer is None and turn:
+        turn = without_thinking(turn)
         brief = len(turn) <= _BRIEF and not re.search(r"(?i)\n|answer|\\boxed", turn)
         answer = turn if brief else short_answer(turn)
     elif answer is None and re.search(r"<answer>|\A\S+\Z", str(fields.get("solution"))):

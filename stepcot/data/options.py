@@ -9,7 +9,7 @@ from stepcot.core.settings import one_of
 
 FIELDS = (
     *("id", "image", "page", "question", "answer", "choices"),
-    *("steps", "reasoning", "model", "type"),
+    *("steps", "reasoning", "thinking", "model", "type"),
 )
 ANSWER_FORMS = ("text", "letter", "index", "position")  # An index is from 0, a position from 1.
 DECIMAL_MARKS = ("point", "comma")
@@ -22,6 +22,8 @@ class ReadOptions:
     answer_as: str | None = None  # How an answer names one of its choices.
     decimal: str | None = None  # What stands before the fraction in an answer such as 1,200.
     image_folder: Path | None = None  # Where the images are, if not beside the data file.
+    requests: Path | None = None  # The input of a batch, whose output is the data file.
+    truths: Path | None = None  # A file of true answers, by the rows' ids.
     images: bool = True  # Without them, no file is looked for.
     replies: bool = False  # A conversation's last turn is a reply to be judged, and not the truth.
 

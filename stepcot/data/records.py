@@ -20,7 +20,8 @@ MAX_TEXT_BYTES = 2_000_000_000
 _INDEXES = ("items.jsonl", "metadata.jsonl", "metadata.csv", "metadata.parquet")
 _SHARD = re.compile(r"(?:[-_]?\d+(?:-of-\d+)?(?:-[0-9a-f]+)?)?\.(?:parquet|arrow)$")
 _COLUMNAR = (b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")
-_PACKED = {b"PK\x03\x04": "an Excel or ZIP", b"\xd0\xcf\x11": "an Excel", b"\x1f\x8b": "a gzip"}
+_ARCHIVES = (b"PK\x03\x04", b"\xd0\xcf\x11")
+_INSPECT = re.compile(r'\s*\{\s*"version": ?\d+,\s*"status":')
 _ASIDE = re.compile(r"```|#|//")  # A line of a code fence or a comment, around JSON.
 _SAMPLE_BYTES = 2**22  # The start of a file, which settles its encoding.
 _BATCH = 16  # Rows of a Parquet file that are in memory at once, with their images.
@@ -54,8 +55,13 @@ def find_file(path: Path) -> Path:
     )
 
 
-def read_records(path: Path, options: ReadOptions = DEFAULTS) -> Iterator[Record]:
-    """Every row of a file or a folder that is not empty. The content decides the format."""
+def read_records(
+    path: Path, options: ReadOptions = DEFAULTS, asked: bool = True
+) -> Iterator[Record]:
+    """Every row of a file or a folder that is not empty. The content decides the format.
+
+    A table must have a column of questions; or, if they are not `asked`, one of answers.
+    """
     file, columns = find_file(path), Columns(options.columns)
     try:
         with file.open("rb") as stream:
@@ -67,13 +73,15 @@ def read_records(path: Path, options: ReadOptions = DEFAULTS) -> Iterator[Record
             rows = itertools.chain.from_iterable(map(_columnar, shards))
             yield from itertools.starmap(_record, enumerate(rows, 1))
             return
-        for magic, name in _PACKED.items():
-            if start.startswith(magic):
-                raise StepcotError(
-                    f"{file} is {name} file: save its rows as CSV, JSON Lines or Parquet."
-                )
+        if start.startswith(_ARCHIVES):
+            from stepcot.data.archives import read_archive
+
+            yield from itertools.starmap(_record, read_archive(file, columns, asked))
+            return
+        if start.startswith(b"\x1f\x8b"):
+            raise StepcotError(f"{file} is a gzip file: unpack it.")
         with contextlib.closing(_lines(file, options.encoding)) as lines:
-            yield from _text(lines, file, columns)
+            yield from _text(lines, file, columns, asked)
     except OSError as error:
         raise StepcotError(f"{file} cannot be read: {error.strerror}.") from error
 
@@ -152,7 +160,7 @@ def _lines(file: Path, chosen: str | None) -> Generator[str, None, None]:
         raise StepcotError(unreadable) from error
 
 
-def _text(rest: Iterator[str], file: Path, columns: Columns) -> Iterator[Record]:
+def _text(rest: Iterator[str], file: Path, columns: Columns, asked: bool) -> Iterator[Record]:
     head, size = [], 0
     while size < 5000 and (line := next(rest, "")):
         head.append(line)
@@ -164,7 +172,7 @@ def _text(rest: Iterator[str], file: Path, columns: Columns) -> Iterator[Record]
     filled = [line for line in head if line.strip() and not _ASIDE.match(line)]
     # Any early line may show that it is JSON Lines, since the first one may be broken.
     if not re.search(r'(?m)\A\s*(\[\s*[{\]]|\{)|^ *\{ *"\w+" *:', "".join(filled)[:5000]):
-        header = read_header(lines, file, columns)
+        header = read_header(lines, file, columns, asked)
         for row, cells in read_table(lines, header):
             fields, error = ({}, cells) if isinstance(cells, str) else (cells, "")
             yield Record(row, fields, error, header.separator == ";")
@@ -181,10 +189,13 @@ def _json(text: str, file: Path, columns: Columns) -> Iterator[Record]:
     try:
         whole = json.loads(text)
     except (ValueError, RecursionError) as error:
-        if text.lstrip().startswith("["):
-            raise StepcotError(f"{file} is not valid JSON: {error}.") from error
+        if text.lstrip().startswith("[") or _INSPECT.match(text):
+            raise StepcotError(f"{file} is cut short, or is not valid JSON: {error}.") from error
         yield from _json_lines(text, 1)
         return
+    logged = isinstance(whole, dict) and whole.keys() >= {"eval", "plan"}
+    if logged and not (whole := whole.get("samples")):
+        raise StepcotError(f"{file} is a log of Inspect's that was written without samples.")
     if isinstance(whole, dict) and columns.value(_record(1, whole).fields, "question") is None:
         lists = [v for v in whole.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
         asked = [v for v in lists if columns.value(_record(1, v[0]).fields, "question")]

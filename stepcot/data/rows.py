@@ -167,7 +167,8 @@ def _image(source: Source, entry: Entry, survey: Survey, finder: Finder) -> RowI
         return None
     if source.by_id and (found := finder.search(entry.id)):
         return found
-    raise StepcotError("It has no image.")
+    named = f" Give --image-folder DIR, with one named {entry.id[:60]}.png or the like."
+    raise StepcotError("It has no image." + named * source.by_id)
 
 
 def _has_pdf(image: RowImage) -> bool:

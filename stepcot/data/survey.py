@@ -7,10 +7,11 @@ from stepcot.core.errors import StepcotError
 from stepcot.data.cells import listed
 from stepcot.data.columns import Columns
 from stepcot.data.layouts import Entry, image_cells, label, read_entries
+from stepcot.data.logs import read_log
 from stepcot.data.marks import FORMAT
 from stepcot.data.options import ReadOptions
 from stepcot.data.pictures import Embedded, Spool, images_in
-from stepcot.data.records import Record, read_records
+from stepcot.data.records import Record
 from stepcot.data.truths import with_point
 
 _DECIMAL = (
@@ -49,7 +50,7 @@ class Survey:
         self._options, self._columns, self._spool = options, Columns(options.columns), Spool()
         self._seen: dict[str, None] = {}  # The file's columns, in order.
         unmet = dict(self._columns.chosen)
-        for number, record in enumerate(read_records(path, options), 1):
+        for number, record in enumerate(read_log(path, options), 1):
             self._seen |= dict.fromkeys(record.fields)
             unmet = {f: c for f, c in unmet.items() if not self._columns.find(record.fields, f)[0]}
             try:

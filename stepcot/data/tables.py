@@ -11,7 +11,7 @@ from pathlib import Path
 from stepcot.core.errors import StepcotError
 from stepcot.data.columns import Columns, column_name
 
-_TITLE_LINES = 30
+TITLE_LINES = 30
 _LONGEST_CELL = 2**31 - 1  # A cell may hold a whole image.
 _IMAGE = re.compile(r"(?i)\.(png|jpe?g|webp|gif|tiff?|bmp|avif|hei[cf])$|^[\w+/=:;,]{80}")
 _IMAGELESS = {"completions", "messages", "conversations", "prompt"}  # No column need hold one.
@@ -26,20 +26,21 @@ class Header:
     image: int | None  # The place of the images' column.
 
 
-def read_header(lines: Iterator[str], file: Path, columns: Columns) -> Header:
-    """Takes from `lines` the header, and any title above it."""
-    lacking, widest = "question", list[str]()
-    for number, line in enumerate(itertools.islice(lines, _TITLE_LINES), 1):
+def read_header(lines: Iterator[str], file: Path, columns: Columns, asked: bool = True) -> Header:
+    """Takes from `lines` the header, and any title above it. Unless `asked`, answers do."""
+    needed = "question" if asked else "answer"
+    lacking, widest = needed, list[str]()
+    for number, line in enumerate(itertools.islice(lines, TITLE_LINES), 1):
         for separator in ",\t;|":
             names = list(map(column_name, _cells(line[:10_000], separator)))
             widest = max(widest, names, key=len)
             question, image, named = (
                 next((names.index(n) for n in _outer(columns, field) if n in names), None)
-                for field in ("question", "image", "id")
+                for field in (needed, "image", "id")
             )
             if question is None:
                 continue
-            lacking = "image"
+            lacking = "image" if asked else "id"
             if twice := [name for name in names if names.count(name) > 1 and name in columns.known]:
                 raise StepcotError(f"{file} has two columns named {twice[0]!r}.")
             if image is not None or named is not None or not _IMAGELESS.isdisjoint(names):

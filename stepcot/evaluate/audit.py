@@ -5,15 +5,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from stepcot.auditor import Auditor
+from stepcot.core.steps import ANSWER, MAX_STEP_CHARS, Step
+from stepcot.core.tree import Chain
 from stepcot.data.options import DEFAULTS, ReadOptions
 from stepcot.data.replies import read_replies, read_reply, reply_of
 from stepcot.data.rows import BadRow, DataRow, by_image
+from stepcot.evaluate.causes import cause_of
 from stepcot.evaluate.faults import summarise_models
 from stepcot.evaluate.loop import Done, Posed, complete
-from stepcot.evaluate.predictions import grade
+from stepcot.evaluate.predictions import grade, verdict
 from stepcot.runs import Json, Row, Run, locks_out, open_run
 from stepcot.search.select import score_chain
+from stepcot.text.grading import ambiguity
 from stepcot.trace import chain_of, json_of, note_of
+from stepcot.verify.verifier import Verifier
 
 
 @locks_out
@@ -78,13 +83,34 @@ def _audit(auditor: Auditor, posed: Posed, tolerance: float) -> Done:
     steps, shortened = read_reply(reply_of(item))
     row: Row = {"model": item.model, "answers": {"default": None}, "reply": item.reasoning}
     row |= {"first_wrong": None, "steps": len(steps), "shortened": shortened}
+    row |= _doubt_of_truth(auditor, posed)
     if not steps:
-        return Done(row | grade(item, row["answers"], tolerance))
+        return Done(_graded(row, item, None, tolerance))
     trace = auditor.audit(posed.problem, steps, posed.picture)
     trace = replace(trace, settings={"model": item.model, **trace.settings})
     row["answers"], chain = {"default": trace.answer}, chain_of(trace)
     row["score"] = round(score_chain(chain, auditor.settings["chain_score"]), 5)
     if wrong := chain.first_wrong:
         row |= {"first_wrong": wrong.step.text, "first_wrong_kind": wrong.step.kind}
-        row["first_wrong_step"] = chain.nodes.index(wrong) + 1
-    return Done(row | grade(item, row["answers"], tolerance), note_of(trace), json_of(trace))
+        row |= {"first_wrong_step": chain.nodes.index(wrong) + 1, "finding": wrong.score.finding}
+    return Done(_graded(row, item, chain, tolerance), note_of(trace), json_of(trace))
+
+
+def _graded(row: Row, item: DataRow, chain: Chain | None, tolerance: float) -> Row:
+    """An ambiguous answer is not right, and is counted apart from the other wrong ones."""
+    row = row | grade(item, row["answers"], tolerance)
+    if verdict(row) is not False:
+        return row
+    if unclear := ambiguity(chain and chain.answer, item.answers, item.choices, tolerance):
+        return row | {"cause": "ambiguous", "ambiguity": unclear}
+    return row | {"cause": cause_of(chain, row["answers"]["default"], item.question)}
+
+
+def _doubt_of_truth(auditor: Auditor, posed: Posed) -> Row:
+    """What the facts have in place of every true answer. Only the verifier is asked."""
+    if not posed.item.answers or not isinstance(auditor.scorer, Verifier):
+        return {}
+    chains = [(Step(ANSWER, truth[:MAX_STEP_CHARS]),) for truth in posed.item.answers[:3]]
+    scores = auditor.scorer.start(posed.problem).score(chains)
+    against = all(score.finding and score.correctness < 0.5 for score in scores)
+    return {"truth_finding": scores[0].finding} if against else {}

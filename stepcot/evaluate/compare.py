@@ -1,7 +1,8 @@
 """Two runs on the same questions: which answers were won and lost, and where the chains part."""
 
+import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stepcot.core.errors import StepcotError
@@ -73,8 +74,10 @@ def compare(
     if runs[0].folder.resolve() == runs[1].folder.resolve() and not models and not methods:
         models = _models(rows[0]) if len(_models(rows[0])) == 2 else ()
         if not models and len(folders) == 1:
+            held = ", ".join(_models(rows[0]) or rows[0][0]["answers"])
             raise StepcotError(
-                "Give a second run, or two sides of this one: --models or --methods."
+                f"Give a second run, or two sides of this one: --models or --methods. "
+                f"It has {held}."
             )
     a, b = map(_side, runs, rows, models or (None, None), methods or (None, None))
     mixed = max(len(_models(side.rows)) for side in (a, b)) > 1
@@ -88,6 +91,30 @@ def compare(
     if not pairs:
         raise StepcotError(f"No question of {a.name} and {b.name} has a true answer in both.")
     return Comparison(a, b, pairs, _notes(a, b, common, pairs), mixed)
+
+
+def every_pair(folder: Path) -> list[Json]:
+    """The summary of each pair of an audit's models, if it has more than two."""
+    run = Run(folder.expanduser())
+    rows = read_predictions(run)
+    sides = [_side(run, rows, model, None) for model in _models(rows)]
+    found = []
+    for a, b in itertools.combinations(sides if sides[2:] else (), 2):
+        common = pair_rows(a.rows, b.rows, ())
+        if pairs := [pair for pair in common if all("right" in row for row in pair)]:
+            a, b = (replace(side, name=side.rows[0]["model"]) for side in (a, b))
+            notes = _notes(a, b, common, pairs)
+            found.append(summarise_comparison(Comparison(a, b, pairs, notes, False)))
+    return found
+
+
+def pairs_table(summaries: Sequence[Json]) -> Table:
+    lines = [["A", "B", "questions", "B won", "B lost", "B - A, points (95% interval)"]]
+    for one in summaries:
+        counts = one["questions"], len(one["won"]), len(one["lost"])
+        gain = percent(one["difference"], signed=True)
+        lines.append([one["a"]["name"], one["b"]["name"], *map(str, counts), gain])
+    return lines
 
 
 def summarise_comparison(found: Comparison) -> Json:

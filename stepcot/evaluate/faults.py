@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from stepcot.core.agreement import auroc
 from stepcot.core.intervals import estimate, percent, resampled, share
 from stepcot.core.steps import KINDS
+from stepcot.evaluate.causes import breakdown, cause_tables, example_table
 from stepcot.evaluate.predictions import verdict
 from stepcot.evaluate.summary import measure_table
 from stepcot.runs import Json, Row
@@ -99,11 +100,12 @@ def _summarise(rows: Sequence[Row]) -> Json:
         "flagged_right": sum(verdict(row) is True for row in flagged),
         "first_wrong_step": {place: places[place] for place in _PLACES if places[place]},
         "first_wrong_kind": dict(kinds.most_common()),
+        "causes": breakdown(rows),
     }
 
 
 def model_tables(summary: Json) -> dict[str, Table]:
-    """By title, with the one that has each model's accuracy first."""
+    """By title, with the causes of the wrong answers first."""
     models = summary["models"]
     header = ["model", "chains", "accuracy, % (95% interval)", "no answer", "flagged"]
     lines = [[*header, "among wrong", "among right"]]
@@ -118,6 +120,9 @@ def model_tables(summary: Json) -> dict[str, Table]:
         cells = [name, own["chains"], accuracy, own["no_answer"], own["flagged"]]
         lines.append([*map(str, cells), *(shares if own["graded"] else ["", ""])])
     tables: dict[str, Table] = {"Answers, and chains that are flagged for a wrong step": lines}
+    tables = cause_tables(models) | tables
+    if (examples := example_table(models))[1:]:
+        tables["An example of each"] = examples
     if summary.get("measures"):
         tables["Flags and scores, over all models"] = measure_table(summary["measures"], "chains")
     if summary.get("votes"):

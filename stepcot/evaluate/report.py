@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from stepcot.core.intervals import percent
 from stepcot.evaluate.browser.failures import write_browser
 from stepcot.evaluate.browser.page import fold, section
+from stepcot.evaluate.causes import ROWS_FILE, rows_csv
 from stepcot.evaluate.faults import model_tables
 from stepcot.evaluate.predictions import main_method
 from stepcot.evaluate.summary import accuracy_table, measure_table, step_table
@@ -14,11 +15,12 @@ from stepcot.view.cards import frame, message, page
 from stepcot.view.markup import Table, escape, footnote
 
 _TITLES = {"eval": "Evaluation of", "audit": "Audit of", "steps": "{scorer} on the steps of"}
-_OPEN_MODELS = 4  # The tables of more would push the rows off the first screen.
+_OPEN_TABLES = 3  # More would push the rows too far down.
 _NAMED_ROWS = 10
 _FLAGS = (
-    "A flag is the scorer's judgement, and can be mistaken. Flags mean little for a model whose "
-    "right answers get them as often as its wrong ones."
+    "A flag or a cause is the scorer's judgement, and can be mistaken. Flags mean little for a "
+    "model whose right answers get them as often as its wrong ones. The filters below list the "
+    "rows of each cause."
 )
 
 
@@ -62,13 +64,17 @@ def write_report(run: Run, summary: Json, rows: Sequence[Row]) -> None:
     sections = [section(name, table) for name, table in tables(summary).items()]
     used = ", ".join(f"{k} {v}" for k, v in settings.items() if k not in ("methods", "calibration"))
     head = [f"<p>{counts(summary)}</p>", *map(message, losses(summary))]
-    head += sections if kind == "steps" else sections[:1]
+    head += sections[:_OPEN_TABLES]
     if "models" in summary:
-        places = f'<div class="tables">{"".join(sections[1:])}</div>' if sections[1:] else ""
-        many = len(summary["models"]) > _OPEN_MODELS
+        run.write(ROWS_FILE, rows_csv(rows))
+        rest = "".join(sections[_OPEN_TABLES:])
         head += [
             footnote(_FLAGS),
-            fold("Flags, votes and first wrong steps", places) if many else places,
+            f'<p class="stepcot-note"><a href="{ROWS_FILE}">All rows, as CSV.</a></p>',
+            fold(
+                "Examples, flags, votes and first wrong steps",
+                rest and f'<div class="tables">{rest}</div>',
+            ),
         ]
     if "costs" in summary:
         head.append(footnote(f"The rows show the answers of the method {main_method(rows[0])}."))

@@ -225,7 +225,7 @@ def _quantity(
     rest = re.sub(rf"(?<=[a-z]) ?× ?{UNIT}\b", "", rest)
     if re.search(r"\d|[√π^∞±×÷=<>]", rest) or HEDGE.search(rest) or _MONTH.search(rest):
         return None
-    if rest and not re.match(rf"[ .,!%°$€£)\"]|(?:{UNIT})\b(?<!^[snjvw])|[\u4e00-\u9fff]", rest):
+    if rest and not re.match(rf"[ .,!%°$€£)\"]|(?:{UNIT})\b(?<!^[snjvw])|[\u3040-\ud7af]", rest):
         return None  # "1st", "65+", "1990s"
     if re.match(r" (?:[bixyzθαβγλτφ]\b|[-+/*] ?[a-z]\b|\+)|° ?[nsew]\b|[万亿千百]", rest):
         return None  # A variable, a bearing or a scale.

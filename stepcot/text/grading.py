@@ -7,10 +7,13 @@ from fractions import Fraction
 
 from stepcot.text.answers import answer_reading, short_answer
 from stepcot.text.choices import letter_index
+from stepcot.text.clauses import answer_phrase
 from stepcot.text.expressions import formula_value, same_formula
 from stepcot.text.keys import Reading, agree, words
 from stepcot.text.numbers import SCALES
+from stepcot.text.spellings import date_keys
 
+_MARKS = str.maketrans(".,", ",.")
 _SCALE = re.compile(rf"(?<=\d)( ?({'|'.join(SCALES)})|k|m|bn?)\b", re.IGNORECASE)
 
 
@@ -29,6 +32,7 @@ def is_right(
         return False
     unexplained = re.sub(r"(?<=[a-z]) \(\d[^()]*\)\.?$", "", answer[-200:])  # "Japan (43 medals)"
     spellings = {answer, answer[:-200] + unexplained}
+    spellings.add(re.sub(r"^(\d+),(\d\d?)$", r"\1, \2", answer))  # A list, if the truth is one.
     if answer_reading(answer, choices).value is None:
         spellings.add(_SCALE.sub("", answer))  # As in a list or a range.
     readings = {answer_reading(text, choices) for text in spellings}
@@ -44,6 +48,27 @@ def is_right(
         if any(_close(one, wanted, tolerance) for one in readings):
             return True
     return False
+
+
+def ambiguity(
+    answer: str | None, truths: Sequence[str], choices: Sequence[str] = (), tolerance: float = 0.0
+) -> str:
+    """Why an answer that is not right might be read as right; empty if it cannot be."""
+    text = short_answer(answer or "")
+    phrase = answer_phrase(text)
+    offered = re.split(r",? or |, (?=[^,]+ or )", re.sub(r"(?i)^(?:.* is )?(?:either )?", "", text))
+    swapped = re.fullmatch(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*", phrase)
+    readings = {
+        "it gives several answers": offered if offered[1:] and len(text) < 100 else [],
+        "its comma or point may be read both ways": [phrase.translate(_MARKS)] if swapped else [],
+        "its day and month may be read both ways": date_keys(phrase.casefold()),
+    }
+    if any(len(date_keys(truth.casefold())) > 1 for truth in truths):
+        truths = [*truths, *(key for truth in truths for key in date_keys(truth.casefold()))]
+    for reason, texts in readings.items():
+        if any(is_right(one, truths, choices, tolerance) for one in texts):
+            return reason
+    return ""
 
 
 def _is_year(truth: str, key: str) -> bool:

@@ -12,6 +12,8 @@ from stepcot.text.arithmetic import NUMBER, decimal
 from stepcot.text.clauses import TIME, VERDICT, answer_phrase, stated_number
 from stepcot.text.expressions import formula_key
 from stepcot.text.numbers import SCALES, SHORT_SCALES
+from stepcot.text.remarks import declines
+from stepcot.text.spellings import date_keys, with_plain_number
 from stepcot.text.units import CHANGE, Measure, measure_of
 
 _SPELLINGS = {"grey": "gray", "colour": "color", "centre": "center", "&": "and"}
@@ -36,6 +38,10 @@ _NEGATIVE = re.compile(
     r"([$€£]) ?\((\d[\d.,]*)\)|^([\d.,]*\d)-$|"
     rf"^\((?=.*[.,%$€£])([$€£]?(?:{NUMBER})%?)\)(%?)$"
 )
+_RANGE = re.compile(
+    r"(?:from |ages? |aged |(?P<between>between ))?(?P<low>-?[$€£]?\d[\d.,]*(?:%| ?[a-z]+)??)"
+    r"(?(between) and |(?: ?[-—~] ?| to | through | until ))(?P<high>-?[$€£]?\d[\d.,]*[a-z %°-]*)"
+)
 _ENDS = re.compile(r"(?![.,]?\d)")
 _CHANGE = re.compile(rf"an? (?=\W?\d)|(?:an? |the )?(?:net )?{CHANGE}(?: of| by|:)? ")
 
@@ -59,14 +65,16 @@ def open_key(answer: str) -> str | None:
 
 @functools.lru_cache(maxsize=4096)
 def read(answer: str) -> Reading:
-    text = _SHORT_SCALE.sub(_spelled_scale, answer).casefold().strip(' "_')
+    text = _SHORT_SCALE.sub(_spelled_scale, with_plain_number(answer)).casefold().strip(' "_')
     text = text[1:].removesuffix("'") if text.startswith("'") else text
     text = _NEGATIVE.sub(lambda found: f"-{''.join(found.groups(''))}", text)
+    if span := _date_or_range(text) or _date_or_range(answer_phrase(text)):
+        return span
     if not VERDICT.match(text) and (found := stated_number(text)):
         return _amount(text, *found[:2])
     if (change := _CHANGE.match(text)) and (found := stated_number(text[change.end() :])):
         return replace(_amount(text, *found[:2]), key=words(text))
-    if re.match(r"(?:\w+, )?there (is|are) no (?!more|less|fewer)\w", text):
+    if re.match(r"(?:\w+, )?there (is|are) no (?!more|less|fewer)\w", text) and not declines(text):
         return Reading("0", Fraction(0))
     text = answer_phrase(text)
     if key := _bracketed_key(text) or formula_key(text):
@@ -107,6 +115,18 @@ def _values(own: Reading, other: Reading) -> list[Fraction]:
     if own.measure.fall and not other.measure.direction:
         values += [-abs(value) for value in values]
     return values
+
+
+def _date_or_range(text: str) -> Reading | None:
+    if len(dates := date_keys(text)) == 1:
+        return Reading(dates[0])
+    found = _RANGE.fullmatch(text)
+    low, high = (stated_number(found[end]) if found else None for end in ("low", "high"))
+    if not (found and low and high) or low[0] >= high[0]:
+        return None
+    first, last = _amount(found["low"], *low[:2]), _amount(found["high"], *high[:2])
+    start = low[0] * (last.scale if first.scale == 1 and low[0] * last.scale < high[0] else 1)
+    return Reading(f"{_number_key(start)} to {_number_key(high[0])}", measure=last.measure)
 
 
 def _spelled_scale(found: re.Match[str]) -> str:

@@ -43,6 +43,19 @@ def claims_something(step: Step) -> bool:
     return step.answer is not None or not is_remark(step.text)
 
 
+_DECLINES = re.compile(
+    r"""\b(?:no|not\ enough|insufficient|(?:don't|do\ not|can't|cannot)\ (?:see|have)\ \w+)
+        \ (?:\w+\ )?(?:
+            (?:way|means|information|data|context|details?|indication|attachment)\b(?!\ (?:po|la))
+          | (?:image|picture|photo|chart|figure|graph|file)s?(?:\W*$|
+                \ (?:was\ |is\ )?(?:attached|provided|given|uploaded|shared|available|here|to)\b)
+        )
+      | \b(?:cannot|can't|(?:unable|impossible|not\ possible|not\ able)\ to)(?:\ be)?
+        \ (?:\w+ly\ )?(?:tell|say|determine|answer|help|assist|view|read|identif|know)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
 def is_remark(sentence: str) -> bool:
     """Whether a sentence says nothing of the image or the answer, as "Let me look." does."""
     text = re.sub(r"^\W+", "", sentence[:400].replace("’", "'"))
@@ -55,3 +68,8 @@ def is_remark(sentence: str) -> bool:
     if purpose := _PURPOSE.match(text):
         text = text[purpose.end() :]
     return bool(_PLAN.match(text)) and not _CLAIM.search(text)
+
+
+def declines(text: str) -> bool:
+    """Whether an answer says that it cannot be given, for want of the image or of the means."""
+    return bool(_DECLINES.search(text[:400]))

@@ -6,7 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from stepcot.text.clauses import CONNECTIVE, VERDICT, answer_phrase, is_number
-from stepcot.text.conclusions import concludes, find_conclusion, is_bare, stressed_answers
+from stepcot.text.conclusions import (
+    concludes,
+    find_conclusion,
+    is_bare,
+    is_definite,
+    stressed_answers,
+)
 from stepcot.text.markup import LABEL, is_labelled
 from stepcot.text.sentences import OPTION, Sentence, read_sentences
 from stepcot.text.turns import from_json
@@ -26,7 +32,8 @@ _MARKER = re.compile(
     r"(?:,? (?:therefore|thus|indeed|simply|clearly|"
     r"likely|most likely|probably|definitely),?)? ?:?) ?"
     r"|\bi(?:'ll| will| would|'d)? (?:choose|pick|select|go with) (?=(?:option )?\(?(?-i:[A-J])\b)"
-    r"|(?:答案|正确选项|最终结果)(?:应该?)?[是为:：选][:：]? ?|故选[:：]? ?|^答[:：] ?"
+    r"|(?:答案|正确选项|最终结果)(?:应该?)?[是为:：选][:：]? ?"
+    r"|(?:答え?|正解)は ?|정?답은 ?|故选[:：]? ?|^答[:：] ?"
     r"|\banswer(?:'s| of) (?=\W?\d)|^(?:final )?answer (?=(?:\W?\d\S*|(?-i:[A-J])\.?)$)"
     r"|\b(?:respuesta|resposta|risposta|réponse|antwort|ответ)(?: \w+)?"
     r"(?: ?:| (?:es|é|è|est|ist|lautet)\b:?) ?",
@@ -37,7 +44,21 @@ _MARKER_AFTER = re.compile(
     rf"the {_BEST} (?:option|choice|one))\b",
     re.IGNORECASE,
 )
-_SUPPOSED = re.compile(r"\b(?:if|whether|suppose|assum\w+|unless|what)\b[^,]*$", re.IGNORECASE)
+# An answer that is only supposed, that is someone else's, or that was the reply's own before.
+_SUPPOSED = re.compile(
+    r"\b(?:if|whether|suppose|assum\w+|unless|what|at first|initially|naively|"
+    r"(?:might|may|could|would|tempt\w+ to|(?:some|many)(?: \w+)?) (?:think|say|guess|expect|"
+    r"believe|conclude|seem|appear)|thought)\b[^,]*$|"
+    r"\b(?:wrong|incorrect|common|tempting|naive|earlier|previous|initial|first|mistaken) $",
+    re.IGNORECASE,
+)
+_UNREAL = re.compile(r"(?i)\b(?:(?:if|had) .*\b(?:were|was|had|been)|otherwise|without)\b.* would ")
+_TAKES_BACK = re.compile(
+    r"(?i)\b(?:(?:that|this|it)(?:'s| is| was) (?:wrong|incorrect|not (?:right|correct))|"
+    r"I (?:\w+ )?(?:mis(?:sed|read|counted|calculated|took)|forgot|overlooked|was wrong)|"
+    r"(?:my|made an?) (?:mistake|error))\b|^(?:(?:wait|hmm|oh)\W+)?(?:no[,.!]|actually|correction|"
+    r"oops|scratch that|on second (?:thought|look)|sorry,)"
+)
 _ABOUT_IT = re.compile(
     r"(?:not \S+$|(?:in)?correct\W*$|(?:as follows|based on|consistent|supported|derived|obtained|"
     r"reasonable|rounded to|given (?:in|as|by|to)|expressed|found by|calculated|determined|"
@@ -107,6 +128,8 @@ def find_statement(sentences: Sequence[Sentence]) -> Statement | None:
         found = (firm if any(one.boxed for one in sentences) else marked)[-1]
         rest = sentences[found.place + 1 :]
         if not _opens_solution(sentences[found.place], found.answer, rest):
+            found = _corrected(sentences, found)
+            rest = sentences[found.place + 1 :]
             letter = rest and _NAMES_IT.match(rest[0].text)
             return (
                 replace(found, answer=f"{found.answer.rstrip('.')} ({letter[1]})")
@@ -126,6 +149,21 @@ def find_statement(sentences: Sequence[Sentence]) -> Statement | None:
     lone = len(sentences) == 1 and sentence.item is None and " " not in text
     value = is_number(text) or OPTION.match(text) or VERDICT.match(text) or lone
     return Statement(place, text, alone=bool(value) and is_bare(sentence.text))
+
+
+def _corrected(sentences: Sequence[Sentence], found: Statement) -> Statement:
+    """What the reply says in place of an answer that it takes back, if it says anything."""
+    later = range(len(sentences) - 1, found.place, -1)
+    start = next((place for place in later if _TAKES_BACK.search(sentences[place].text)), None)
+    if start is None:
+        return found
+    if marked := [one for n in later if n >= start and (one := _marked(n, sentences[n]))]:
+        return marked[0]
+    place = start + (find_conclusion(sentences[start:]) or 0)
+    text = re.sub(r"^[\w ']{0,20}[,:] (?:\w+, )?(?=\D)", "", sentences[place].text)
+    alike = is_number(text) == is_number(found.answer) or OPTION.match(found.answer)
+    admits = _TAKES_BACK.search(text) and not re.search(r"(?i)there (?:is|are)|=", text)
+    return Statement(place, text, True) if is_definite(text) and alike and not admits else found
 
 
 def _asks_anew(sentences: Sequence[Sentence], place: int) -> bool:
@@ -155,6 +193,7 @@ def _marked(place: int, sentence: Sentence) -> Statement | None:
         for found in _MARKER.finditer(text)
         if text[found.end() :].strip(" .")
         and not _SUPPOSED.search(text[max(0, found.start() - 80) : found.start()])
+        and not _UNREAL.search(text[max(0, found.start() - 120) : found.end()])
         and not (_ABOUT_IT.match(text, found.end()) and ":" not in found[0])
     ]
     lead = text[: markers[-1].start()] if markers else text

@@ -12,6 +12,7 @@ from stepcot.core.files import write_text
 from stepcot.core.tree import Chain
 from stepcot.evaluate.browser.page import Entry, browser_page, fold, pack
 from stepcot.evaluate.browser.pictures import Pictures
+from stepcot.evaluate.causes import CAUSES, LISTS, listed_as
 from stepcot.evaluate.predictions import VERDICTS, main_method, trace_of, verdict
 from stepcot.runs import REPORT, Row, Run
 from stepcot.trace import Trace, chain_of, note_of, outcome_of, page_of, picture_of
@@ -19,6 +20,10 @@ from stepcot.view import cards
 from stepcot.view.markup import escape
 
 _VIEWS = ("wrong", "flagged", "right answer by wrong steps", "wrong, not flagged", "no answer")
+_DOUBTS = {
+    "ambiguity": "The answer is ambiguous, and is not counted as right: {}.",
+    "truth_finding": "The facts contradict the true answer. Found: {}.",
+}
 _SHORTENED = "The reply is too long to be scored whole: its first steps and its last are shown."
 
 
@@ -29,7 +34,8 @@ def write_browser(run: Run, title: str, head: str, rows: Sequence[Row]) -> None:
         pictures = Pictures(run.folder / REPORT, len({row["image"] for row in rows}))
         slow = tqdm(rows, "Writing the report", unit="row", delay=3, leave=False)
         entries = [_entry(run, row, pictures) for row in slow]
-        page = browser_page(title, head, entries, (*_VIEWS, "right"), pictures.found)
+        views = [*dict.fromkeys((*_VIEWS, *CAUSES.values(), *LISTS.values(), "right"))]
+        page = browser_page(title, head, entries, views, pictures.found)
         write_text(run.folder / REPORT, page)
 
     team.lead(write)
@@ -59,6 +65,7 @@ def _entry(run: Run, row: Row, pictures: Pictures) -> Entry:
         fields, outcome = chain_fields(chain_of(trace)), outcome_of(trace)
         parts = [
             cards.message(_SHORTENED) if row.get("shortened") else "",
+            *(cards.message(text.format(row[key])) for key, text in _DOUBTS.items() if key in row),
             cards.lead(outcome, note_of(trace)),
             _replies(row),
             _files(run, row, trace),
@@ -67,6 +74,7 @@ def _entry(run: Run, row: Row, pictures: Pictures) -> Entry:
     flagged, wrong = "wrong" in fields, right is False
     holds = (wrong, flagged, right and flagged, wrong and not flagged, answer is None)
     views = [name for name, held in zip(_VIEWS, holds, strict=True) if held]
+    views += listed_as(row) if "reply" in row else []
     return Entry(
         row["id"],
         row["question"],

@@ -72,7 +72,11 @@ def _check_answer(steps: Steps) -> Finding:
 def check_step(steps: Steps) -> Finding:
     text = _ASIDE.sub("", in_digits(without_references(normalized(steps[-1].text))))
     rounded = list(check_rounding(text))
-    verdicts = [sums := arithmetic.check(in_signs(text)), *rounded]
+    # A comma may be a decimal mark, so a sum is false only if it fails when read that way too.
+    pointed = re.sub(r"(?<=\d),(?=\d)", ".", re.sub(r"(?<=\d)\.(?=\d{3}\b)", "", text))
+    if (sums := arithmetic.check(in_signs(text))) is False and re.search(r"\d,\d\d?\b", text):
+        sums = bool(arithmetic.check(in_signs(pointed)))
+    verdicts = [sums, *rounded]
     for said in _COMPARED.finditer(text):
         if stands_alone(text, said.start()) and (test := bounds(said[2])):
             verdicts.append(test(figure_value(said[1])))
