@@ -11,6 +11,7 @@ MAIN = ("generated", "chartqa", "tabmwp")
 
 _ROWS = {"chartqa": 200, "reports": 0, "receipts": 0, "everyday": 0}  # 0 is all of them.
 _ROWS |= dict.fromkeys(("tabmwp", "daquar", "coco", "nlvr"), 100)
+_NATIVE_ROWS = {"chartqa": 200}
 _GROUNDING_ROWS = {"colours": 20, "absent": 24}
 _TOLERANCES = {"chartqa": 0.05, "reports": 0.005}
 _FAST_ROWS = {
@@ -145,9 +146,8 @@ def _with_lookups() -> Iterator[Stage]:
 def _results() -> Iterator[Stage]:
     options = f"--model {MODEL} --adapter {WEIGHTS} --scorer {WEIGHTS}"
     for name, rows in _ROWS.items():
-        yield Stage(f"results/{name}", f"{_eval(name, rows)} {options} {_METHODS} no-repair")
-    for name, rows in _WIDE_ROWS.items():
-        yield Stage(f"results/scaling/{name}-32", f"{_eval(name, rows)} {options} {_VOTES} --n 32")
+        methods = f"{_VOTES} direct no-repair" + " free" * (name == "tabmwp")
+        yield Stage(f"results/{name}", f"{_eval(name, rows)} {options} {methods}")
     for name, rows in _NATIVE_ROWS.items():
         yield Stage(f"results/native/{name}", f"{_eval(name, rows)} {options} --methods native")
     yield Stage("results/ablation.json", "ablation.py results")
@@ -155,7 +155,7 @@ def _results() -> Iterator[Stage]:
         own = f"{_eval(name, rows)} {options} --methods direct default"
         yield Stage(f"results/{name}", own)
     yield Stage("results/grounding.json", "grounding.py grade results")
-    runs = " ".join(f"results/{name}" for name in _ROWS if name != "generated")
+    runs = " ".join(f"results/{name}" for name in _ROWS)
     yield Stage("results/calibration.json", f"calibration.py measure {runs}")
     yield Stage("results/prose.json", "prose.py sets test")
     for tiles in (3, 1):  # On the shops for training, which the shipped weights have not seen.

@@ -21,7 +21,7 @@ from stepcot.core.protocols import Policy, Scorer
 from stepcot.core.settings import MAX_CHAINS, PRUNING, Sampling, whole
 from stepcot.core.steps import USER, Step, Steps, check_length, parse_step
 from stepcot.core.tree import Chain, Tree
-from stepcot.facts.saved import corrected
+from stepcot.facts.fact import Fact
 from stepcot.search.growth import Search
 from stepcot.search.strategies import grow
 from stepcot.tools.calculator import recalculated
@@ -103,12 +103,12 @@ class Pipeline:
             return new
         return recalculated(new)
 
-    def correct(self, trace: Trace, index: int, **texts: str | None) -> Trace:
+    def correct(self, trace: Trace, facts: tuple[Fact, ...]) -> Trace:
         """Every step is scored again, by the kind of scorer that scored it before.
 
         A tool's words stay as they were, beside what the tool gives now.
         """
-        trace = replace(trace, facts=corrected(trace.facts, index, **texts))
+        trace = replace(trace, facts=facts)
         problem, nodes = _posed(trace)[0], []
         calls = self.policy.toolbox.start(problem.image)
         chains: dict[int | None, Steps] = {None: ()}

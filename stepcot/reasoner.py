@@ -13,6 +13,7 @@ from stepcot.core.problem import pose
 from stepcot.core.protocols import Scorer
 from stepcot.core.settings import Sampling, Tiles
 from stepcot.facts.fact import Fact
+from stepcot.facts.saved import corrected
 from stepcot.pipeline import Event, Pipeline
 from stepcot.text.prose import read_chain
 from stepcot.tools.declaration import Tool
@@ -155,7 +156,8 @@ class Reasoner:
         column: str | None = None,
     ) -> Trace:
         """A new trace in which `trace.facts[index]` is corrected, and every chain checked again."""
-        return self._pipeline.correct(trace, index, value=value, row=row, column=column)
+        facts = corrected(trace.facts, index, value=value, row=row, column=column)
+        return self._pipeline.correct(trace, facts)
 
     def branch(
         self,

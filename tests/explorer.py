@@ -187,7 +187,12 @@ def ask(page, question):
 
 
 def tab(page, name):
-    page.get_by_role("tab", name=name, exact=True).click()
+    """A narrow page keeps some tabs in a menu."""
+    own = page.get_by_role("tab", name=name, exact=True)
+    if page.viewport_size["width"] < 720 and not own.is_visible():
+        page.get_by_role("button", name="More tabs").click()
+        own = page.locator(".overflow-dropdown:visible").get_by_text(name)
+    own.click()
 
 
 def choose(page, button, *files):

@@ -4,7 +4,7 @@ import csv
 from dataclasses import replace
 
 import pytest
-from explorer import App, Fake, ask, card, check, choose, download, settle, unfold, upload
+from explorer import App, Fake, ask, card, check, choose, download, settle, tab, unfold, upload
 from pdfs import PRICES, write_pdf
 from playwright.sync_api import expect
 
@@ -54,7 +54,9 @@ def test_replies_are_compared_and_the_mistake_is_seen_first(page):
     sound, wrong = (side.bounding_box() for side in page.locator(".stepcot-side").all())
     assert (sound["y"] == wrong["y"]) == (page.viewport_size["width"] > 1000)
     card(page, "Peru is 21").locator(".stepcot-meters").click()
+    tab(page, "Mask")
     expect(page.locator("#mask_chain")).to_contain_text("“22”")
+    tab(page, "What stepcot read")
 
 
 def test_a_fact_is_found_in_the_image_corrected_and_downloaded(page, tmp_path):
@@ -71,7 +73,7 @@ def test_a_fact_is_found_in_the_image_corrected_and_downloaded(page, tmp_path):
     ):
         box.fill(text)
         box.press("Enter")
-        settle(page)
+    settle(page)
     expect(page.locator(FALSE).first).to_contain_text("Peru is 12")
     expect(page.locator(".stepcot-answer")).to_have_text("22")
     lines = download(page, "Download as CSV", tmp_path).read_text("utf-8-sig").splitlines()

@@ -49,6 +49,7 @@ Changes = Generator[Change, None, None]
 
 LOADING, LOOKING = "Loading the model…", "Looking at the image…"
 
+_EDITS = 100
 _CORRECTED = "The fact is corrected, and every chain has been checked again."
 _NO_IMAGE = "There is no image: upload one, or pick an example."
 _OF_THE_QUESTION = ("truth", "tolerance")  # Settings that hold for a trace's branches too.
@@ -135,18 +136,20 @@ class Explorer:
     def correct(self, state: State, click: Click) -> State:
         if not state.clicked(click):
             return state
-        before, index = state.needed().trace, click.get("fact")
-        texts = {name: click.get(name) for name in ("row", "column", "value")}
-        corrected(before.facts, index, **texts)
+        before = state.needed().trace
+        facts = before.facts
+        for edit in click.get("edits", ())[:_EDITS]:  # With those that a running job has.
+            texts = {name: edit.get(name) for name in ("row", "column", "value")}
+            facts = corrected(facts, edit.get("fact"), **texts)
         for chain in tree_of(before).chains():
             self._checked(before, chain.nodes[-1].id)
 
         def changes() -> Changes:
-            (trace,) = self.worker.run(None, 0, Pipeline.correct, before, index, **texts)
+            (trace,) = self.worker.run(None, 0, Pipeline.correct, before, facts)
             trace = replace(trace, _picture=picture_of(before))
             yield lambda now: revised(idle(now, Notice(_CORRECTED)), trace, self.limits)
 
-        job = self._job("correct", (index, texts), "Checking every chain again…", changes())
+        job = self._job("correct", facts, "Checking every chain again…", changes())
         return start(state, job)
 
     def branch(self, state: State, click: Click) -> State:

@@ -1,6 +1,7 @@
 // The image's zoom, and the boxes that cards and facts draw on it. It runs once, beside link.js.
 const find = (selector) => document.querySelector(selector);
 let zoom = 1;
+let typing = null; // A correction that has not been sent.
 let pinned = null; // The card or the fact that was last clicked.
 
 function setZoom(next) {
@@ -67,9 +68,13 @@ function watchStage(send) {
   });
   document.addEventListener("dblclick", (event) => onImage(event) && setZoom(zoom > 1 ? 1 : 2.5));
   document.addEventListener("change", ({ target }) => {
-    const row = target.closest?.("#facts [data-fact]");
-    if (row) send("correct", { result: row.closest("[data-result]").dataset.result, fact: Number(row.dataset.fact), [target.name]: target.value });
+    if (!target.closest?.("#facts [data-fact]")) return;
+    const changed = [...document.querySelectorAll("#facts input")].filter((box) => box.value !== box.getAttribute("value"));
+    const edits = changed.map((box) => ({ fact: Number(box.closest("[data-fact]").dataset.fact), [box.name]: box.value }));
+    typing = null;
+    send("correct", { result: target.closest("[data-result]").dataset.result, edits });
   });
+  document.addEventListener("input", ({ target }) => (typing = { box: target, text: target.value }));
   document.addEventListener("submit", (event) => {
     if (!event.target.matches(".stepcot form")) return;
     event.preventDefault();
@@ -88,6 +93,9 @@ function restage(parts) {
     const page = find("#image input[name=value]");
     if (page) page.value = page.getAttribute("value");
   }
-  if ("facts" in parts) for (const box of document.querySelectorAll("#facts input")) box.value = box.getAttribute("value");
+  if ("facts" in parts) for (const box of document.querySelectorAll("#facts input")) {
+    const text = box === typing?.box ? typing.text : box.getAttribute("value");
+    if (box.value !== text) box.value = text;
+  }
   if ("lead" in parts || "image" in parts) show((pinned = null));
 }

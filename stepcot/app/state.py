@@ -150,13 +150,13 @@ def revised(state: State, trace: Trace, limits: Limits) -> State:
     earlier, state = state.needed(), _hold(state, trace, state.needed(), limits)
     if tree_of(trace) is not tree_of(earlier.trace):
         return state
-    chosen = {} if earlier.node is None and not earlier.measured else {"leaf": earlier.leaf}
-    kept = replace(state.needed(), node=earlier.node, measured=earlier.measured, **chosen)
+    leaf = (earlier if earlier.node or earlier.measured else state.needed()).leaf
+    kept = replace(state.needed(), leaf=leaf, node=earlier.node, measured=earlier.measured)
     return replace(state, result=kept)
 
 
 def _hold(state: State, trace: Trace, earlier: Result | None, limits: Limits) -> State:
     leaf = chain_of(trace).nodes[-1].id
-    recent = remember(state.shared.recent, entry_of(trace), earlier and earlier.id, limits)
+    recent = remember(state.shared.recent, entry_of(trace), earlier.id if earlier else None, limits)
     result = Result(recent[0], trace, leaf, before=earlier.trace if earlier else None)
     return sharing(replace(state, result=result), recent=recent)

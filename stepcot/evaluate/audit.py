@@ -101,7 +101,7 @@ def _graded(row: Row, item: DataRow, chain: Chain | None, tolerance: float) -> R
     row = row | grade(item, row["answers"], tolerance)
     if verdict(row) is not False:
         return row
-    if unclear := ambiguity(chain and chain.answer, item.answers, item.choices, tolerance):
+    if chain and (unclear := ambiguity(chain.answer, item.answers, item.choices, tolerance)):
         return row | {"cause": "ambiguous", "ambiguity": unclear}
     return row | {"cause": cause_of(chain, row["answers"]["default"], item.question)}
 

@@ -51,7 +51,7 @@ def _score(
     row = chat_row(turns)
     problem = pose([*images_in([row.get("image")])], row["question"], choices)
     if not (steps := read_reply(row["reasoning"])[0]):
-        found = {"steps": [], "first_wrong": None, "cause": CAUSES["no answer"]}
+        found: dict[str, Any] = {"steps": [], "first_wrong": None, "cause": CAUSES["no answer"]}
         return {"value": {"right": 0, "flagged": 0}, "metadata": found}
     with _LOCK:  # Inspect scores many samples at once, and the readers serve one at a time.
         trace = _auditor().audit(problem, steps)
