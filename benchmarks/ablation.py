@@ -6,13 +6,10 @@ A set has its run `NAME`, and may have `native/NAME` on its first rows.
 
 import json
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 from gains import Changes, changes, gain
 
-from stepcot.core.settings import TOOLS
-from stepcot.core.tree import Chain
 from stepcot.evaluate.figures.shipped import SETS
 from stepcot.evaluate.predictions import trace_of
 from stepcot.runs import PREDICTIONS, SUMMARY, Row, Run
@@ -41,22 +38,16 @@ def parts(results: Path, name: str) -> dict[str, Changes]:
         ours = {row["id"]: row["right"]["default"] for row in rows}
         found["over native"] = [(r["image"], ours[r["id"]] - r["right"]["native"]) for r in native]
     traced = [(row, outcome_of(trace_of(run, row))) for row in rows if "trace" in row]
-    for tool in ("any tool", *TOOLS):
-        if any(map(_calls(tool), (chain for _, one in traced for chain in one.voters))):
-            found[tool] = [
-                (row["image"], row["right"]["default"] - _right_without(one, _calls(tool)))
-                for row, one in traced
-            ]
+    if traced:
+        found["any tool"] = [
+            (row["image"], row["right"]["default"] - _right_by_sight(one)) for row, one in traced
+        ]
     return found
 
 
-def _calls(tool: str) -> Callable[[Chain], bool]:
-    return lambda chain: any(s.call and tool in ("any tool", s.call.tool) for s in chain.steps)
-
-
-def _right_without(outcome: Outcome, barred: Callable[[Chain], bool]) -> bool:
-    """Whether the other chains' vote is right."""
-    rest = [chain for chain in outcome.voters if not barred(chain)]
+def _right_by_sight(outcome: Outcome) -> bool:
+    """Whether the vote of the chains that call no tool is right."""
+    rest = [chain for chain in outcome.voters if not any(step.call for step in chain.steps)]
     ranked = tally(rest, outcome.rule, outcome.chain_score, outcome.choices)
     answer = ranked[0].answer if ranked else None
     return is_right(answer, outcome.truth, outcome.choices, outcome.tolerance)

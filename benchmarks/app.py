@@ -102,7 +102,7 @@ def main() -> None:
     options = parser.parse_args()
     slow = (one for one in problems(options.data) if options.data or one.image.width >= WIDE)
     asked = list(itertools.islice(slow, 2 * options.images + 1))
-    photo = recorded()["5-photo"]
+    photo = recorded()["4-photo"]
     asked.append(Problem(photo.image, photo.question))
     result = {}
     with tempfile.TemporaryDirectory() as name:

@@ -14,7 +14,7 @@ import torch
 import torch.nn.functional as F
 
 from stepcot.core.agreement import auroc, calibration_error
-from stepcot.core.intervals import resampled
+from stepcot.core.intervals import resampled, share
 from stepcot.evaluate.predictions import trace_of
 from stepcot.runs import PREDICTIONS, Row, Run
 from stepcot.search.calibration import signs
@@ -23,6 +23,7 @@ from stepcot.trace import Trace, outcome_of
 
 _VOTERS = (1, 2, 4, 8, 8)  # It must hold for few chains too, and 8 is the default.
 _DECAY = 0.005
+_SURE = 0.7
 
 
 def answered(folders: list[str]) -> Iterator[tuple[Row, Trace]]:
@@ -38,7 +39,7 @@ def fit(folders: list[str]) -> Row:
     for _, trace in answered(folders):
         for outcome in (outcome_of(trace.revote(n)) for n in _VOTERS):
             if winner := outcome.winner:
-                found.append(signs(winner, len(outcome.voters)))
+                found.append(signs(outcome.candidates, len(outcome.voters)))
                 marks.append(
                     is_right(winner.answer, outcome.truth, trace.choices, outcome.tolerance)
                 )
@@ -61,7 +62,8 @@ def measure(folders: list[str]) -> Row:
     images, chances, marks = zip(*rows, strict=True)
     measures = {"calibration error": calibration_error, "auroc": auroc}
     found = {name: resampled(one, images, chances, marks) for name, one in measures.items()}
-    return found | {"n": len(rows)}
+    sure = [(not right, image) for image, chance, right in rows if chance > _SURE]
+    return found | {"n": len(rows), "sure and wrong": share(*zip(*sure, strict=True))}
 
 
 if __name__ == "__main__":

@@ -79,14 +79,6 @@ def scatter(file: Path, things: str, colours: Sequence[str], rng: random.Random)
             THINGS[things](axes, x, y, rng.uniform(0.38, 0.5), COLOURS[colour])
 
 
-def listing(file: Path, title: str, rows: Sequence[tuple[str, str]], ink: str, paper: str) -> None:
-    with drawing(file, paper) as axes:
-        axes.text(4, 5.3, title, size=26, weight="bold", ha="center", color=ink)
-        for number, (left, right) in enumerate(rows):
-            axes.text(0.8, 4.3 - 0.8 * number, left, size=21, color=ink)
-            axes.text(7.2, 4.3 - 0.8 * number, right, size=21, ha="right", color=ink)
-
-
 def bars(file: Path, title: str, values: dict[str, float]) -> None:
     figure = Figure((7, 5), dpi=85, layout="constrained")
     axes = figure.subplots()

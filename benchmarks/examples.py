@@ -19,11 +19,11 @@ from stepcot.evaluate.figures.shipped import ASSETS
 
 EXAMPLES = ASSETS / "examples"
 ASKED = {
-    "1-balls": ("How many red balls are in the image?", "4"),
-    "2-line-chart": ("How many more rides than walks were there in 2022?", "14"),
-    "3-report": ("By how much did service revenue grow from 2023 to 2024?", "1388"),
-    "4-screenshot": ("How much do Photos and Mail take up together?", "24.1"),
-    "5-photo": ("How many cups are there?", "1"),
+    "1-line-chart": ("How many more rides than walks were there in 2022?", "14"),
+    "2-report": ("By how much did service revenue grow from 2023 to 2024?", "1388"),
+    "3-screenshot": ("How much do Photos and Mail take up together?", "24.1"),
+    "4-photo": ("How many cups are there?", "1"),
+    "5-balls": ("How many red balls are in the image?", "4"),
 }
 TRIPS = {"Rides": (31, 38, 52, 61, 58, 73), "Walks": (44, 57, 49, 47, 36, 41)}
 REPORT = """<body style="font:15px/1.5 'DejaVu Serif',serif;margin:44px 56px;color:#222">
@@ -41,7 +41,7 @@ STORAGE = {"Photos": 18.4, "Apps": 12.9, "Messages": 8.3, "Mail": 5.7, "Music": 
 
 
 def draw(folder: Path) -> None:
-    balls, chart, report, screenshot, photo = (folder / f"{name}.png" for name in ASKED)
+    chart, report, screenshot, photo, balls = (folder / f"{name}.png" for name in ASKED)
     drawings.scatter(balls, "balls", ["red"] * 4 + ["blue"] * 3, random.Random(3))
     axes = Figure((7, 4.6), layout="constrained").add_subplot(title="Trips to work, thousands")
     for name, values in TRIPS.items():
@@ -61,7 +61,7 @@ def draw(folder: Path) -> None:
         report.write_bytes(photograph(chromium, REPORT, (760, 560), 1.4))
         screen = f'<body style="{style}"><small>‹ Settings</small><h2>Storage</h2>{rows}'
         screenshot.write_bytes(photograph(chromium, screen, (390, 480), 2))
-    Trace.load(EXAMPLES / "5-photo.json").image.save(photo)
+    Trace.load(EXAMPLES / "4-photo.json").image.save(photo)
 
 
 def main(folder: Path) -> None:

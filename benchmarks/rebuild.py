@@ -13,7 +13,6 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-import grounding
 import recipes
 import sets
 from recipes import Stage
@@ -126,7 +125,6 @@ def main() -> None:
     try:
         if options.data:
             sets.split(options.data, out / "sets")
-            grounding.make(out / "sets")
             draw_sets(options.data, out / "sets")
         out.mkdir(parents=True, exist_ok=True)
         rebuild(out, stages)

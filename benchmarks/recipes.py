@@ -12,7 +12,6 @@ MAIN = ("generated", "chartqa", "tabmwp")
 _ROWS = {"chartqa": 200, "reports": 0, "receipts": 0, "everyday": 0}  # 0 is all of them.
 _ROWS |= dict.fromkeys(("tabmwp", "daquar", "coco", "nlvr"), 100)
 _NATIVE_ROWS = {"chartqa": 200}
-_GROUNDING_ROWS = {"colours": 20, "absent": 24}
 _TOLERANCES = {"chartqa": 0.05, "reports": 0.005}
 _FAST_ROWS = {
     "generated": 180,
@@ -140,7 +139,14 @@ def _with_lookups() -> Iterator[Stage]:
     tune = "--tiles 1 --images 4 --drills 2 --questions 11 --rate 6e-4 --seed 10"
     start = "--adapter training/500m/sft-mixed"
     yield Stage("training/500m/sft-lookups", f"train sft {how} {tune} {data} {start}")
-    yield Stage(WEIGHTS, "copy training/500m/prm-mixed/prm training/500m/sft-lookups/adapter")
+    # That wears away its skill at panels of shapes, so a short run goes over them, and the rest.
+    yield Stage("sets/panels", f"{grounded} --family panels --images 28 --questions 11")
+    yield Stage("sets/review", f"{grounded} --images 30 --questions 11")
+    data = "--data sets/panels --data sets/review --data sets/photos-24.jsonl"
+    tune = "--tiles 1 --images 0 --questions 11 --rate 3e-4 --seed 11"
+    start = "--adapter training/500m/sft-lookups"
+    yield Stage("training/500m/sft-panels", f"train sft {how} {tune} {data} {start}")
+    yield Stage(WEIGHTS, "copy training/500m/prm-mixed/prm training/500m/sft-panels/adapter")
 
 
 def _results() -> Iterator[Stage]:
@@ -151,17 +157,9 @@ def _results() -> Iterator[Stage]:
     for name, rows in _NATIVE_ROWS.items():
         yield Stage(f"results/native/{name}", f"{_eval(name, rows)} {options} --methods native")
     yield Stage("results/ablation.json", "ablation.py results")
-    for name, rows in _GROUNDING_ROWS.items():
-        own = f"{_eval(name, rows)} {options} --methods direct default"
-        yield Stage(f"results/{name}", own)
-    yield Stage("results/grounding.json", "grounding.py grade results")
     runs = " ".join(f"results/{name}" for name in _ROWS)
     yield Stage("results/calibration.json", f"calibration.py measure {runs}")
     yield Stage("results/prose.json", "prose.py sets test")
-    for tiles in (3, 1):  # On the shops for training, which the shipped weights have not seen.
-        own = f"eval sets/receipts-train.jsonl --limit 72 {options} --methods default"
-        yield Stage(f"results/tiles/{tiles}", f"{own} --tiles {tiles}")
-    yield Stage("results/tiles.json", "compare.py default 3=results/tiles/3 1=results/tiles/1")
 
 
 def _studies() -> Iterator[Stage]:

@@ -48,7 +48,6 @@ def split(data: Path, out: Path) -> None:
             write(out / f"{name}-{part}.jsonl", [r for r in rows if part_of(r["image"]) == part])
     for name in ("receipts-train", "receipts-test"):
         write(out / f"{name}.jsonl", read(data / name / "items.jsonl"))
-    write(out / "coco-val-boxes.jsonl", read(data / "coco-val" / "boxes.jsonl"))
     photos = read(data / "coco-train" / "items.jsonl")
     write(out / "coco-train.jsonl", photos)
     write(out / "coco-train-100.jsonl", photos[:100])

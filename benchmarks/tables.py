@@ -9,20 +9,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stepcot.core.intervals import percent
-from stepcot.core.settings import TOOLS
-from stepcot.evaluate.figures.shipped import ASSETS, FAST_SETS, SETS, shipped_measurement
+from stepcot.evaluate.figures.shipped import ASSETS, SETS
 from stepcot.runs import SUMMARY, Row, Run
 
 ROOT = Path(__file__).resolve().parent.parent
 STUDIES = ROOT / "benchmarks" / "results"
 TITLES = {
-    "generated": "Generated two-step",
     "chartqa": "ChartQA",
     "tabmwp": "TabMWP",
     "daquar": "DAQUAR",
     "coco": "COCO",
     "nlvr": "NLVR",
     "receipts": "Receipts",
+    "reports": "Report tables",
+    "everyday": "Everyday images",
 }
 VERDICTS = {
     "captions contradicted_wrong": "contradicted sentences that are wrong, %",
@@ -41,7 +41,7 @@ VERDICTS = {
 }
 HEADLINES = [*list(VERDICTS)[:3], *list(VERDICTS)[6:8]]
 _AUROC = "{mean:.2f} ({low:.2f} to {high:.2f})"
-PARTS = ("steps", "arithmetic", "vote", "repairs", "weights")
+PARTS = ("steps", "vote", "repairs", "weights")
 
 
 def study(name: str) -> Row:
@@ -65,40 +65,36 @@ def headline(summary: Row) -> Row:
 
 
 def readme() -> Iterator[str]:
-    for name in SETS[1:]:
-        yield accuracy_of(name, name)
+    yield from map(accuracy_of, SETS)
     yield from verdicts(*HEADLINES)
     app = study("app")["this"]
     yield f"about {app['typed']['answer']['median']:.0f} s after Ask, in {app['peak_gb']:.1f} GB"
 
 
-def accuracy_of(run: str, name: str) -> str:
-    summary = summary_of(run)
+def accuracy_of(name: str) -> str:
+    summary = summary_of(name)
     both = (percent(summary["accuracy"][m]) for m in (summary["baseline"], "default"))
     return line(TITLES[name], summary["graded"], *both, signed(headline(summary)))
 
 
 def accuracy() -> Iterator[str]:
-    yield from (accuracy_of(name, name) for name in SETS)
-    yield from (accuracy_of(f"fast/{name}", name) for name in FAST_SETS)
+    yield from map(accuracy_of, SETS)
     ablation = study("ablation")
-    for name in SETS[1:]:
+    for name in SETS:
         own, costs = ablation[name], summary_of(name)["costs"]
-        seconds = (f"{costs[part]['seconds']:.1f}" for part in ("direct", "free", "steps"))
         if native := own.get("over native"):
-            yield line(TITLES[name], native["n"], signed(native), *seconds)
-    for name in SETS[1:]:
-        yield line(TITLES[name], *(signed(ablation[name][part]) for part in PARTS))
-    for name in SETS[1:]:
-        gains = (ablation[name].get(tool) for tool in ("any tool", *TOOLS))
-        yield line(TITLES[name], *(f"{100 * one['mean']:+.0f}" if one else "" for one in gains))
-    yield from (signed(ablation["pooled"][part]) for part in ("prm", "8 chains", "32 chains"))
+            yield f"{native['n']} {TITLES[name]} questions, stepcot is {signed(native)}"
+        tools = f"{100 * own['any tool']['mean']:+.0f}"
+        seconds = f"{costs['encoding']['seconds'] + costs['steps']['seconds']:.0f}"
+        yield line(TITLES[name], *(signed(own[part]) for part in PARTS), tools, seconds)
+    yield from (signed(ablation["pooled"][part]) for part in ("prm", "8 chains"))
 
 
 def checks() -> Iterator[str]:
-    yield from (line(title, one["n"], percent(one)) for title, one in study("grounding").items())
-    for name in ("calibration error", "auroc"):
-        yield _AUROC.format(**study("calibration")[name])
+    calibration = study("calibration")
+    yield from (_AUROC.format(**calibration[name]) for name in ("calibration error", "auroc"))
+    sure = calibration["sure and wrong"]
+    yield f"{sure['n']} answers with a confidence over 0.7, {percent(sure)}"
 
 
 def verdicts(*names: str) -> Iterator[str]:
@@ -136,15 +132,7 @@ def audits() -> Iterator[str]:
 
 
 def comparisons() -> Iterator[str]:
-    yield signed(shipped_measurement("prm")["selection"]["majority"])
-    quoted = {
-        "search": ("adaptive-16",),
-        "search-generated": ("beam-8", "first-step-16"),
-        "ppo-test": ("prm",),
-        "tiles": ("1",),
-    }
-    for name, rows in quoted.items():
-        yield from (signed(study(name)[row]["gain"]) for row in rows)
+    yield signed(study("ppo-test")["prm"]["gain"])
 
 
 def learning() -> Iterator[str]:

@@ -18,7 +18,7 @@ from stepcot.core.nodes import check_size, node_dict
 from stepcot.core.picture import Picture
 from stepcot.core.problem import Problem, pose
 from stepcot.core.protocols import Policy, Scorer
-from stepcot.core.settings import MAX_CHAINS, PRUNING, Sampling, whole
+from stepcot.core.settings import MAX_CHAINS, OF_FACTS, PRUNING, Sampling, whole
 from stepcot.core.steps import USER, Step, Steps, check_length, parse_step
 from stepcot.core.tree import Chain, Tree
 from stepcot.facts.fact import Fact
@@ -28,7 +28,6 @@ from stepcot.tools.calculator import recalculated
 from stepcot.trace import Trace, chain_of, node_of, picture_of, tree_of
 
 DROPPED = "of the chains gave no vote."
-_OF_FACTS = ("look up", "combine")
 _NO_PRUNING = "This model cannot go on from a partial reply, so whole chains were sampled, not {}."
 
 
@@ -114,7 +113,7 @@ class Pipeline:
         chains: dict[int | None, Steps] = {None: ()}
         for node in tree_of(trace):
             before, step = chains[node.parent], node.step
-            reads = step.call and step.call.tool in _OF_FACTS
+            reads = step.call and step.call.tool in OF_FACTS
             again = calls.again((*before, step)) if reads else None
             nodes.append(replace(node, step=replace(step, call=again.call)) if again else node)
             chains[node.id] = (*before, nodes[-1].step)

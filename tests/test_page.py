@@ -418,12 +418,12 @@ def test_one_click_boxes_what_a_tool_found(page, monkeypatch):
     monkeypatch.setattr(Pipeline, "mask", lambda *given: Measurement([], json.dumps(given[-1])))
     page.get_by_role("button", name="Balls: How many").click()
     tab(page, "Mask")
-    page.get_by_role("button", name="tell apart").click()
+    page.get_by_role("button", name="find").click()
     expect(page.locator("[data-regions] i")).to_have_count(4)
     page.get_by_text("Hide what is boxed").click()
     hidden = json.loads(page.locator("#masked p").inner_text().partition(". ")[2])
-    node = next(one for one in recorded()["1-balls"].nodes if one.get("tool") == "tell apart")
-    assert np.array(hidden) == pytest.approx(np.array(node["evidence"]["tell apart"]), abs=0.01)
+    node = next(one for one in recorded()["5-balls"].nodes if one.get("tool") == "find")
+    assert np.array(hidden) == pytest.approx(np.array(node["evidence"]["find"]), abs=0.01)
 
 
 def test_similarity_is_plotted_beside_an_imported_chain(red, tmp_path, monkeypatch):

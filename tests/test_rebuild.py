@@ -27,11 +27,11 @@ def public(tmp_path, script):
     files += [
         f"{folder}/items.jsonl" for folder in ("coco-train", "receipts-train", "receipts-test")
     ]
-    for file in (*files, "coco-train/boxes.jsonl", "coco-val/boxes.jsonl"):
+    for file in (*files, "coco-train/boxes.jsonl"):
         script("sets").write(tmp_path / "data" / file, rows)
     script("sets").split(tmp_path / "data", tmp_path / "sets")
-    for name in ("colours", "absent", "everyday"):  # As `grounding.py` makes them.
-        (tmp_path / "sets" / f"{name}-test.jsonl").touch()
+    for name in ("reports-train", "reports-test", "everyday-test"):  # As `draw_sets` makes them.
+        (tmp_path / "sets" / f"{name}.jsonl").touch()
     return tmp_path / "sets"
 
 

@@ -34,7 +34,7 @@ def test_a_staged_space_is_complete(tmp_path):
     needed = (tmp_path / "requirements.txt").read_text().split()
     assert {"torch", "transformers>=5.27,<6"} <= set(needed)
     assert [line for line in needed if line.startswith(("gradio", "spaces", "stepcot", "-"))] == []
-    for name in ("prm.safetensors", "1-balls.json", "summary.json", "cards.css", "LICENSE"):
+    for name in ("prm.safetensors", "5-balls.json", "summary.json", "cards.css", "LICENSE"):
         assert list(tmp_path.rglob(name))
     assert list(tmp_path.rglob("*.pyc")) == []
 

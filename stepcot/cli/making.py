@@ -27,7 +27,7 @@ def add_commands(top: Any) -> None:
     add("--split", choices=("train", "tune", "test"), default="test", help="(%(default)s)")
     add("--images", type=between(1, 10**6), default=28, help="(%(default)s)")
     add("--questions", type=between(1, 60), default=22, help="the most for an image (%(default)s)")
-    add("--family", choices=("charts", "tables", "papers", "drawings"), help="(all)")
+    add("--family", choices=("charts", "tables", "papers", "drawings", "panels"), help="(all)")
     add("--backgrounds", type=Path, metavar="BOXES", help="photos, as listed for `data photos`")
 
     add = command(group, "photos", photos, "Write training rows for photos with boxes.")

@@ -35,6 +35,7 @@ CHAIN_SCORES: dict[str, Callable[[list[float]], float]] = {
     "mix": lambda rewards: 0.2 * fmean(rewards[:-1] or rewards) + 0.8 * rewards[-1],
 }
 TOOLS = ("find", "tell apart", "count", "look", "read", "follow", "look up", "combine")
+OF_FACTS = TOOLS[-2:]  # The tools that give an image's facts.
 WITNESSES = ("arithmetic", "ocr", "shapes", "objects")
 REWARDS = ("prm", "outcome", "prm-sum", "self-vote", "multi-vote", "peer-review")
 BASELINES = ("direct", "free", "native")

@@ -41,7 +41,8 @@ class Methods:
         """A batch's seconds are shared out evenly.
 
         Encoding the images is a cost of its own, which all methods share but `native`: that one
-        has other tiles, and counts their encoding itself.
+        has other tiles, and counts their encoding itself. So does the first method to need the
+        tiles that a tool may spare.
         """
         results = [Answers() for _ in problems]
         if set(self._names) != {"native"}:

@@ -4,17 +4,19 @@
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
+from stepcot.core.tree import Chain
 from stepcot.search.select import Candidate
 
-SIGNS = ("bias", "votes", "confidence", "score", "routes")
+SIGNS = ("bias", "votes", "confidence", "score", "routes", "checked", "share")
 _FLOOR = 0.01
 
 
-def signs(candidate: Candidate, voters: int) -> dict[str, float]:
-    """What speaks for an answer. Agreement of different routes says more than that of copies."""
+def signs(candidates: Sequence[Candidate], voters: int) -> dict[str, float]:
+    """What speaks for the first answer. Different routes that agree say more than copies do."""
+    candidate, total = candidates[0], sum(one.weight for one in candidates)
     chains = candidate.chains
     return {
         "bias": 1.0,
@@ -22,11 +24,13 @@ def signs(candidate: Candidate, voters: int) -> dict[str, float]:
         "confidence": _log_odds(fmean(chain.nodes[-1].score.confidence for chain in chains)),
         "score": math.log(max(candidate.best, _FLOOR)),
         "routes": len({chain.steps[0].route for chain in chains}) - 1,
+        "checked": sum(map(_is_checked, chains)) / voters,
+        "share": _log_odds(candidate.weight / total) if total and voters > 1 else 0.0,
     }
 
 
-def chance(candidate: Candidate, voters: int, weights: Mapping[str, float]) -> float:
-    found = signs(candidate, voters)
+def chance(candidates: Sequence[Candidate], voters: int, weights: Mapping[str, float]) -> float:
+    found = signs(candidates, voters)
     return 1 / (1 + math.exp(-sum(weight * found[name] for name, weight in weights.items())))
 
 
@@ -35,6 +39,11 @@ def is_calibration(weights: object) -> bool:
         name in SIGNS and type(weight) in (int, float) and abs(weight) < 20
         for name, weight in weights.items()
     )
+
+
+def _is_checked(chain: Chain) -> bool:
+    """Whether a tool gave its values, and nothing in it is judged false."""
+    return any(step.call and step.call.score for step in chain.steps) and not chain.first_wrong
 
 
 def _log_odds(share: float) -> float:

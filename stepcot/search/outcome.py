@@ -68,7 +68,7 @@ class Outcome:
         if self.winner is None:
             return None
         if self.calibration:
-            return chance(self.winner, len(self.voters), self.calibration)
+            return chance(self.candidates, len(self.voters), self.calibration)
         return self.winner.votes / len(self.voters)
 
     def strength(self, candidate: Candidate) -> float:

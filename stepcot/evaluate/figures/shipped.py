@@ -13,7 +13,7 @@ _PACKAGE = Path(__file__).parents[2]
 # An installed package has a copy, and a clone has them beside the package.
 ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent / "assets"
 FOLDERS = ("examples", "results", "training")
-CHAIN = ASSETS / "examples" / "1-balls.json"
+CHAIN = ASSETS / "examples" / "1-line-chart.json"
 
 FAST_SETS = ("generated", "chartqa", "tabmwp", "daquar", "coco", "nlvr")
 SETS = ("chartqa", "reports", "receipts", "everyday", "tabmwp", "daquar", "coco", "nlvr")

@@ -91,8 +91,9 @@ class TunedPolicy:
         self.toolbox.load()
 
     def prepare(self, problem: Problem) -> None:
-        """Encode the image ahead of `start`."""
-        self.model.vision.see(problem.image, self.model.count_tiles(problem.image, self.tiles))
+        """Encode the image ahead of `start`, less any tiles that a question may not need."""
+        tiles = self.model.count_tiles(problem.image, self.tiles)
+        self.model.vision.see(problem.image, 1 if self._spares_tiles else tiles)
 
     def anticipate(self, problem: Problem) -> None:
         for tiles in (1, self.tiles) if self._spares_tiles else (self.tiles,):

@@ -46,6 +46,7 @@ FAMILIES: dict[str, Rotation] = {
     "tables": (looked_up_table,),
     "papers": (bill, food_label, notice, bill, timetable, notice, roster),
     "drawings": (solids, panels, figure, flowchart, panels, figure, solids),
+    "panels": (panels,),
 }
 """The images whose questions are solved with tools."""
 _GROUNDED: Rotation = (

@@ -6,7 +6,7 @@ import torch
 
 from stepcot.core.problem import Problem
 from stepcot.core.protocols import Scorer
-from stepcot.core.settings import Tiles
+from stepcot.core.settings import OF_FACTS, Tiles
 from stepcot.core.steps import Steps
 from stepcot.core.tree import DIMENSIONS, Score
 from stepcot.facts.fact import Fact
@@ -99,10 +99,13 @@ class PrmScoring:
         head = found["correctness"]
         # On its own policy's steps, the head has learned when to doubt a detector or a tool.
         doubted = self._learned - {"ocr", "arithmetic"} if own and head >= 0.5 else set()
-        findings = {n: f for n, f in findings.items() if n not in doubted or not f.against}
+        findings = {
+            n: f for n, f in findings.items() if n not in doubted or f.exact or not f.against
+        }
         built_in = {name: one for name, one in findings.items() if one.verdict is None}
         if claims_something(steps[-1]) and (said := weakest(built_in.values())):
             heard = own and all(n in self._learned for n, f in built_in.items() if f is said)
+            heard &= not (steps[-1].call and steps[-1].call.tool in OF_FACTS)  # As sure as those.
             support = 0.5 if heard and not said.against else said.support or 0
             found["correctness"] = min(head, support) if said.against else max(head, support)
         elif suspicion := [one.guess for one in findings.values() if one.suspect]:

@@ -34,6 +34,8 @@ class Finding:
     """The chance that the step is true, whether or not anything settles it."""
     suspect: bool = False
     """Whether it differs from a fact that is not sure, or from all that is printed."""
+    exact: bool = False
+    """Whether it rests on the outlines of a drawing, which no head may overrule."""
     outlook: float = 0.5
     """The chance of a right answer from here."""
 

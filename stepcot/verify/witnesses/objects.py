@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 from stepcot.core.problem import Problem
@@ -55,7 +56,7 @@ class ObjectWitness:
                 return Finding()
             side = "agrees" if found.support >= 0.5 else "disagrees"
             features = {side: 1.0, "support": found.support}
-            return Finding(features, found.regions, None, found.found, found.support)
+            return replace(found, features=features)
 
         def check_step(steps: Steps) -> Finding:
             if steps[-1].kind == ANSWER or steps[-1].call:
@@ -83,7 +84,8 @@ def _counts(evidence: Evidence, text: str) -> Iterator[Finding]:
         trust = _DRAWN if evidence.drawing.flat or any(t.drawn for t in things) else _DETECTED
         support = trust if stated == len(things) else (1 - trust) / abs(stated - len(things))
         found = f"a search for “{phrase}” finds {len(things) or 'none'}"
-        yield Finding(regions=tuple(t.box for t in things), found=found, support=support)
+        boxes = tuple(thing.box for thing in things)
+        yield Finding(regions=boxes, found=found, support=support, exact=trust == _DRAWN)
 
 
 def _repeated(claims: list[re.Match[str]], claim: re.Match[str]) -> bool:
