@@ -22,7 +22,7 @@ def film(page: Page) -> None:
         page.wait_for_timeout(300)
         frames.append((Image.open(io.BytesIO(page.screenshot())).convert("RGB"), milliseconds))
 
-    page.get_by_role("button", name=EXAMPLE).click()
+    page.get_by_role("button", name=EXAMPLE).click(timeout=120_000)
     page.wait_for_selector(".stepcot-recorded")
     page.click("#ask")
     page.wait_for_selector(".stepcot-recorded", state="detached")
@@ -45,7 +45,8 @@ if __name__ == "__main__":
         try:
             url = next(line.split()[-1] for line in app.stdout or () if "running at" in line)
             chromium = playwright.chromium.launch(
-                executable_path=shutil.which("chromium"), args=QUIET
+                executable_path=shutil.which("chromium"),
+                args=[*QUIET, "--disable-gpu", "--disable-software-rasterizer"],
             )
             page = chromium.new_page(viewport=SIZE)
             page.goto(url)

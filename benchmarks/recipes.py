@@ -9,9 +9,8 @@ FAST_WEIGHTS = "weights/smolvlm-256m-instruct"
 WEIGHTS = "weights/smolvlm-500m-instruct"
 MAIN = ("generated", "chartqa", "tabmwp")
 
-_ROWS = {"chartqa": 200, "reports": 0, "receipts": 0, "everyday": 0}  # 0 is all of them.
-_ROWS |= dict.fromkeys(("tabmwp", "daquar", "coco", "nlvr"), 100)
-_NATIVE_ROWS = {"chartqa": 200}
+_ROWS = {"chartqa": 96, "everyday": 60}
+_ROWS |= dict.fromkeys(("reports", "receipts", "tabmwp", "daquar", "coco", "nlvr"), 48)
 _TOLERANCES = {"chartqa": 0.05, "reports": 0.005}
 _FAST_ROWS = {
     "generated": 180,
@@ -154,8 +153,6 @@ def _results() -> Iterator[Stage]:
     for name, rows in _ROWS.items():
         methods = f"{_VOTES} direct no-repair" + " free" * (name == "tabmwp")
         yield Stage(f"results/{name}", f"{_eval(name, rows)} {options} {methods}")
-    for name, rows in _NATIVE_ROWS.items():
-        yield Stage(f"results/native/{name}", f"{_eval(name, rows)} {options} --methods native")
     yield Stage("results/ablation.json", "ablation.py results")
     runs = " ".join(f"results/{name}" for name in _ROWS)
     yield Stage("results/calibration.json", f"calibration.py measure {runs}")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from rapidfuzz import fuzz
 
 from stepcot.facts.fact import Fact
+from stepcot.facts.lookup.labels import is_slight, terms
 from stepcot.facts.marks import MEASURED, PRINTED
 from stepcot.facts.text import Passage
 from stepcot.facts.things import region
@@ -22,6 +23,7 @@ _ROLES = {  # The first role that has a word of a line is the line's.
 }
 _TAXES, _WITH_TAX = "tax vat gst", "inc with"
 _WEIGHTS = {"final": 3.0, "total": 2.0, "part": 0.7}
+_PAYABLE = frozenset(terms("total amount due bill"))
 _PROVEN = 3.0  # For an amount that is what was paid, less the change.
 
 
@@ -30,6 +32,12 @@ class _Line:
     role: str
     cents: int
     row: Passage
+
+
+def names_total(words: str) -> bool:
+    """Whether they ask for what a bill comes to, and for nothing else."""
+    said = {term for term in terms(words) if not is_slight(term)}
+    return bool(said) and said <= _PAYABLE
 
 
 def total_of(rows: Sequence[Passage], size: tuple[int, int]) -> Fact | None:

@@ -5,15 +5,14 @@ from typing import Annotated
 
 from PIL import Image
 
+from stepcot.facts.bills import names_total
 from stepcot.facts.lookup import cells as lookup
-from stepcot.facts.lookup.labels import is_slight, terms
 from stepcot.tools.readings import amended, result_of
 from stepcot.tools.state import Result, State
 
 NOTHING = "nothing is found."
 
 _WHICH = rf"(?:the (?P<pick>{lookup.PICK}) of |those (?P<condition>{lookup.CONDITION}) of )?"
-_PAYABLE = frozenset(terms("total amount due bill"))
 
 
 class LookUp:
@@ -42,13 +41,12 @@ class LookUp:
         for given, form in ((pick, lookup.PICK), (condition, lookup.CONDITION)):
             if given and not re.fullmatch(form, given):
                 return None
-        said = {term for term in terms(labels) if not is_slight(term)}
         found: lookup.Cells
         if among:
             if state.cells is None:
                 return None
             found = state.cells
-        elif said and said <= _PAYABLE and not (pick or condition) and state.evidence.total:
+        elif names_total(labels) and not (pick or condition) and state.evidence.total:
             found = [state.evidence.total]
         else:
             found, fit = lookup.named(state.evidence.table, labels, bool(pick or condition))

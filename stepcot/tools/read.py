@@ -6,7 +6,8 @@ from typing import Annotated
 from PIL import Image
 
 from stepcot.facts import text
-from stepcot.facts.things import region
+from stepcot.facts.bills import names_total
+from stepcot.facts.things import region, shared
 from stepcot.text.words import content
 from stepcot.tools.state import Result, State
 
@@ -35,7 +36,11 @@ class Read:
             for fact in reversed(state.evidence.plotted):
                 left, top, right, bottom = (a * b for a, b in zip(fact.box, sides, strict=True))
                 rows.insert(0, text.Passage(fact.sentence, (left, top, right, bottom)))
-        if quoted := re.findall('"([^"]+)"', about):
+        quoted = re.findall('"([^"]+)"', about)
+        if state.brief and names_total(" ".join(quoted)) and (total := state.evidence.total):
+            # A small model cannot choose among the several lines that a bill calls a total.
+            rows = [max(rows, key=lambda row: shared(region(row.box, image.size), total.box))]
+        elif quoted:
             rows = text.about(rows, quoted)
         elif about and sum(len(row.text) + 4 for row in rows) > room:  # Or the headers come too.
             rows = text.about(rows, [about, *sorted(content(about))]) or rows
