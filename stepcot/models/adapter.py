@@ -64,11 +64,15 @@ class Adapter:
 
     def merge(self, module: str, weight: Tensor) -> Tensor:
         """The weight of the named linear layer, with this adapter's change added."""
-        down = self.tensors.get(f"{_PREFIX}{module}.lora_A.weight")
-        if down is None:
+        if f"{_PREFIX}{module}.lora_A.weight" not in self.tensors:
             return weight
-        up = self.tensors[f"{_PREFIX}{module}.lora_B.weight"]
-        return weight.float() + self.scale * up.float() @ down.float()
+        up, down = self.factors(module)
+        return weight.float() + up @ down
+
+    def factors(self, module: str) -> tuple[Tensor, Tensor]:
+        """Two narrow matrices, whose product is the change to that layer's weight."""
+        up, down = (self.tensors[f"{_PREFIX}{module}.lora_{part}.weight"] for part in "BA")
+        return self.scale * up.float(), down.float()
 
 
 def merged(adapter: Adapter | None, module: str, weight: Tensor) -> Tensor:

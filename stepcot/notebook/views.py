@@ -20,8 +20,8 @@ from stepcot.runs import Run
 from stepcot.trace import Trace, chain_of
 from stepcot.train.prm.labels.constructed import corrupt, true_steps
 from stepcot.train.prm.labels.corruptions import CORRUPTIONS
+from stepcot.train.rl.inspection import resample
 from stepcot.train.rl.ppo import LAMBDA, Estimate
-from stepcot.train.rl.replay import replay
 from stepcot.train.tasks.catalogue import TWO_STEP, make_task
 from stepcot.train.tasks.voice import Voice
 from stepcot.view.plot import Panel, Plot, Series
@@ -85,7 +85,7 @@ def advantages(
 
     A run that had a `reward` of your own needs it again.
     """
-    chains, vocabulary = replay(Run(Path(run)), pose(image, question), answer, lam, seed, reward)
+    chains, vocabulary = resample(Run(Path(run)), pose(image, question), answer, lam, seed, reward)
     ranked = sorted(chains, key=lambda chain: -sum(chain.rewards))
     pieces: list[tuple[str, float | None]] = []
     for chain in {chain.rollout.steps[-1].text: chain for chain in ranked}.values():

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from statistics import fmean
 
+from stepcot.core.intervals import estimate
 from stepcot.core.settings import Sampling
 from stepcot.data.rows import DataRow
 from stepcot.pipeline import Pipeline
@@ -22,6 +23,10 @@ def check(pipeline: Pipeline, rows: Sequence[DataRow], chains: int, title: str) 
     pipeline.use_disk_cache()
     answer = functools.partial(_answer, pipeline, chains)
     return [mark for done in in_batches(answer, rows, _AT_ONCE, title, "question") for mark in done]
+
+
+def accuracy(marks: Sequence[Row]) -> Row:
+    return estimate([mark["right"] for mark in marks], [mark["image"] for mark in marks])
 
 
 def seconds_a_question(pipeline: Pipeline, rows: Sequence[DataRow], chains: int) -> float:

@@ -8,6 +8,8 @@ from stepcot.core.settings import FAST_MODEL, MAX_CHAINS, MAX_TEMPERATURE, TOOLS
 
 BASELINES = ("critic", "group")
 GENERATED_IMAGES = 400
+REPLAYED = 48  # Images, for a run on a user's data that starts from an adapter.
+SKILLS = 96  # Questions.
 
 
 def _flag(default: float | None, low: float, high: float, meaning: str, name: str = "") -> Any:
@@ -25,6 +27,7 @@ class _Recipe:
 class SftRecipe(_Recipe):
     images: int = GENERATED_IMAGES
     drills: int = _flag(0, 0, 10**6, "harder generated images")
+    replay: int = 0  # Generated images on which it is held to the starting adapter.
     grounded: int = 0  # Generated images whose questions are solved with tools.
     questions: int = _flag(7, 1, 64, "the most for an image in a pass")
     batch: int = _flag(1, 1, 1024, "images in an update")
@@ -59,6 +62,7 @@ class PpoRecipe(_Recipe):
     scorer: str = "auto"
     reward: str | Callable = "prm"  # A built-in one's name, `module:name`, or the user's own.
     images: int = GENERATED_IMAGES
+    replay: int = 0  # Generated images on which it is held to the starting adapter.
     batch: int = _flag(1, 1, 256, "images in an update")
     questions: int | None = _flag(None, 1, 64, "for each of them (4; with agents 1)")
     chains: int = _flag(6, 1, MAX_CHAINS, "for each question")
@@ -83,5 +87,7 @@ class AllRecipe(_Recipe):
     tiles: Tiles = 1
     chains: int = _flag(Sampling.n, 1, MAX_CHAINS, "chains in a check", name="n")
     rate: float = _flag(3e-4, 0.0, 1.0, "step tuning's peak")
+    replay: int = REPLAYED
+    skills: int = SKILLS
     seed: int = 0
     int8: bool = False  # For drafting and training. The checks answer as `ask` does.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from stepcot.core.intervals import estimate, percent
 from stepcot.runs import Row
+from stepcot.train.checks import accuracy
 from stepcot.train.drafts import describe_sources
 
 TITLES = {"start": "the start", "drafts": "drafting", "sft": "step tuning", "prm": "PRM tuning"}
@@ -23,13 +24,13 @@ def summarise(checks: Sequence[Row], sources: dict[str, int]) -> Row:
     for one in checks:
         phase = {name: one[name] for name in ("phase", "kept", "note", "seconds")}
         if "held_out" in one:
-            phase |= {part: _accuracy(one[part]) for part in ("tuning", "held_out")}
+            phase |= {part: accuracy(one[part]) for part in ("tuning", "held_out")}
             phase |= _change(kept["held_out"], one["held_out"])
         phases.append(phase)
         kept = one if one["kept"] else kept
     sizes = {part: len(start[part]) for part in ("tuning", "held_out")}
     summary = {"questions": {"training": sum(sources.values())} | sizes, "chains": sources}
-    summary |= {"start": _accuracy(start["held_out"]), "final": _accuracy(kept["held_out"])}
+    summary |= {"start": accuracy(start["held_out"]), "final": accuracy(kept["held_out"])}
     return summary | _change(start["held_out"], kept["held_out"]) | {"phases": phases}
 
 
@@ -62,10 +63,6 @@ def remarks(summary: Row) -> list[str]:
             for one in summary[change][:_LISTED]
         ]
     return lines
-
-
-def _accuracy(marks: Sequence[Row]) -> Row:
-    return estimate([mark["right"] for mark in marks], [mark["image"] for mark in marks])
 
 
 def _change(before: Sequence[Row], after: Sequence[Row]) -> Row:

@@ -9,7 +9,6 @@ from functools import cache, partial
 from pathlib import Path
 
 import torch
-from PIL import Image
 from torch import Tensor
 
 from stepcot.core import team
@@ -23,18 +22,15 @@ from stepcot.models.tuned.model import Model
 from stepcot.models.tuned.policy import local_toolbox
 from stepcot.models.tuned.trainable import Trainable
 from stepcot.runs import check_folder, locks_out, open_run
-from stepcot.tools.toolbox import failed
+from stepcot.train import replay
 from stepcot.train.drafts import DRAFTS, Drafter, count_sources, describe_sources
+from stepcot.train.examples import Example, generated, grounded
 from stepcot.train.inputs import Data, training_rows
 from stepcot.train.loop import optimise
 from stepcot.train.packing import pack, pack_loss
 from stepcot.train.recipes import SftRecipe
-from stepcot.train.routes import by_sight, calls_tools, with_calls, with_routes
-from stepcot.train.tasks.catalogue import make_task
+from stepcot.train.routes import calls_tools, with_calls, with_routes
 from stepcot.train.tasks.chains import Question
-
-Example = Callable[[], tuple[Image.Image, Sequence[Question]]]
-"""An image and its questions, made when they are needed."""
 
 
 @locks_out
@@ -67,6 +63,7 @@ def train_sft(
     examples = _schedule(recipe, own, tools, local_toolbox(model).specialists)
     torch.manual_seed(recipe.seed)
     network, grammar = Trainable(model, recipe.rank, start, tools), Grammar(model.vocabulary)
+    replayed = replay.Replay(model, network, recipe.replay) if recipe.replay else None
 
     def loss(update: int) -> Iterator[tuple[Tensor, dict[str, float]]]:
         made = [make() for make in examples[update * recipe.batch :][: recipe.batch]]
@@ -78,7 +75,11 @@ def train_sft(
         sizes = sum(sum(p.weights) for p in packs), sum(len(p.tree.tokens) for p in packs)
         weight, tokens = map(sum, zip(*team.everyone(lambda: sizes), strict=True))
         total = sum((pack_loss(network, p) for p in packs), torch.zeros((), requires_grad=True))
-        yield total * team.size() / weight, {"tokens": tokens}
+        mean, metrics = total * team.size() / weight, {"tokens": tokens}
+        if replayed:
+            drift = replayed.divergence(update)
+            mean, metrics["replay_kl"] = mean + replay.WEIGHT * drift, drift.item()
+        yield mean, metrics
 
     updates = math.ceil(len(examples) / recipe.batch)
     export = partial(network.save, run.adapter)
@@ -95,33 +96,23 @@ def _schedule(
     own: Sequence[tuple[DataRow, list[Question]]],
     tools: bool,
     specialists: Specialists,
-) -> list[Example]:
+) -> list[Callable[[], Example]]:
     """Every pass sees all rows of `own`, and asks fresh questions of each generated image."""
 
-    def generated(split: str, index: int, seed: str) -> tuple[Image.Image, Sequence[Question]]:
-        task = make_task(split, index)
-        asked = task.questions(recipe.questions, seed)
-        return task.image, [*map(by_sight, asked)] if tools else asked
+    solved = cache(lambda index: grounded(index, recipe.questions, specialists))
 
-    @cache
-    def grounded(index: int) -> tuple[Image.Image, Sequence[Question]]:
-        task = make_task("train", index, grounded=True)
-        solved = task.questions(task.most, tools=specialists)
-        good = [s for s in solved if s.chain[-1].text == s.truth and not any(map(failed, s.chain))]
-        return (task.image, good[: recipe.questions]) if good else generated("train", index, "")
-
-    def given(row: DataRow, asked: list[Question]) -> tuple[Image.Image, Sequence[Question]]:
+    def given(row: DataRow, asked: list[Question]) -> Example:
         return row.problem().image, asked
 
-    examples: list[Example] = []
+    examples: list[Callable[[], Example]] = []
     for number in range(recipe.passes):
         seed = f"{recipe.seed}/{number}"
-        one: list[Example] = [
-            partial(generated, split, index, seed)
+        one: list[Callable[[], Example]] = [
+            partial(generated, split, index, recipe.questions, seed, tools)
             for split, count in (("train", recipe.images), ("drill", recipe.drills))
             for index in range(count)
         ]
-        one += [partial(grounded, index) for index in range(recipe.grounded)]
+        one += [partial(solved, index) for index in range(recipe.grounded)]
         for row, asked in own:
             starts = range(0, len(asked), recipe.questions)
             one += [

@@ -1,5 +1,6 @@
 """The default model's decoder on a CPU, where a whole pass is one call to ONNX Runtime."""
 
+import copy
 from pathlib import Path
 
 import onnxruntime
@@ -7,6 +8,7 @@ import torch
 from torch import Tensor
 
 from stepcot.core import interrupts
+from stepcot.models.adapter import Adapter
 from stepcot.models.fast.graphs import Graphs, without_denormals
 from stepcot.models.fast.int8 import has_amx
 from stepcot.models.fast.llama import Llama
@@ -24,8 +26,17 @@ class CompiledDecoder(Decoder):
         """Its graphs are kept in `folder`, if that can be written."""
         self._llama, self._graphs = llama, Graphs(llama, folder, (1, _BATCH))
         self.cheap_rows = 32 if has_amx() else 12
+        self.factors: dict[str, onnxruntime.OrtValue] = {}
         self._graphs.session("layers-1")
         self._graphs.session("head")
+
+    def tuned(self, adapter: Adapter) -> "CompiledDecoder":
+        """Of a tunable one: a twin that runs the same graphs with this adapter."""
+        from stepcot.models.fast.export import factor_inputs
+
+        twin, factors = copy.copy(self), factor_inputs(self._llama, adapter).items()
+        twin.factors = {name: onnxruntime.OrtValue.ortvalue_from_numpy(f) for name, f in factors}
+        return twin
 
     def head(self, hidden: Tensor) -> Tensor:
         (logits,) = self._graphs.session("head").run(None, {"hidden": hidden[None].numpy()})
@@ -59,6 +70,8 @@ class CompiledDecoder(Decoder):
                 binding.bind_ortvalue_output(f"new cache {number} {index}", cache)
         for name, value in inputs.items():
             binding.bind_cpu_input(name, value.numpy())
+        for name, factor in self.factors.items():
+            binding.bind_ortvalue_input(name, factor)
         with without_denormals():
             layers.run_with_iobinding(binding)
         hidden = binding.get_outputs()[0].numpy()[0]

@@ -18,6 +18,7 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor
 
+from stepcot.models.adapter import Adapter
 from stepcot.models.fast.int8 import hadamard, quantise_rows, rotate_rows
 from stepcot.models.fast.llama import Llama
 
@@ -121,6 +122,14 @@ def write_graphs(llama: Llama, folder: Path, batches: Sequence[int]) -> None:
         head.save(folder / "head.onnx", {"hidden": TensorProto.FLOAT}, ["logits"])
 
 
+def factor_inputs(llama: Llama, adapter: Adapter) -> dict[str, np.ndarray]:
+    """What the graphs of a tunable model take, to run with this adapter."""
+    factors: list[Tensor] = []
+    for up, down, reads in llama.changes(adapter):
+        factors += [_rotate(down).T, up.T] if reads else [down.T, _rotate(up.T)]
+    return {f"factor {index}": one.contiguous().numpy() for index, one in enumerate(factors)}
+
+
 @functools.cache
 def _signs(width: int) -> Tensor:
     return torch.tensor(random.Random(0).choices((-1.0, 1.0), k=width))
@@ -139,12 +148,20 @@ def _layers(add: _Graph, llama: Llama, folder: Path, batches: Sequence[int]) -> 
     def normalise(x: str) -> str:
         return add("SimplifiedLayerNormalization", x, np.ones_like(last), epsilon=llama.epsilon)
 
+    factors: list[str] = []
+
+    def changed(x: str, product: str) -> str:
+        if not llama.tunable:
+            return product
+        factors.extend([f"factor {len(factors)}", f"factor {len(factors) + 1}"])
+        return add("Add", product, add("MatMul", add("MatMul", x, factors[-2]), factors[-1]))
+
     def read(x: str, weights: Sequence[Tensor]) -> list[str]:
-        whole = add.quantised(normalise(x), _DEVIATIONS)
-        return [add.product(whole, _DEVIATIONS, _rotate(weight)) for weight in weights]
+        whole = add.quantised(x := normalise(x), _DEVIATIONS)
+        return [changed(x, add.product(whole, _DEVIATIONS, _rotate(one))) for one in weights]
 
     def write(x: str, found: str, weight: Tensor) -> str:
-        return add("Add", x, add.linear(found, _rotate(weight.T).T))
+        return add("Add", x, changed(found, add.linear(found, _rotate(weight.T).T)))
 
     def place(x: str, heads: int) -> str:
         options = {"interleaved": 1, "num_heads": heads, "domain": _MICROSOFT}
@@ -167,7 +184,7 @@ def _layers(add: _Graph, llama: Llama, folder: Path, batches: Sequence[int]) -> 
         caches = [
             f"cache {tree} {part}" for tree in range(trees) for part in range(2 * llama.depth)
         ]
-        inputs = dict.fromkeys(("x", "cos", "sin", *caches), TensorProto.FLOAT)
+        inputs = dict.fromkeys(("x", "cos", "sin", *caches, *factors), TensorProto.FLOAT)
         inputs |= dict.fromkeys(("rows", "counts"), TensorProto.INT64)
         for tree in range(trees):
             inputs[f"mask {tree}"] = TensorProto.FLOAT

@@ -11,6 +11,8 @@ from stepcot.models.adapter import Adapter, merged
 from stepcot.models.checkpoint import Checkpoint
 
 _TEXT = "model.text_model"
+_NORMS = {f"self_attn.{part}": "input_layernorm" for part in "qkv"} | {"self_attn.o": ""}
+_NORMS |= dict.fromkeys(("mlp.gate", "mlp.up"), "post_attention_layernorm") | {"mlp.down": ""}
 
 
 class Linear(NamedTuple):
@@ -24,9 +26,13 @@ class Llama:
     The two halves of each query and key are interleaved, so that a rotation is a complex product.
     """
 
-    def __init__(self, checkpoint: Checkpoint, adapter: Adapter | None) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, adapter: Adapter | None, tunable: bool = False
+    ) -> None:
+        """The graphs of one that is `tunable` take an adapter's `changes` as inputs."""
         config = checkpoint.description.config["text_config"]
         self._checkpoint, self._adapter = checkpoint, adapter
+        self.tunable = tunable
         self.depth: int = config["num_hidden_layers"]
         self.heads: int = config["num_attention_heads"]
         self.kv_heads: int = config["num_key_value_heads"]
@@ -37,9 +43,8 @@ class Llama:
 
     def layers(self) -> Iterator[tuple[Linear, Linear, Linear, Linear]]:
         """Each layer's queries, keys and values; their output; gate and up; and down."""
-        rows = torch.arange((self.heads + 2 * self.kv_heads) * self.head_size)
-        rotated = rows.view(-1, 2, self.head_size // 2)[: -self.kv_heads].mT.flatten()
-        order = torch.cat([rotated, rows[len(rotated) :]])
+        rotated = self._interleaved(self.heads + self.kv_heads)
+        order = torch.cat([rotated, len(rotated) + torch.arange(self.kv_heads * self.head_size)])
         for at in (f"{_TEXT}.layers.{index}" for index in range(self.depth)):
             # Mapped anew for each layer, so that the pages which were read do not add up.
             fuse = functools.partial(self._fuse, self._checkpoint.tensors())
@@ -52,6 +57,19 @@ class Llama:
                 fuse(*wide, norm=f"{at}.post_attention_layernorm"),
                 fuse(f"{at}.mlp.down_proj"),
             )
+
+    def changes(self, adapter: Adapter) -> Iterator[tuple[Tensor, Tensor, bool]]:
+        """Each projection's two factors in the order of `layers`, and whether it reads a norm."""
+        tensors = self._checkpoint.tensors()
+        for at in (f"{_TEXT}.layers.{index}" for index in range(self.depth)):
+            for name, norm in _NORMS.items():
+                up, down = adapter.factors(f"{at}.{name}_proj")
+                if name in ("self_attn.q", "self_attn.k"):
+                    up = up[self._interleaved(len(up) // self.head_size)]
+                yield up, down * tensors[f"{at}.{norm}.weight"] if norm else down, bool(norm)
+
+    def _interleaved(self, heads: int) -> Tensor:
+        return torch.arange(heads * self.head_size).view(heads, 2, -1).mT.flatten()
 
     def last_norm(self) -> Tensor:
         return self._checkpoint.tensors()[f"{_TEXT}.norm.weight"].to(torch.float32, copy=True)

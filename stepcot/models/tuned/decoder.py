@@ -22,7 +22,7 @@ Place = tuple[TokenTree, int]
 
 
 class Decoder(ABC):
-    """A text model with an adapter, if any, merged into its weights."""
+    """A text model, with its adapter if it has one."""
 
     head: Callable[[Tensor], Tensor]
     """From the last layer's states to logits."""
@@ -61,19 +61,8 @@ class Decoder(ABC):
 class GeneralDecoder(Decoder):
     """For any family."""
 
-    def __init__(
-        self,
-        network: Any,
-        family: Family,
-        adapter: Adapter | None,
-        device: torch.device,
-        frozen: MakeLinear,
-    ) -> None:
-        for name, module in list(network.named_modules()):
-            if type(module) is nn.Linear and name.startswith((f"model.{family.text}.", "lm_head")):
-                weight = merged(adapter, name, module.weight)
-                network.set_submodule(name, frozen(weight, module.bias))
-        self.head, self._text, self._device = network.lm_head, Text(network, family, device), device
+    def __init__(self, text: Text, head: Callable[[Tensor], Tensor], device: torch.device) -> None:
+        self.head, self._text, self._device = head, text, device
         config = self._text.layers.config
         size = self._text.layers.layers[0].self_attn.head_dim
         self._shape = config.num_hidden_layers, config.num_key_value_heads, size
@@ -103,3 +92,13 @@ class GeneralDecoder(Decoder):
             return torch.cat(parts, 2)
 
         return self._text(spans, attend)
+
+
+def merged_decoder(
+    network: Any, family: Family, adapter: Adapter | None, device: torch.device, frozen: MakeLinear
+) -> GeneralDecoder:
+    """The network's own layers are replaced, by frozen ones with the adapter merged into them."""
+    for name, module in list(network.named_modules()):
+        if type(module) is nn.Linear and name.startswith((f"model.{family.text}.", "lm_head")):
+            network.set_submodule(name, frozen(merged(adapter, name, module.weight), module.bias))
+    return GeneralDecoder(Text(network, family, device), network.lm_head, device)

@@ -1,7 +1,9 @@
 """A vision-language model, ready to run."""
 
+import functools
 import hashlib
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary, WeakSet, WeakValueDictionary
 
 from PIL import Image
@@ -18,13 +20,16 @@ from stepcot.models.checkpoint import find_checkpoint
 from stepcot.models.fast.int8 import Int8Linear, levels
 from stepcot.models.fast.llama import Llama
 from stepcot.models.tuned.cache import ROOT, TokenTree
-from stepcot.models.tuned.decoder import Decoder, GeneralDecoder
+from stepcot.models.tuned.decoder import Decoder, merged_decoder
 from stepcot.models.tuned.linear import FrozenLinear
 from stepcot.models.tuned.tiles import choose_tiles
 from stepcot.models.tuned.vision import Vision, Visual
 from stepcot.models.tuned.vocabulary import Vocabulary
 
 _OPENINGS = 4  # Images whose computed tokens are kept, for each decoder.
+
+if TYPE_CHECKING:
+    from stepcot.models.fast.compiled import CompiledDecoder
 
 
 @dataclass(frozen=True)
@@ -74,11 +79,21 @@ class Model:
         checkpoint = self.checkpoint
         if not self._compiled:
             network = checkpoint.network()
-            return GeneralDecoder(network, checkpoint.family, adapter, self.device, self._frozen)
+            return merged_decoder(network, checkpoint.family, adapter, self.device, self._frozen)
+        return self._compile(Llama(checkpoint, adapter), key)
+
+    @functools.cached_property
+    def tunable(self) -> "CompiledDecoder | None":
+        """A decoder that takes a new adapter in milliseconds, if the model can be compiled."""
+        if not (self.int8 and is_preset(self.checkpoint.name)):
+            return None
+        return self._compile(Llama(self.checkpoint, None, tunable=True), "tunable")
+
+    def _compile(self, llama: Llama, key: str) -> "CompiledDecoder":
         from stepcot.models.fast.compiled import CompiledDecoder
 
-        place = f"weights/{checkpoint.revision[:16]}-{key[:16]}-{levels()}"
-        return CompiledDecoder(Llama(checkpoint, adapter), cache_folder(place))
+        place = f"weights/{self.checkpoint.revision[:16]}-{key[:16]}-{levels()}"
+        return CompiledDecoder(llama, cache_folder(place))
 
     def _frozen(self, weight: Tensor, bias: Tensor | None) -> nn.Module:
         return Int8Linear(weight, bias) if self.int8 else FrozenLinear(weight, bias, self.device)

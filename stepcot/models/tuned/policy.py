@@ -13,6 +13,7 @@ from stepcot.facts.store import Specialists
 from stepcot.models.adapter import Adapter
 from stepcot.models.fast.speculation import Speculator
 from stepcot.models.tuned.cache import TokenTree
+from stepcot.models.tuned.decoder import Decoder
 from stepcot.models.tuned.grammar import BY_SIGHT, Draft, Grammar, write_steps
 from stepcot.models.tuned.look import SecondLook
 from stepcot.models.tuned.model import Model, Prompt
@@ -54,14 +55,16 @@ class TunedPolicy:
         arithmetic: bool,
         tools: Sequence[str | Tool] | None = None,
         spares_tiles: bool = False,
+        decoder: Decoder | None = None,
     ) -> None:
         """An adapter that was not taught the built-in tools gets only the user's own.
 
         With `spares_tiles`, a question that it gives to a tool gets none of `auto`'s extra tiles.
+        A `decoder` that is given stands in for the adapter's own, as the one in training does.
         """
         model.vision.check_tiles(tiles)
         self.model = model
-        self.decoder = model.decoder(adapter)
+        self.decoder = decoder or model.decoder(adapter)
         self.tiles = tiles
         self.arithmetic = arithmetic
         self._author = adapter.id if adapter else ""

@@ -13,6 +13,7 @@ from stepcot.models.adapter import TARGETS, TOOLS_METADATA, WEIGHTS, Adapter, wr
 from stepcot.models.fast.int8_lora import quantise_linears
 from stepcot.models.tuned.attention import attention
 from stepcot.models.tuned.cache import TokenTree
+from stepcot.models.tuned.decoder import GeneralDecoder
 from stepcot.models.tuned.linear import freeze_linears
 from stepcot.models.tuned.model import Model
 from stepcot.models.tuned.text import Text
@@ -31,7 +32,7 @@ class Trainable(nn.Module):
         family = model.checkpoint.family
         for name in [name for name, _ in network.model.named_children() if name != family.text]:
             setattr(network.model, name, None)
-        self._tools = tools or bool(start and start.tools)
+        self.tools = tools or bool(start and start.tools)
         self._id = start.id if start else ""
         self._rank = start.rank if start else rank
         self._alpha = start.scale * start.rank if start else 2 * rank
@@ -47,6 +48,7 @@ class Trainable(nn.Module):
         else:
             freeze_linears(network, model.device)
         self._text, self.head = Text(network, family, model.device), network.lm_head
+        self._start = {n: w.detach().clone() for n, w in self.named_parameters() if w.requires_grad}
         self.eval()  # No dropout.
 
     def forward(self, tree: TokenTree) -> Tensor:
@@ -74,8 +76,17 @@ class Trainable(nn.Module):
 
         return self._text([(tree, 0, count)], attend)
 
+    @torch.no_grad()
+    def at_start(self, tree: TokenTree) -> Tensor:
+        """The states that `forward` gave before any training."""
+        return torch.func.functional_call(self, self._start, (tree,), tie_weights=False)
+
+    def decoder(self) -> GeneralDecoder:
+        """It runs these very weights, so what it has cached is stale after a step of training."""
+        return GeneralDecoder(self._text, self.head, self.device)
+
     def adapter(self) -> Adapter:
-        """A copy of the weights as they are now, for the engine to sample with."""
+        """A copy of the weights as they are now."""
         # PEFT's own export looks for its layers, which int8 training has replaced.
         tensors = {
             name.replace(".default.", "."): weight.detach().cpu().clone()
@@ -83,11 +94,11 @@ class Trainable(nn.Module):
             if ".lora_" in name
         }
         return Adapter(
-            Path(), self._base, self._rank, self._alpha / self._rank, tensors, self._tools, self._id
+            Path(), self._base, self._rank, self._alpha / self._rank, tensors, self.tools, self._id
         )
 
     def save(self, folder: Path) -> None:
         """Write the adapter in PEFT's format, in fp16."""
         tensors = {name: tensor.half() for name, tensor in self.adapter().tensors.items()}
-        write_bytes(folder / WEIGHTS, save(tensors, TOOLS_METADATA if self._tools else None))
+        write_bytes(folder / WEIGHTS, save(tensors, TOOLS_METADATA if self.tools else None))
         write_config(folder, self._base, self._rank, self._alpha)

@@ -112,7 +112,7 @@ def _rank(sampler: Sampler, chains: Sequence[Rollout], role: str) -> list[Rankin
     """Each agent judges each pair in a random order, and sees no other agent's choice."""
     rankings, pairs = [], itertools.combinations(range(len(chains)), 2)
     for pair, persona in itertools.product(pairs, PERSONAS):
-        shown = sampler.random.sample(pair, 2)
+        shown = sampler.random[chains[0].problem].sample(pair, 2)
         a, b = (" ".join(step.text for step in chains[author].steps) for author in shown)
         instruction = f"A: {a}\nB: {b}\n{persona} Which is right, A or B?"
         rankings.append(Ranking(chains[0].problem, role, instruction, shown=shown))
@@ -123,7 +123,7 @@ def _rank(sampler: Sampler, chains: Sequence[Rollout], role: str) -> list[Rankin
 def _critique(sampler: Sampler, chains: Sequence[Rollout]) -> list[Rollout]:
     """For each chain, a rollout that names a step, and whose steps end in its replacement."""
     # Each agent addresses one peer, and each chain is addressed once.
-    shift = sampler.random.randrange(1, len(PERSONAS))
+    shift = sampler.random[chains[0].problem].randrange(1, len(PERSONAS))
     critics = PERSONAS[shift:] + PERSONAS[:shift]
     critiques, options = [], []
     for chain, critic in zip(chains, critics, strict=True):

@@ -18,13 +18,13 @@ from torch import Tensor, nn
 from stepcot.core import team
 from stepcot.core.protocols import Scorer
 from stepcot.models.tuned.cache import TokenTree
-from stepcot.models.tuned.decoder import Decoder
 from stepcot.models.tuned.grammar import Action, Grammar
 from stepcot.models.tuned.model import Model
 from stepcot.models.tuned.policy import TunedPolicy
 from stepcot.models.tuned.trainable import Trainable
 from stepcot.text.answers import answer_key
 from stepcot.tools.toolbox import Toolbox
+from stepcot.train import replay
 from stepcot.train.recipes import PpoRecipe
 from stepcot.train.rl.monitor import describe
 from stepcot.train.rl.questions import Answers, QuestionPool
@@ -107,7 +107,6 @@ class Minibatch:
     returns: Tensor  # [N]
     tree: TokenTree  # The tokens that lead to `actions`.
     actions: Sequence[Action]  # [A]
-    reference_log_probs: Tensor  # [A]
     advantages: Tensor  # [A]
     dropped: bool  # Whether all its groups were. Then the actions serve only the metrics.
 
@@ -121,15 +120,16 @@ class PPO:
     model: Model
     actor: Trainable
     critic: Critic
-    reference: Decoder  # The policy that training started from.
     grammar: Grammar
     toolbox: Toolbox  # It outlives each update's policy, and keeps its models loaded.
+    replay: replay.Replay | None
     method: Method = METHOD
 
     def policy(self) -> TunedPolicy:
         """The actor's present weights, ready to sample from."""
-        adapter, recipe = self.actor.adapter(), self.recipe
-        policy = TunedPolicy(self.model, adapter, recipe.tiles, True, recipe.tools)
+        adapter, compiled, recipe = self.actor.adapter(), self.model.tunable, self.recipe
+        decoder = compiled.tuned(adapter) if compiled else self.actor.decoder()
+        policy = TunedPolicy(self.model, adapter, recipe.tiles, True, recipe.tools, decoder=decoder)
         policy.toolbox = replace(self.toolbox, chosen=policy.toolbox.chosen)
         return policy
 
@@ -156,20 +156,27 @@ class PPO:
             ratio = metrics.pop("ratio")
             if index == 0:
                 metrics |= {"explained_variance": explained, "first_ratio": ratio}
+            if self.replay and not batch.dropped:
+                drift = self.replay.divergence(number * self.recipe.batch + index)
+                loss, metrics["replay_kl"] = loss + replay.WEIGHT * drift, drift.item()
             yield loss, metrics | described
 
     def _collect(self, places: Sequence[int]) -> list[Rollout]:
         """For each place, images are drawn until one has a group that is not dropped."""
-        recipe, policy, rollouts = self.recipe, self.policy(), []
-        for place in places:
-            for image in range(place * recipe.draws, (place + 1) * recipe.draws):
-                seed = f"{recipe.seed}/{image}"
-                sampler = Sampler(policy, recipe.chains, recipe.temperature, seed)
-                drawn = collect(sampler, self.questions.for_image(image), self.reward, self.scorer)
-                rollouts += drawn
-                if not all(rollout.dropped for rollout in drawn):
-                    break
-        return rollouts
+        recipe, policy = self.recipe, self.policy()
+        found: dict[int, list[Rollout]] = {place: [] for place in places}
+        for draw in range(recipe.draws):
+            waiting = [p for p, own in found.items() if all(rollout.dropped for rollout in own)]
+            if not waiting:
+                break
+            asked = {p: self.questions.for_image(p * recipe.draws + draw) for p in waiting}
+            images = {f"{recipe.seed}/{p}/{draw}": list(own) for p, own in asked.items()}
+            sampler = Sampler(policy, recipe.chains, recipe.temperature, images)
+            answers = {problem: truth for own in asked.values() for problem, truth in own.items()}
+            drawn = collect(sampler, answers, self.reward, self.scorer)
+            for place, own in asked.items():
+                found[place] += [rollout for rollout in drawn if rollout.problem in own]
+        return [rollout for own in found.values() for rollout in own]
 
     @torch.no_grad()
     def _minibatch(self, estimates: Sequence[Estimate]) -> Minibatch:
@@ -178,8 +185,6 @@ class PPO:
         actions = [action for e in trained for action in e.rollout.all_actions]
         tree, slots = trained[0].rollout.tree.subtree(action.slot for action in actions)
         actions = [action._replace(slot=slots[action.slot]) for action in actions]
-        self.reference.run([tree])
-        reference_log_probs, _ = self._log_probs(tree.hidden.clone(), self.reference.head, actions)
 
         device = self.actor.device
         states = torch.cat([e.states for e in estimates])
@@ -187,22 +192,20 @@ class PPO:
         returns = values + torch.tensor([a for e in estimates for a in e.advantages], device=device)
         advantages = torch.tensor([a for e in trained for a in e.normalised], device=device)
         dropped = not advantages.any()
-        return Minibatch(
-            states, values, returns, tree, actions, reference_log_probs, advantages, dropped
-        )
+        return Minibatch(states, values, returns, tree, actions, advantages, dropped)
 
     def _loss(self, batch: Minibatch) -> tuple[Tensor, dict[str, float]]:
         # Adam would blow the small terms up to a full step, if they were all the gradient.
         with torch.set_grad_enabled(not batch.dropped):
             hidden = self.actor(batch.tree)  # [slots, width]
-            log_probs, entropy = self._log_probs(hidden, self.actor.head, batch.actions)  # [A], [A]
+            log_probs, entropy, kl = self._log_probs(hidden, batch)  # [A] each
         old_log_probs = log_probs.new_tensor([action.log_prob for action in batch.actions])  # [A]
         values = self.critic(batch.states)  # [N]
 
         ratio = (log_probs - old_log_probs).exp()  # [A]
         surrogate = self.method.policy_loss(ratio, batch.advantages)
         value = value_loss(values, batch.old_values, batch.returns)
-        kl = divergence(log_probs, batch.reference_log_probs)
+        kl = kl.mean()
         loss = surrogate + self.recipe.kl * kl - entropy_bonus(entropy, self.recipe.entropy_floor)
         # A / N, since the actions that were left out count as zeros in those means.
         loss = loss * len(log_probs) / len(values) + VALUE_WEIGHT * value
@@ -211,28 +214,30 @@ class PPO:
         metrics["clip_fraction"] = ((ratio - 1).abs() > EPSILON).float().mean()
         return loss, {name: metric.item() for name, metric in metrics.items()}
 
-    def _log_probs(
-        self, hidden: Tensor, head: Callable[[Tensor], Tensor], actions: Sequence[Action]
-    ) -> tuple[Tensor, Tensor]:
-        """log pi(a | s) and the entropy of pi(. | s), under the sampler's mask and temperature."""
+    def _log_probs(self, hidden: Tensor, batch: Minibatch) -> tuple[Tensor, Tensor, Tensor]:
+        """log pi(a | s), the entropy of pi(. | s), and its KL from the reference, as sampled."""
         # Rollouts that agree so far share a state, and its logits are worked out once.
-        states = dict.fromkeys((action.slot, action.allowed) for action in actions)
-        row_of = {state: row for row, state in enumerate(states)}
-        logits = head(hidden[[slot for slot, _ in states]])  # [states, vocabulary]
-        allowed = [allowed for _, allowed in states]
-        every = self.grammar.log_probs(logits, allowed, self.recipe.temperature)
+        states = dict.fromkeys((action.slot, action.allowed) for action in batch.actions)
+        slots, allowed = map(list, zip(*states, strict=True))
+        every, reference = (  # [states, vocabulary], under the sampler's mask and temperature.
+            self.grammar.log_probs(self.actor.head(own[slots]), allowed, self.recipe.temperature)
+            for own in (hidden, self.actor.at_start(batch.tree))
+        )
         entropy = -(every.exp() * every).sum(1)  # [states]
-        rows = [row_of[action.slot, action.allowed] for action in actions]
-        return every[rows, [action.token for action in actions]], entropy[rows]
+        row_of = {state: row for row, state in enumerate(states)}
+        rows = [row_of[action.slot, action.allowed] for action in batch.actions]
+        chosen = every[rows, [action.token for action in batch.actions]]
+        return chosen, entropy[rows], divergence(every, reference)[rows]
 
 
 def collect(
     sampler: Sampler, answers: Answers, reward: Reward, scorer: Scorer | None
 ) -> list[Rollout]:
-    """Rollouts on one image's questions, with a reward for each step."""
+    """Rollouts on the sampler's questions, with a reward for each step."""
     rollouts = reward.sample(sampler, list(answers))
     # Learning needs the hidden states alone, and the cache is most of the memory.
-    sampler.tree.keys_values = sampler.tree.keys_values.new_empty(0)
+    for tree in sampler.trees.values():
+        tree.keys_values = tree.keys_values.new_empty(0)
     for own in by_problem(rollouts):
         reward.score(own, answers[own[0].problem] if reward.sees_answers else (), scorer)
     for group in groups(rollouts):
@@ -320,10 +325,13 @@ def entropy_bonus(entropy: Tensor, floor: float) -> Tensor:
     return ENTROPY_WEIGHT * mean - FLOOR_WEIGHT * (floor - mean).clamp(min=0)
 
 
-def divergence(log_probs: Tensor, reference_log_probs: Tensor) -> Tensor:
-    """An estimate of KL(policy || reference) from sampled actions, which is never negative."""
-    log_ratio = (reference_log_probs - log_probs).clamp(-10, 10)
-    return (log_ratio.exp() - 1 - log_ratio).mean()
+def divergence(log_probs: Tensor, reference: Tensor) -> Tensor:
+    """KL(policy || reference) of each row, summed over the whole vocabulary.
+
+    The usual estimate from the sampled token, r - 1 - log r, holds only while the policy is the one
+    that sampled. After a step it is not, and one token that has become unlikely adds thousands.
+    """
+    return (log_probs.exp() * (log_probs - reference)).sum(1)
 
 
 def explained_variance(values: Tensor, returns: Tensor) -> float:

@@ -32,7 +32,7 @@ class Reward:
     sample: Callable[[Sampler, Sequence[Problem]], list[Rollout]] = propose
     questions: int = 4  # For each image, unless the recipe says. Agents write more on each.
     sees_answers: bool = False  # Only a reward that says so is handed the true answers.
-    needs_scorer: bool = False
+    scorer: str | None = None  # The one that it needs, where "auto" is the recipe's.
     needs_dissent: bool = False  # Chains with one answer differ by little more than its noise.
 
 
@@ -59,6 +59,14 @@ def prm(rollouts: Sequence[Rollout], answers: Sequence[str], scorer: Scorer | No
     outcome(rollouts, answers, scorer)
 
 
+def verified(rollouts: Sequence[Rollout], answers: Sequence[str], scorer: Scorer | None) -> None:
+    """As `prm`, with the scorer's chance that the answer is right in the true outcome's place."""
+    prm_sum(rollouts, answers, scorer)
+    for rollout in rollouts:
+        *steps, chance = rollout.rewards
+        rollout.rewards = [*process_term(steps), chance]
+
+
 def process_term(rewards: Sequence[float]) -> list[float]:
     """Never positive, and at least `-PROCESS` in all, so one more step can only cost."""
     products = itertools.accumulate(rewards, operator.mul, initial=1.0)
@@ -78,10 +86,11 @@ def majority(rollouts: Sequence[Rollout], *_: object) -> None:
 
 REWARDS = {
     "prm": Reward(
-        "the true answer and the PRM", prm, sees_answers=True, needs_scorer=True, needs_dissent=True
+        "the true answer and the PRM", prm, sees_answers=True, scorer="auto", needs_dissent=True
     ),
     "outcome": Reward("the true answer", outcome, sees_answers=True),
-    "prm-sum": Reward("the PRM alone", prm_sum, needs_scorer=True),
+    "verifier": Reward("the verifier alone", verified, scorer="verifier"),
+    "prm-sum": Reward("the PRM alone", prm_sum, scorer="auto"),
     "self-vote": Reward("the majority of its own chains", majority),
     "multi-vote": Reward("the majority after a debate", majority, agents.debate, questions=1),
     "peer-review": Reward("its peers' rankings", agents.score_review, agents.review, questions=1),

@@ -16,7 +16,7 @@ from stepcot.core import team
 from stepcot.core.errors import StepcotError
 from stepcot.core.problem import Problem
 from stepcot.core.protocols import Request
-from stepcot.core.settings import WITNESSES, one_of
+from stepcot.core.settings import one_of
 from stepcot.core.steps import Steps
 from stepcot.data.options import DEFAULTS, ReadOptions
 from stepcot.data.rows import DataRow, fingerprint
@@ -34,13 +34,13 @@ from stepcot.train.inputs import Data, step_adapter, training_rows
 from stepcot.train.loop import in_batches, optimise
 from stepcot.train.recipes import BASELINES
 from stepcot.train.recipes import PpoRecipe as Recipe
+from stepcot.train.replay import Replay
 from stepcot.train.rl import monitor
 from stepcot.train.rl.custom import find_reward
 from stepcot.train.rl.ppo import METHOD, PPO, Critic, Method
 from stepcot.train.rl.questions import QuestionPool
 from stepcot.train.rl.rewards import REWARDS
-from stepcot.verify.prm.scorer import PrmScorer
-from stepcot.verify.prm.weights import load_prm
+from stepcot.train.rl.scorers import reward_scorer
 
 _AT_ONCE = 48  # Held-out questions.
 _SHOWN = 6  # Chains kept from each check.
@@ -94,21 +94,21 @@ def _prepare(
     tools = choose_tools(recipe.tools)
     rows = training_rows(data, recipe.images, functools.partial(_check_row, name), options)
     start = step_adapter(recipe.adapter, recipe.model, "PPO")
-    prm = load_prm(recipe.scorer, recipe.model) if reward.needs_scorer else None
     model = Model(recipe.model, device, int8=recipe.int8)
     model.vision.check_tiles(recipe.tiles)
     model.use_disk_cache()
     toolbox = local_toolbox(model, tools)
-    scorer = PrmScorer(prm, model, WITNESSES, recipe.tiles, toolbox=toolbox) if prm else None
+    scorer = reward_scorer(reward, recipe.scorer, model, recipe.tiles, toolbox)
     each = recipe.questions or reward.questions
-    settings = vars(recipe) | {"adapter": start.name, "scorer": prm.name if prm else None}
+    settings = vars(recipe) | {"adapter": start.name, "scorer": scorer and scorer.name}
     settings |= {"reward": name, "questions": each, "data": fingerprint(rows) if rows else None}
     questions = QuestionPool(recipe.images, rows, each, recipe.held_out, recipe.seed)
-    reference, grammar = model.decoder(start), Grammar(model.vocabulary)
     torch.manual_seed(recipe.seed)
     actor = Trainable(model, start.rank, start)
     critic = Critic(actor.width, actor.device)
-    ppo = PPO(recipe, questions, reward, scorer, model, actor, critic, reference, grammar, toolbox)
+    grammar = Grammar(model.vocabulary)
+    replay = Replay(model, actor, recipe.replay) if recipe.replay else None
+    ppo = PPO(recipe, questions, reward, scorer, model, actor, critic, grammar, toolbox, replay)
     return ppo, settings
 
 

@@ -67,4 +67,5 @@ def make_task(
         FAMILIES.get(family, _GROUNDED) if grounded else _DRILL if split == "drill" else _PLAIN
     )
     voice = Voice(random.Random(f"grounded/{name}" if grounded else name), split == "test")
-    return replace(rotation[index % len(rotation)](voice, backgrounds), id=name, split=split)
+    task = rotation[index % len(rotation)](voice, backgrounds)
+    return replace(task, id=name, split=split, grounded=grounded)

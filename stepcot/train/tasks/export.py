@@ -28,7 +28,9 @@ def export(
     """Write JSON Lines, with generated images in `images/` beside it. Return the number of rows."""
     rows: list[dict[str, Any]] = []
     for task in tasks:
-        asked = task.questions(_POOL if two_step else questions, seed, tools)
+        asked = task.questions(
+            _POOL if two_step else questions, seed, tools if task.grounded else None
+        )
         asked = [one for one in asked if one.type in TWO_STEP or not two_step][:questions]
         image = f"images/{task.id}.png"
         if task.file:

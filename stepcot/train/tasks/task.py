@@ -42,6 +42,7 @@ class Task:
     most: int = 100  # The questions that one image is worth.
     id: str = ""
     split: str = "train"
+    grounded: bool = False  # Its questions are solved with tools.
     file: Path | None = None  # Of an image that was not generated.
 
     @property

@@ -120,7 +120,7 @@ def photo_tasks(
         absent = [name for name in categories if name not in objects] or ["giraffe"]
         photo = _Photo(load_image(file), objects, absent, model)
         name = f"{file.stem}-tools" if grounded else file.stem
-        yield Task("photo", photo.image, photo, menu, id=name, file=file)
+        yield Task("photo", photo.image, photo, menu, id=name, file=file, grounded=grounded)
 
 
 def _locate(one: SceneObject) -> Step:

@@ -7,7 +7,7 @@ import torch
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.problem import Problem
-from stepcot.core.settings import WITNESSES, one_of
+from stepcot.core.settings import one_of
 from stepcot.models.adapter import load_adapter
 from stepcot.models.tuned.model import Model
 from stepcot.models.tuned.policy import TunedPolicy
@@ -20,15 +20,14 @@ from stepcot.train.rl.ppo import Critic, Estimate, Method, collect, estimate, ga
 from stepcot.train.rl.rewards import REWARDS
 from stepcot.train.rl.rollout import PROPOSE, in_role
 from stepcot.train.rl.sampler import Sampler
-from stepcot.verify.prm.scorer import PrmScorer
-from stepcot.verify.prm.weights import load_prm
+from stepcot.train.rl.scorers import reward_scorer
 
 
 @torch.no_grad()
-def replay(
+def resample(
     run: Run, problem: Problem, answer: str, lam: float, seed: int, own: Callable | None = None
 ) -> tuple[list[Estimate], Vocabulary]:
-    """The chains are scored by one's `own` reward, or by the run's with the shipped PRM."""
+    """The chains are scored by one's `own` reward, or by the run's with a shipped scorer."""
     if run.header["kind"] != "ppo" or not run.checkpoint.exists():
         raise StepcotError(f"{run.folder} is not a PPO run with a checkpoint.")
     settings = run.header["settings"]
@@ -40,9 +39,9 @@ def replay(
     model, reward = Model(settings["model"]), find_reward(own or settings["reward"])[1]
     tiles, tools = settings.get("tiles", 1), settings.get("tools", PpoRecipe.tools)
     policy = TunedPolicy(model, load_adapter(run.folder / "last"), tiles, True, tools)
-    prm = load_prm("auto", settings["model"]) if reward.needs_scorer else None
-    scorer = PrmScorer(prm, model, WITNESSES, tiles, toolbox=policy.toolbox) if prm else None
-    sampler = Sampler(policy, settings["chains"], settings["temperature"], str(seed))
+    chosen = "verifier" if str(settings.get("scorer")).startswith("verifier@") else "auto"
+    scorer = reward_scorer(reward, chosen, model, tiles, policy.toolbox)
+    sampler = Sampler(policy, settings["chains"], settings["temperature"], {str(seed): [problem]})
     rollouts = collect(sampler, {problem: (answer,)}, reward, scorer)
     method, baseline = Method(functools.partial(gae, lam=lam)), settings.get("baseline", "critic")
     return estimate(in_role(rollouts, PROPOSE), critic, method, baseline), model.vocabulary
