@@ -1,31 +1,34 @@
-"""Whether training helps, on images of kinds that no shipped weights have seen.
+"""Whether training helps on real images. SETS is the folder that `sets.py` writes.
 
-    python benchmarks/learning.py receipts OUT SETS    # `train all`; SETS is from `sets.py`
-    python benchmarks/learning.py tickets OUT          # `train all` on weighbridge tickets
-    python benchmarks/learning.py convention OUT       # `train all` on 100 answers; the 256M
-    python benchmarks/learning.py ppo OUT [SOURCE[:SEEDS] ...]    # by its reward; the 256M
+    python benchmarks/learning.py receipts OUT SETS               # `train all` on receipts
+    python benchmarks/learning.py rewards OUT SETS [SOURCE-SEED ...]    # PPO, by its reward
 
 Each prints paired gains over the shipped adapter, as JSON. Run it again to go on after a stop.
-A source is a reward's name, with `+group` for the group baseline. It gets one seed by default.
 """
 
 import contextlib
 import json
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
 
 from gains import changes_from, gain
-from tickets import write_tickets
 
 from stepcot import cli
-from stepcot.core.settings import FAST_MODEL, MODEL
-from stepcot.notebook.forms import forms
+from stepcot.core.settings import FAST_MODEL
+from stepcot.models.adapter import copy_adapter
 from stepcot.runs import METRICS, PREDICTIONS, SUMMARY, Row, Run
 
-PPO = ["--updates", 16, "--batch", 4, "--rate", 2e-4, "--held-out", 6, "--every", 4, "--int8"]
+SEEDS = {"outcome": 3, "prm": 3, "verifier": 3, "self-vote": 1, "multi-vote": 1, "peer-review": 1}
+UPDATES, TWO_THIRDS = 100, 67
+
+_SETS, _TESTED = ("chartqa", "tabmwp"), 150  # Questions of each.
+_SIGHT = ["--model", FAST_MODEL, "--tools", "none", "--tiles", 1]
+_PPO = ["--chains", 8, "--temperature", 1, "--rate", 2e-4, "--scorer", "verifier", "--int8"]
+_PPO += ["--held-out", 0, "--replay", 0, "--skills", 0]
+_GREEDY = ["--methods", "greedy", "--scorer", "confidence"]
+_WINDOW = 20  # Updates, over which a curve's end is averaged.
 
 
 def stepcot(*words: object) -> None:
@@ -34,91 +37,84 @@ def stepcot(*words: object) -> None:
             sys.exit(code)
 
 
-def made(out: Path, split: str, count: int, ask: str) -> Path:
-    folder = out / "sets" / f"{ask}-{split}"
-    return folder if folder.exists() else Path(forms(folder, count, ask, split))
+def answers(run: Path, data: Path, *options: object) -> list[Row]:
+    if not (run / SUMMARY).exists():
+        stepcot("eval", data, "--out", run, *options)
+    return Run(run).rows(PREDICTIONS)
 
 
-@dataclass(frozen=True)
-class Study:
-    out: Path
-    model: str
-
-    def train(self, phase: str, name: str, *options: object) -> Path:
-        if not ((run := self.out / "training" / name) / SUMMARY).exists():
-            stepcot("train", phase, "--model", self.model, "--out", run, "--resume", *options)
-        return run
-
-    def answers(self, data: Path, adapter: Path | None, method: str) -> list[Row]:
-        """Those of an adapter, or of the shipped one."""
-        name = adapter.name if adapter else "shipped" if self.model == FAST_MODEL else "default"
-        run = self.out / "results" / data.stem / name
-        options = ["--adapter", adapter or "auto", "--methods", method, "--out", run]
-        options += ["--scorer", "confidence"] if method == "greedy" else []
-        if not (run / SUMMARY).exists():
-            stepcot("eval", data, "--model", self.model, *options)
-        return Run(run).rows(PREDICTIONS)
-
-    def compare(self, data: Path, adapters: Sequence[Path], method: str) -> Row:
-        """With several adapters the interval is over images, each with the answers of all."""
-        before, *after = (self.answers(data, one, method) for one in (None, *adapters))
-        start, *ends = (fmean(row["right"][method] for row in rows) for rows in (before, *after))
-        changes = [change for rows in after for change in changes_from(rows, before, method)]
-        return {"questions": len(before), "before": start, "after": ends, "gain": gain(changes)}
-
-    def shipped_tasks(self, adapter: Path) -> Row:
-        if not (data := self.out / "sets" / "shipped-tasks").exists():
-            stepcot("data", "generate", "--out", data, "--images", 24, "--questions", 6)
-        return self.compare(data, [adapter], "greedy")
-
-    def learn(self, name: str, data: Path, test: Path, minutes: int) -> Row:
-        run = self.train("all", name, "--data", data, "--minutes", minutes)
-        return {
-            "new": self.compare(test, [run], "default"),
-            "shipped tasks": self.shipped_tasks(run),
-        }
+def compare(before: Sequence[Sequence[Row]], after: Sequence[Sequence[Row]], method: str) -> Row:
+    """Each run of `after` against each of `before`. The interval is over images, not seeds."""
+    changes = [c for new in after for old in before for c in changes_from(new, old, method)]
+    return gain(changes) | {"n": len(before[0])}
 
 
-def receipts(out: Path, sets: str) -> Row:
-    data, test = (Path(sets, f"receipts-{split}.jsonl") for split in ("train", "test"))
-    return Study(out, MODEL).learn("receipts", data, test, 95)
+def accuracy(rows: Sequence[Row], method: str) -> float:
+    return fmean(row["right"][method] for row in rows)
 
 
-def tickets(out: Path) -> Row:
-    data, test = (out / "sets" / f"tickets-{split}" for split in ("train", "test"))
-    for folder, count, split in ((data, 48, "train"), (test, 20, "test")):
-        if not folder.exists():
-            write_tickets(folder, count, split)
-    return Study(out, MODEL).learn("tickets", data, test, 30)
+def receipts(out: Path, sets: Path) -> Row:
+    run, options = out / "training" / "receipts", ["--minutes", 40, "--resume"]
+    if not (run / SUMMARY).exists():
+        stepcot("train", "all", "--data", sets / "receipts-train.jsonl", "--out", run, *options)
+    test = sets / "receipts-test.jsonl", "--limit", 48, "--methods", "default"
+    before = answers(out / "results" / "receipts-shipped", *test)
+    after = answers(out / "results" / "receipts-trained", *test, "--adapter", run)
+    found = {"before": accuracy(before, "default"), "after": accuracy(after, "default")}
+    found["gain"] = compare([before], [after], "default")
+    return found | {"report": Run(run).read(SUMMARY)}
 
 
-def convention(out: Path) -> Row:
-    data, test = made(out, "train", 100, "code"), made(out, "test", 60, "code")
-    return Study(out, FAST_MODEL).learn("convention", data, test, 25)
+def rewards(out: Path, sets: Path, *names: str) -> Row:
+    names = names or tuple(f"{one}-{seed}" for one, n in SEEDS.items() for seed in range(n))
+    test = out / "sets" / "charts-and-tables.jsonl"
+    test.parent.mkdir(parents=True, exist_ok=True)
+    parts = ((sets / f"{name}-test.jsonl").read_text("utf-8").splitlines(True) for name in _SETS)
+    test.write_text("".join(line for lines in parts for line in lines[:_TESTED]), "utf-8")
 
+    def tested(name: str, adapter: object) -> list[Row]:
+        run = out / "results" / "rewards" / name
+        return answers(run, test, *_SIGHT, *_GREEDY, "--adapter", adapter)
 
-def ppo(out: Path, *sources: str) -> Row:
-    data, test, found = made(out, "train", 48, "corners"), made(out, "test", 30, "corners"), {}
-    study = Study(out, FAST_MODEL)
-    for source, _, seeds in (one.partition(":") for one in sources or ["outcome"]):
-        reward, _, baseline = source.partition("+")
-        options = ["--data", data, "--reward", reward, "--baseline", baseline or "critic", *PPO]
-        runs = [
-            study.train("ppo", f"ppo/{source}-{seed}", *options, "--seed", seed)
-            for seed in range(int(seeds or 1))
-        ]
-        last = [row for run in runs for row in Run(run).rows(METRICS)[-3:]]
-        explained = (row["explained_variance"] for run in runs for row in Run(run).rows(METRICS))
-        found[source] = study.compare(test, runs, "greedy")
-        found[source] |= {name: fmean(row[name] for row in last) for name in ("entropy", "tokens")}
-        found[source]["explained_variance"] = median(explained)
-    if sources[1:]:
-        first = out / "training" / "ppo" / f"{next(iter(found))}-0"
-        found["shipped tasks"] = study.shipped_tasks(first)
+    start, tests, curves = [tested("start", "auto")], {}, {}
+    for name in names:
+        source = name.rpartition("-")[0]
+        for label, adapter in _train(out / "training" / "ppo" / name, sets).items():
+            tests.setdefault(source + label, []).append(tested(name + label, adapter))
+        curves.setdefault(source, []).append(Run(out / "training" / "ppo" / name).rows(METRICS))
+    found: Row = {"start": accuracy(start[0], "greedy"), "sources": {}}
+    for source, runs in tests.items():
+        own = {"after": [accuracy(rows, "greedy") for rows in runs]}
+        found["sources"][source] = own | {"gain": compare(start, runs, "greedy")}
+    for source, runs in curves.items():
+        for key in ("entropy", "tokens", "dropped", "kl"):
+            found["sources"][source][key] = fmean(r[key] for own in runs for r in own[-_WINDOW:])
+    for after, before in (("verifier", "self-vote"), (f"prm-at-{TWO_THIRDS}", "outcome")):
+        if after in tests and before in tests:
+            found[f"{after} over {before}"] = compare(tests[before], tests[after], "greedy")
     return found
 
 
+def _train(run: Path, sets: Path) -> dict[str, Path]:
+    """The adapters to test, by what follows the run's name. No true answer chooses among them."""
+    source, _, seed = run.name.rpartition("-")
+    data = [word for name in _SETS for word in ("--data", sets / f"{name}-tune.jsonl")]
+    batch = 1 if source == "peer-review" else 2  # It writes 108 replies to one question.
+    options = [*data, *_SIGHT, *_PPO, "--reward", source, "--seed", seed, "--batch", batch]
+
+    def train(updates: int) -> None:
+        if len(Run(run).rows(METRICS)) < updates or not (run / SUMMARY).exists():
+            stepcot("train", "ppo", *options, "--updates", updates, "--out", run, "--resume")
+
+    early = run.with_name(f"{run.name}-at-{TWO_THIRDS}")
+    if source == "prm" and not early.exists():
+        train(TWO_THIRDS)
+        copy_adapter(Run(run).adapter, early)
+    train(UPDATES)
+    return {"": run} | ({f"-at-{TWO_THIRDS}": early} if source == "prm" else {})
+
+
 if __name__ == "__main__":
-    study, folder, *more = sys.argv[1:]
-    studies = {one.__name__: one for one in (receipts, tickets, convention, ppo)}
-    print(json.dumps(studies[study](Path(folder), *more), indent=1))
+    study, folder, where, *more = sys.argv[1:]
+    studies = {one.__name__: one for one in (receipts, rewards)}
+    print(json.dumps(studies[study](Path(folder), Path(where), *more), indent=1))

@@ -16,6 +16,7 @@ def add_read_flags(add: Callable[..., object]) -> None:
         metavar="FIELD=NAME",
         help=f"read a field from this column; may be repeated. The fields: {', '.join(FIELDS)}",
     )
+    add("--question", default="", help="for a folder of images, or for rows that have none")
     add("--image-folder", type=Path, metavar="DIR", help="where the images are (beside the file)")
     add("--requests", type=Path, metavar="FILE", help="the input of a batch whose output is read")
     add("--truths", type=Path, metavar="FILE", help="true answers, in the columns id and answer")
@@ -32,6 +33,7 @@ def read_options(arguments: argparse.Namespace, replies: bool = False) -> ReadOp
     """`replies` is for a command that judges the replies in a file."""
     return ReadOptions(
         columns=dict(arguments.column),
+        question=arguments.question.strip(),
         encoding=arguments.encoding,
         answer_as=arguments.answer_as,
         decimal=arguments.decimal,

@@ -14,6 +14,7 @@ from stepcot.core.settings import (
     FAST_MODEL,
     MODEL,
     Tiles,
+    is_preset,
     tiles_for,
 )
 from stepcot.data.options import ReadOptions
@@ -21,6 +22,8 @@ from stepcot.runs import Run, scorer_for, tiles_with
 from stepcot.train.recipes import (
     BASELINES,
     GENERATED_IMAGES,
+    REPLAYED,
+    SKILLS,
     AllRecipe,
     PpoRecipe,
     PrmRecipe,
@@ -38,8 +41,8 @@ def add_commands(top: Any) -> None:
     phases = top.add_parser("train", help="Train all phases, or one.").add_subparsers(
         required=True, metavar="PHASE"
     )
-    add = command(phases, "all", train_all, "Learn from your answers, by all three phases.")
-    add("--data", type=Path, action="append", required=True, help="with answers; may be repeated")
+    add = command(phases, "all", train_all, "Learn from your images, by all three phases.")
+    add("--data", type=Path, action="append", required=True, help="your rows; may be repeated")
     _add_run_flags(add, AllRecipe)
     add("--minutes", type=between(0.01, 1e6), help="a time budget for this start (none)")
     add("--adapter", default="auto", help=_POLICY)
@@ -70,7 +73,7 @@ def add_commands(top: Any) -> None:
         help="GAE from a value head, or the group's returns alone (%(default)s)",
     )
     add("--adapter", default="auto", help=_POLICY)
-    add("--scorer", default="auto", help="the PRM's folder (the shipped one)")
+    add("--scorer", default="auto", help="a PRM's folder, or verifier (the shipped PRM)")
     add_model_flags(add, tiles="as in answering")
     add_tools_flag(add)
 
@@ -92,6 +95,11 @@ def _add_run_flags(add: Add, recipe: type[R]) -> None:
             text = flag["help"] if field.default is None else f"{flag['help']} (%(default)s)"
             kind = between(*flag["range"])
             add(f"--{name}", dest=field.name, type=kind, default=field.default, help=text)
+    if "replay" in recipe.__dataclass_fields__:
+        meaning = f"generated images that hold it to its start ({REPLAYED}, with --data)"
+        add("--replay", type=between(0, 10**6), help=meaning)
+    meaning = f"questions that check the shipped skills ({SKILLS}, with --data)"
+    add("--skills", type=between(0, 10**4), help=meaning)
     add_read_flags(add)
 
 
@@ -102,6 +110,7 @@ def train_all(arguments: Namespace) -> None:
     a, model = arguments, _model_to_train(arguments, MODEL)
     scorer, tiles = scorer_for(a.adapter, a.scorer), _answering_tiles(a, model)
     int8 = choose_device(a.device).type == "cpu" if a.int8 is None else a.int8
+    _protect(a, model, a.adapter)
     recipe = _recipe(AllRecipe, a, model=model, scorer=scorer, tiles=tiles, int8=int8)
     summary = phases.train_all(recipe, *_job(a), a.minutes or math.inf)
     print()
@@ -115,9 +124,10 @@ def train_sft(arguments: Namespace) -> None:
 
     a, images = arguments, _generated_images(arguments)
     model, adapter = _model_to_train(a), a.adapter or ("none" if images or a.drills else "auto")
+    _protect(a, model, adapter)
     recipe = _recipe(SftRecipe, a, model=model, adapter=adapter, images=images, tiles=a.tiles or 1)
     sft.train_sft(recipe, *_job(a))
-    print(f"Done. Use the adapter with --adapter {a.out}")
+    _guard(a, model, adapter, "auto")
 
 
 def train_prm(arguments: Namespace) -> None:
@@ -125,8 +135,9 @@ def train_prm(arguments: Namespace) -> None:
 
     a, images = arguments, _generated_images(arguments)
     model, scorer = _model_to_train(a), a.scorer or ("none" if images or a.drills else "auto")
+    _protect(a, model, scorer)
     training.train_prm(_recipe(PrmRecipe, a, model=model, scorer=scorer, images=images), *_job(a))
-    print(f"Done. Use the PRM with --scorer {a.out}")
+    _guard(a, model, a.adapter, scorer, "scorer")
 
 
 def train_ppo(arguments: Namespace) -> None:
@@ -135,13 +146,39 @@ def train_ppo(arguments: Namespace) -> None:
     a, model = arguments, _model_to_train(arguments)
     given = {"model": model, "images": _generated_images(a), "tools": tools_of(a)}
     given |= {"tiles": _answering_tiles(a, model), "scorer": scorer_for(a.adapter, a.scorer)}
+    _protect(a, model, a.adapter)
     summary = training.train_ppo(_recipe(PpoRecipe, a, **given), a.updates, *_job(a))
     if summary["questions"]:
         print(
             f"Held-out accuracy on {summary['questions']} questions: {summary['start']:.1%} at the "
             f"start, and {summary['best']:.1%} at update {summary['best_update']}, which is kept."
         )
-    print(f"Done. Use the adapter with --adapter {a.out}")
+    _guard(a, model, a.adapter, "auto")
+
+
+def _protect(a: Namespace, model: str, start: str) -> None:
+    """Turn on what keeps a preset's skills, if a user's data is to change weights that have any."""
+    at_risk = bool(a.data) and start != "none" and is_preset(model)
+    for name, default in (("replay", REPLAYED), ("skills", SKILLS)):
+        if getattr(a, name, 0) is None:
+            setattr(a, name, default * at_risk)
+
+
+def _guard(a: Namespace, model: str, adapter: str, scorer: str, part: str = "adapter") -> None:
+    """The end of one phase, which has trained that `part` of a pipeline."""
+    from stepcot.train import skills
+
+    noun = "PRM" if part == "scorer" else part
+    found = skills.guard(Run(a.out), model, adapter, scorer, part, a.device, a.skills)
+    if found:
+        print(skills.describe(found))
+    if found and found["lost"]:
+        print(
+            f"That is too great a loss, so the run keeps the {noun} that it began from. To use the "
+            f"new one all the same, give --{part} {a.out / skills.REJECTED}"
+        )
+    else:
+        print(f"Done. Use the {noun} with --{part} {a.out}")
 
 
 def _recipe(recipe: type[R], arguments: Namespace, **given: Any) -> R:

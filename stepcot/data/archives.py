@@ -21,7 +21,7 @@ else:  # Inspect compresses with Zstandard.
 MAX_UNPACKED_BYTES = 2_000_000_000
 
 
-def read_archive(file: Path, columns: Columns, asked: bool) -> Iterator[tuple[int, Any]]:
+def read_archive(file: Path, columns: Columns, needed: str) -> Iterator[tuple[int, Any]]:
     """Each row, after its number."""
     with file.open("rb") as stream:
         zipped = stream.read(2) == b"PK"
@@ -42,7 +42,7 @@ def read_archive(file: Path, columns: Columns, asked: bool) -> Iterator[tuple[in
                 raise StepcotError(
                     f"{file} is a ZIP file, but no workbook and no log with samples."
                 )
-        yield from _workbook(file, columns, asked)
+        yield from _workbook(file, columns, needed)
     except (StepcotError, OSError):
         raise
     except Exception as error:  # The ZIP, Zstandard, JSON and Excel readers each have their own.
@@ -51,7 +51,7 @@ def read_archive(file: Path, columns: Columns, asked: bool) -> Iterator[tuple[in
         ) from error
 
 
-def _workbook(file: Path, columns: Columns, asked: bool) -> Iterator[tuple[int, dict[str, str]]]:
+def _workbook(file: Path, columns: Columns, needed: str) -> Iterator[tuple[int, dict[str, str]]]:
     """Of the one sheet that has a header of the kind that a CSV file needs."""
     from python_calamine import CalamineWorkbook
 
@@ -64,7 +64,7 @@ def _workbook(file: Path, columns: Columns, asked: bool) -> Iterator[tuple[int, 
         lines = csv.writer(text := io.StringIO())
         lines.writerows([" ".join(str(cell).split()) for cell in row] for row in top)
         try:
-            headers[name] = read_header(iter(text.getvalue().splitlines()), file, columns, asked)
+            headers[name] = read_header(iter(text.getvalue().splitlines()), file, columns, needed)
         except StepcotError as error:
             errors.append(error)
     if len(headers) > 1:

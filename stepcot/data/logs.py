@@ -24,7 +24,7 @@ _REMOVED = "<base64-data-removed>"
 
 def read_log(path: Path, options: ReadOptions) -> Iterator[Record]:
     """The records of any data file. Those of a harness get the columns that stepcot reads."""
-    records = read_records(path, options)
+    records = read_records(path, options, "image" if options.question else "question")
     head = list(itertools.islice(records, 20))
     records = itertools.chain(head, records)
     if any("custom_id" in one.fields and "body" in one.fields for one in head):
@@ -38,6 +38,9 @@ def read_log(path: Path, options: ReadOptions) -> Iterator[Record]:
     for record in map(_plain, records):
         if truths and (truth := truths.get(label(columns.value(record.fields, "id")))):
             record, matched = replace(record, fields=record.fields | truth), True
+        if options.question and not record.error and not columns.find(record.fields, "question")[0]:
+            asked = {columns.names["question"][0]: options.question}
+            record = replace(record, fields=record.fields | asked)
         yield record
     if truths and not matched:
         raise StepcotError(f"No id of {options.truths} is that of a row of {path}.")
@@ -155,7 +158,7 @@ def _batch_reply(record: Record) -> Record:
 
 def _truths(file: Path) -> dict[str, Fields]:
     columns, found = Columns({}), {}
-    for record in read_records(file.expanduser(), asked=False):
+    for record in read_records(file.expanduser(), needed="answer"):
         if record.error:
             raise StepcotError(f"{file}, row {record.row}: {record.error}")
         name, (column, truth) = (

@@ -18,6 +18,7 @@ DECIMAL_MARKS = ("point", "comma")
 @dataclass(frozen=True)
 class ReadOptions:
     columns: Mapping[str, str] = field(default_factory=dict)  # From one of `FIELDS` to a column.
+    question: str = ""  # For the rows that have none, and for a folder of images.
     encoding: str | None = None
     answer_as: str | None = None  # How an answer names one of its choices.
     decimal: str | None = None  # What stands before the fraction in an answer such as 1,200.

@@ -20,7 +20,7 @@ from stepcot.data.identity import digest_of
 
 _LONGEST_PATH = 1024
 _FOLDERS = ("images", "png", "tables", "imgs", "image")  # ChartQA's is png, and TabMWP's tables.
-_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".tif", ".tiff", ".bmp", ".avif", ".heic")
+SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".tif", ".tiff", ".bmp", ".avif", ".heic")
 _HOLDERS = ("bytes", "data", "path", "url", "image", "image_url", "source", "src")
 
 
@@ -140,7 +140,7 @@ class Finder:
                 stem, suffix = os.path.splitext(_folded(entry))
                 coco = re.fullmatch(r"(?:coco_[a-z]+\d{4}_)?(\d{12})", stem)
                 for alias in {stem, str(int(coco[1])) if coco else stem}:
-                    if suffix in _SUFFIXES:
+                    if suffix in SUFFIXES:
                         short[alias] = None if alias in short else entry
             self._listings[folder] = short | {_folded(entry): entry for entry in entries}
         return self._listings[folder]

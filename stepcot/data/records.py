@@ -13,11 +13,13 @@ from typing import Any
 from stepcot.core.errors import StepcotError
 from stepcot.data.columns import Columns, column_name
 from stepcot.data.options import DEFAULTS, ReadOptions
+from stepcot.data.pictures import SUFFIXES
 from stepcot.data.tables import read_header, read_table
 
 MAX_TEXT_BYTES = 2_000_000_000
 
 _INDEXES = ("items.jsonl", "metadata.jsonl", "metadata.csv", "metadata.parquet")
+_NO_INDEX = f"no {', '.join(_INDEXES[:3])} or Parquet file"
 _SHARD = re.compile(r"(?:[-_]?\d+(?:-of-\d+)?(?:-[0-9a-f]+)?)?\.(?:parquet|arrow)$")
 _COLUMNAR = (b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")
 _ARCHIVES = (b"PK\x03\x04", b"\xd0\xcf\x11")
@@ -36,7 +38,10 @@ class Record:
 
 
 def find_file(path: Path) -> Path:
-    """The file itself, or in a folder its index of images or the first of its shards."""
+    """The file itself, or in a folder its index of images or the first of its shards.
+
+    A folder that has images and neither of those stands for itself.
+    """
     if path.is_file():
         return path
     if not path.is_dir():
@@ -50,19 +55,35 @@ def find_file(path: Path) -> Path:
         if found := [file for file in files if _SHARD.search(file.name)]:
             _check_one_split(path, {_SHARD.sub("*", str(f.relative_to(path))) for f in found})
             return found[0]
-    raise StepcotError(
-        f"The folder {path} has no {', '.join(_INDEXES[:3])} or Parquet file: name the data file."
-    )
+    if _images(path):
+        return path
+    raise StepcotError(f"The folder {path} has no image, and {_NO_INDEX}: name the data file.")
+
+
+def _images(folder: Path) -> list[Path]:
+    """Those in it and in its folders, by their places within it. Hidden ones are left out."""
+    files = (file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
+    shown = (file for file in files if not any(part.startswith(".") for part in file.parts))
+    return sorted(file for file in shown if file.suffix.lower() in (*SUFFIXES, ".pdf"))
 
 
 def read_records(
-    path: Path, options: ReadOptions = DEFAULTS, asked: bool = True
+    path: Path, options: ReadOptions = DEFAULTS, needed: str = "question"
 ) -> Iterator[Record]:
     """Every row of a file or a folder that is not empty. The content decides the format.
 
-    A table must have a column of questions; or, if they are not `asked`, one of answers.
+    A table must have a column for the `needed` field.
     """
     file, columns = find_file(path), Columns(options.columns)
+    if file.is_dir():
+        if not options.question:
+            raise StepcotError(
+                f"The folder {path} has {_NO_INDEX}: name the data file, or give --question to ask "
+                "one question of all its images."
+            )
+        for row, image in enumerate(_images(file), 1):
+            yield Record(row, {"id": image.with_suffix("").as_posix(), "image": image.as_posix()})
+        return
     try:
         with file.open("rb") as stream:
             start = stream.read(8)
@@ -76,12 +97,12 @@ def read_records(
         if start.startswith(_ARCHIVES):
             from stepcot.data.archives import read_archive
 
-            yield from itertools.starmap(_record, read_archive(file, columns, asked))
+            yield from itertools.starmap(_record, read_archive(file, columns, needed))
             return
         if start.startswith(b"\x1f\x8b"):
             raise StepcotError(f"{file} is a gzip file: unpack it.")
         with contextlib.closing(_lines(file, options.encoding)) as lines:
-            yield from _text(lines, file, columns, asked)
+            yield from _text(lines, file, columns, needed)
     except OSError as error:
         raise StepcotError(f"{file} cannot be read: {error.strerror}.") from error
 
@@ -160,7 +181,7 @@ def _lines(file: Path, chosen: str | None) -> Generator[str, None, None]:
         raise StepcotError(unreadable) from error
 
 
-def _text(rest: Iterator[str], file: Path, columns: Columns, asked: bool) -> Iterator[Record]:
+def _text(rest: Iterator[str], file: Path, columns: Columns, needed: str) -> Iterator[Record]:
     head, size = [], 0
     while size < 5000 and (line := next(rest, "")):
         head.append(line)
@@ -172,7 +193,7 @@ def _text(rest: Iterator[str], file: Path, columns: Columns, asked: bool) -> Ite
     filled = [line for line in head if line.strip() and not _ASIDE.match(line)]
     # Any early line may show that it is JSON Lines, since the first one may be broken.
     if not re.search(r'(?m)\A\s*(\[\s*[{\]]|\{)|^ *\{ *"\w+" *:', "".join(filled)[:5000]):
-        header = read_header(lines, file, columns, asked)
+        header = read_header(lines, file, columns, needed)
         for row, cells in read_table(lines, header):
             fields, error = ({}, cells) if isinstance(cells, str) else (cells, "")
             yield Record(row, fields, error, header.separator == ";")

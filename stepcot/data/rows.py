@@ -63,7 +63,8 @@ def read_rows(path: Path, options: ReadOptions = DEFAULTS) -> tuple[list[DataRow
     A reading that is in doubt is told on standard error, with the option that settles it.
     """
     file = find_file(path := path.expanduser())
-    finder, survey = Finder(file.parent, options.image_folder), Survey(path, options)
+    folder = file if file.is_dir() else file.parent
+    finder, survey = Finder(folder, options.image_folder), Survey(path, options)
     items = list(_rows(survey, finder, options))
     bad = sorted(dict.fromkeys(survey.bad), key=lambda row: row.row)
     if not items:

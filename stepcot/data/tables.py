@@ -26,9 +26,10 @@ class Header:
     image: int | None  # The place of the images' column.
 
 
-def read_header(lines: Iterator[str], file: Path, columns: Columns, asked: bool = True) -> Header:
-    """Takes from `lines` the header, and any title above it. Unless `asked`, answers do."""
-    needed = "question" if asked else "answer"
+def read_header(
+    lines: Iterator[str], file: Path, columns: Columns, needed: str = "question"
+) -> Header:
+    """Takes from `lines` the header, and any title above it. It must name the `needed` field."""
     lacking, widest = needed, list[str]()
     for number, line in enumerate(itertools.islice(lines, TITLE_LINES), 1):
         for separator in ",\t;|":
@@ -40,7 +41,7 @@ def read_header(lines: Iterator[str], file: Path, columns: Columns, asked: bool 
             )
             if question is None:
                 continue
-            lacking = "image" if asked else "id"
+            lacking = "id" if needed == "answer" else "image"
             if twice := [name for name in names if names.count(name) > 1 and name in columns.known]:
                 raise StepcotError(f"{file} has two columns named {twice[0]!r}.")
             if image is not None or named is not None or not _IMAGELESS.isdisjoint(names):

@@ -13,12 +13,13 @@ from stepcot.core import team
 SHARES = {"drafts": 0.35, "sft": 0.35, "prm": 0.1, "ppo": 0.2}
 """Of the time that checks leave. What one phase does not use goes to those after it."""
 
-PPO_BATCH = 4  # Images. The sampler's weights are packed anew for each update, which is slow.
+PPO_BATCH = 4  # Images.
 
 _CHECK = 0.6  # A question whose image is cached.
+_SKILL = 0.3  # A question of the shipped skills.
 _DRAFT = 1.0
-_UPDATE = 0.4  # Of step tuning, on a cached image.
-_GENERATED = 1.2  # An image, in step tuning or for the PRM.
+_UPDATE = 0.7  # Of step tuning, on a cached image and a replayed one.
+_GENERATED = 1.2  # An image, for the PRM.
 _LABEL = 0.8  # A question, for the PRM.
 _PPO_UPDATE = 10.0
 
@@ -26,8 +27,10 @@ _HELD_OUT = 0.25  # Of the images, for the tuning part and the held-out part tog
 _MOST_CHECKED = 240  # Questions.
 _FEWEST_CHECKED = 12
 _CHECKS_SHARE = 0.25  # Of a budget.
+_SKILLS_SHARE = 0.2
+_FEWEST_SKILLS = 24  # Questions.
 _UPDATES = 200  # That step tuning aims for, in 2 to 5 passes.
-_REPLAY = 0.2  # Generated images for each of the user's, which keep the shipped skills.
+_REPLAY = 0.2  # Generated images for each of the user's questions, which keep the PRM's skills.
 _MOST_LABELLED = 200
 _MOST_PPO_UPDATES = 50
 
@@ -36,6 +39,11 @@ _MOST_PPO_UPDATES = 50
 class Budget:
     unit: float  # Seconds.
     end: float  # A reading of `time.monotonic`, or infinity.
+    skills: int = 0  # The questions of the shipped skills in each check.
+
+    def skills_to_check(self, most: int) -> int:
+        affordable = _SKILLS_SHARE * self._left() / self.unit / (4 * _SKILL)
+        return int(min(most, max(_FEWEST_SKILLS, affordable)))
 
     def images_to_hold(self, images: int, questions: int) -> int:
         """At least two: one to decide what is kept, and one to report on."""
@@ -46,17 +54,17 @@ class Budget:
     def seconds_for(self, phase: str, checked: int) -> float:
         """Its share of what is left, after the checks on `checked` questions that are to come."""
         coming = list(SHARES)[list(SHARES).index(phase) :]
-        checks = len(set(coming) - {"drafts"}) * checked * _CHECK * self.unit
+        checks = (
+            len(set(coming) - {"drafts"}) * (checked * _CHECK + self.skills * _SKILL) * self.unit
+        )
         return (self._left() - checks) * SHARES[phase] / sum(SHARES[name] for name in coming)
 
     def sizes(self, phase: str, images: int, questions: int, seconds: float) -> dict[str, int]:
         """The most of a phase's full work that fits."""
         units = seconds / self.unit
         if phase == "sft":
-            generated = int(_REPLAY * images)
             full = min(max(2, math.ceil(_UPDATES / images)), 5)
-            fits = units / (images * _UPDATE + generated * _GENERATED)
-            return {"passes": max(1, int(min(full, fits))), "generated": generated}
+            return {"passes": max(1, int(min(full, units / (images * _UPDATE))))}
         if phase == "prm":
             fits = units / (_LABEL + _REPLAY * _GENERATED)
             labelled = max(1, int(min(questions, _MOST_LABELLED, fits)))
@@ -68,10 +76,10 @@ class Budget:
         sft, prm, ppo = (self.sizes(p, images, questions, math.inf) for p in ("sft", "prm", "ppo"))
         units = {
             "drafts": questions * _DRAFT,
-            "sft": sft["passes"] * (images * _UPDATE + sft["generated"] * _GENERATED),
+            "sft": sft["passes"] * images * _UPDATE,
             "prm": prm["questions"] * _LABEL + prm["generated"] * _GENERATED,
             "ppo": ppo["updates"] * _PPO_UPDATE,
-            "checks": checked * (1 + 3 * _CHECK),
+            "checks": checked * (1 + 3 * _CHECK) + 4 * self.skills * _SKILL,
         }
         return {name: count * self.unit for name, count in units.items()}
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from stepcot.core.intervals import estimate
-from stepcot.core.settings import Sampling
+from stepcot.core.protocols import score_every_step
+from stepcot.core.settings import WITNESSES, Sampling
 from stepcot.data.rows import DataRow
 from stepcot.pipeline import Pipeline
 from stepcot.runs import Row
@@ -14,12 +15,17 @@ from stepcot.search.select import tally
 from stepcot.search.strategies import grow
 from stepcot.text.grading import is_right
 from stepcot.train.loop import in_batches
+from stepcot.train.soundness import is_verified
+from stepcot.verify.verifier import Verifier
 
 _AT_ONCE = 8  # Questions.
 
 
 def check(pipeline: Pipeline, rows: Sequence[DataRow], chains: int, title: str) -> list[Row]:
-    """Each row's answer, its mark, and the winning chain."""
+    """Each row's answer, its mark, and the winning chain.
+
+    A row that has no true answer counts as right if the verifier accepts that chain.
+    """
     pipeline.use_disk_cache()
     answer = functools.partial(_answer, pipeline, chains)
     return [mark for done in in_batches(answer, rows, _AT_ONCE, title, "question") for mark in done]
@@ -43,14 +49,17 @@ def _answer(pipeline: Pipeline, chains: int, rows: Sequence[DataRow]) -> list[Ro
     sampling = pipeline.possible(Sampling(chains, chain_score="auto"))
     searches = [pipeline.search(row.problem()) for row in rows]
     list(grow(pipeline.policy, searches, sampling))
-    marks = []
+    verifier, marks = Verifier(pipeline.policy.toolbox.specialists, WITNESSES), []
     for row, search in zip(rows, searches, strict=True):
         ranked = tally(search.chains(), sampling.select, sampling.chain_score, row.choices)
         answer, steps = (ranked[0].answer, ranked[0].chains[0].steps) if ranked else (None, ())
         mark = {"id": row.id, "image": row.image_key, "question": row.question}
+        right = is_right(answer, row.answers, row.choices)
+        if steps and not row.answers:
+            right = is_verified(score_every_step(verifier, row.problem(), steps))
         marks.append(
             mark
             | {"truth": list(row.answers), "answer": answer, "steps": [s.line for s in steps]}
-            | {"right": is_right(answer, row.answers, row.choices)}
+            | {"right": right}
         )
     return marks

@@ -19,10 +19,11 @@ from stepcot.search.rollouts import finish
 from stepcot.text.grading import is_right
 from stepcot.train.backwards import Backwards
 from stepcot.train.loop import in_batches, is_past
-from stepcot.train.soundness import can_be_guessed, is_sound
+from stepcot.train.soundness import can_be_guessed, is_sound, is_verified
 from stepcot.verify.confidence import ConfidenceScorer
 from stepcot.verify.prm.scorer import PrmScorer
 from stepcot.verify.prm.weights import Weights
+from stepcot.verify.verifier import Verifier
 
 DRAFTS = "drafts.jsonl"
 SOURCES = {
@@ -30,6 +31,7 @@ SOURCES = {
     "sampled": "had a sound sample that ends right",
     "worked back": "were worked back from the answer and the printed text",
     "searched": "needed a wider search",
+    "verified": "have no true answer, but one that the verifier accepts",
     "caption": "have only a caption and an answer, which teaches no reasoning",
     "none": "gave no sound chain, and are left out",
     "no time": "were not reached in time, and are left out",
@@ -50,6 +52,7 @@ class Drafter:
     tiles: Tiles
     prm: Weights | None = None  # It vetoes and ranks the samples that end right.
     captions: bool = False  # Whether a row that gives no chain gets a caption and its answer.
+    verifies: bool = False  # Whether the verifier chooses an answer for a row that has none.
 
     def complete(self, run: Run, deadline: float = math.inf) -> list[DataRow]:
         """The rows that have or get a chain, each with it, and again with any chain by sight.
@@ -95,13 +98,14 @@ class Drafter:
 
     def _draft(self, row: DataRow, problem: Problem, samples: Sequence[Steps]) -> Row:
         """One chain for each route, since all of them vote."""
-        if row.answers:
-            found = [self._by_route(row, problem, samples, r) for r in dict.fromkeys(self._routes)]
+        if answers := row.answers or self._verified(problem, samples):
+            own = replace(row, answers=answers)
+            found = [self._by_route(own, problem, samples, r) for r in dict.fromkeys(self._routes)]
             if chains := [(source, steps) for source, steps in found if steps]:
-                by_sight = found[1][1] if found[1:] else ()
-                return _record(row, *chains[0], by_sight)
+                (source, steps), by_sight = chains[0], found[1][1] if found[1:] else ()
+                return _record(row, source if row.answers else "verified", steps, by_sight)
             # Among few answers, a wider search finds the right one by luck.
-            if not can_be_guessed(row.answers[0], bool(row.choices)):
+            if row.answers and not can_be_guessed(row.answers[0], bool(row.choices)):
                 (wider,) = self._sample([row], [problem], _SEARCH)
                 if steps := self._best(row, problem, wider):
                     return _record(row, "searched", steps)
@@ -112,6 +116,17 @@ class Drafter:
         answer = row.answers[0] if row.answers else untuned.direct([problem])[0].answer
         source = "given" if row.steps else "caption"
         return _record(row, source, (*steps, _answer(answer or "Unknown")))
+
+    def _verified(self, problem: Problem, samples: Sequence[Steps]) -> tuple[str, ...]:
+        """The answer of an accepted sample, if it has most of the verifier's weighted vote."""
+        verifier = Verifier(self._policy.toolbox.specialists, WITNESSES)
+        scores = {steps: score_every_step(verifier, problem, steps) for steps in set(samples)}
+        chances = [(steps[-1].text, scores[steps][-1].reward) for steps in samples]
+        for answer in (steps[-1].text for steps in samples if is_verified(scores[steps])):
+            own = sum(chance for one, chance in chances if is_right(one, [answer], problem.choices))
+            if 2 * own > sum(chance for _, chance in chances):
+                return (answer,)
+        return ()
 
     def _by_route(
         self, row: DataRow, problem: Problem, samples: Sequence[Steps], route: str
@@ -130,7 +145,7 @@ class Drafter:
     ) -> list[list[Steps]]:
         owners, requests, routes = [], [], self._routes
         for row, problem in zip(rows, problems, strict=True):
-            if self.start and row.answers:
+            if self.start and (row.answers or self.verifies):
                 context = self._policy.start(problem)
                 for index in range(sampling.n):
                     heat, seed = sampling.temperature if index else 0.0, f"{sampling.seed}/{row.id}"

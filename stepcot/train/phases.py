@@ -1,4 +1,4 @@
-"""`stepcot train all`: from answers to an adapter and its PRM, keeping only what does no harm."""
+"""`stepcot train all`: from questions to an adapter and its PRM, keeping only what does no harm."""
 
 import functools
 import gc
@@ -21,7 +21,7 @@ from stepcot.models.checkpoint import find_checkpoint
 from stepcot.models.tuned.model import Model
 from stepcot.pipeline import Pipeline
 from stepcot.runs import CHECKS, SUMMARY, Row, Run, check_folder, locks_out, open_run
-from stepcot.train import sft
+from stepcot.train import sft, skills
 from stepcot.train.budget import PPO_BATCH, Budget
 from stepcot.train.checks import check, seconds_a_question
 from stepcot.train.drafts import DRAFTS, Drafter, count_sources, describe_sources
@@ -58,11 +58,11 @@ def train_all(
     """Run the phases that `out` lacks, in about `minutes` at most, and return the summary."""
     end = time.monotonic() + 60 * minutes
     check_folder(out, resume)
-    rows = usable_rows(data, _check_row, options)
+    rows = usable_rows(data, sft.check_row, options)
     images = by_image(rows)
     if len(images) < _FEWEST_IMAGES:
         raise StepcotError(
-            f"`train all` holds images out, so it needs at least {_FEWEST_IMAGES} with answers, "
+            f"`train all` holds images out, so it needs at least {_FEWEST_IMAGES}, "
             f"and the data has {len(images)}."
         )
     adapter = step_adapter(recipe.adapter, recipe.model, "`train all`")
@@ -71,6 +71,10 @@ def train_all(
     settings = asdict(recipe) | {"adapter": adapter.name, "scorer": scorer.name}
     settings["data"] = fingerprint(rows)
     random.Random(recipe.seed).shuffle(images)
+    # True answers measure best, so their images are held out first. Without them the verifier does.
+    answered = sum(map(_has_answers, images))
+    if graded := answered >= _FEWEST_IMAGES:
+        images.sort(key=lambda own: not _has_answers(own))
 
     # The estimate is of training, so it is timed on training's engine, with no image cached.
     timed = None if (out / _PLAN).exists() else _load(recipe, start, device, recipe.int8)
@@ -78,17 +82,25 @@ def train_all(
     run = open_run(out, "all", settings, revision, str(choose_device(device)), resume)
     if timed:
         unit = seconds_a_question(timed, [own[0] for own in images[:_TIMED]], recipe.chains)
-        held = Budget(unit, end).images_to_hold(len(images), len(rows))
-        run.write(_PLAN, {"seconds_a_question": unit, "images_held_out": held})
+        budget = Budget(unit, end)
+        held = min(budget.images_to_hold(len(images), len(rows)), answered if graded else math.inf)
+        plan = {"seconds_a_question": unit, "images_held_out": held}
+        run.write(_PLAN, plan | {"skills": budget.skills_to_check(recipe.skills)})
     del timed
     plan = run.read(_PLAN)
     held, tuned = plan["images_held_out"], plan["images_held_out"] // 2
-    tuning, held_out, training = (
-        [row for own in part for row in own]
-        for part in (images[:tuned], images[tuned:held], images[held:])
+    tuning, held_out = (
+        [
+            r if graded else replace(r, answers=())
+            for own in part
+            for r in own
+            if r.answers or not graded
+        ]
+        for part in (images[:tuned], images[tuned:held])
     )
-    budget = Budget(plan["seconds_a_question"], end)
-    phases = Phases(run, recipe, device, budget, Part(data_name(data), training), tuning, held_out)
+    training = Part(data_name(data), [row for own in images[held:] for row in own])
+    budget = Budget(plan["seconds_a_question"], end, plan.get("skills", 0))
+    phases = Phases(run, recipe, device, budget, training, tuning, held_out)
     phases.announce(minutes)
     if not run.rows(CHECKS):
         phases.judge("start", _load(recipe, start, device), time.monotonic())
@@ -149,25 +161,33 @@ class Phases:
         return summary
 
     def judge(self, phase: str, pipeline: Pipeline, started: float) -> None:
-        """A phase is kept unless fewer questions of the tuning part are right after it."""
+        """A phase is kept unless it does worse on the tuning part, or loses the shipped skills."""
         rows, title = [*self.tuning, *self.held_out], TITLES[phase]
         marks = check(pipeline, rows, self.recipe.chains, f"Checking {title}")
         tuning, held_out = marks[: len(self.tuning)], marks[len(self.tuning) :]
-        earlier = [right(row["tuning"]) for row in self.run.rows(CHECKS) if row["kept"]]
-        kept = not earlier or right(tuning) >= earlier[-1]
-        note = ""
-        if not kept:
-            note = (
-                f"The result of {title} is not kept: right answers on the tuning part fell from "
-                f"{earlier[-1]} to {right(tuning)} of {len(tuning)}."
+        good = "right" if rows[0].answers else "verified"
+        print(f"After {title}, {right(held_out)} of {len(held_out)} held-out answers are {good}.")
+        row: Row = {"phase": phase, "tuning": tuning, "held_out": held_out}
+        earlier, fault = [one for one in self.run.rows(CHECKS) if one["kept"]], ""
+        if earlier and right(tuning) < (before := right(earlier[-1]["tuning"])):
+            fault = (
+                f"{good} answers on the tuning part fell from {before} to {right(tuning)} of "
+                f"{len(tuning)}."
             )
-        print(f"After {title}, {right(held_out)} of {len(held_out)} held-out answers are right.")
-        row = {"phase": phase, "kept": kept, "note": note, "tuning": tuning, "held_out": held_out}
-        self._record(row, started)
+        elif count := self.budget.skills:
+            row["skills"] = skills.measure(self.run, pipeline, count, "Checking the skills")
+            if earlier and (found := skills.compare(earlier[0]["skills"], row["skills"]))["lost"]:
+                fault = f"it forgot too much. {skills.describe(found)}"
+        note = fault and f"The result of {title} is not kept: {fault}"
+        self._record(row | {"kept": not fault, "note": note}, started)
 
     @property
     def _checked(self) -> int:
         return len(self.tuning) + len(self.held_out)
+
+    @property
+    def _answered(self) -> list[DataRow]:
+        return [row for row in self.training.rows if row.answers]
 
     def _sources(self) -> dict[str, int]:
         return count_sources(self.run, len(self.training.rows))
@@ -186,7 +206,8 @@ class Phases:
         model = Model(self.recipe.model, self.device, int8=self.recipe.int8)
         model.use_disk_cache()
         adapter, scorer = load_adapter(start.adapter), load_prm(start.prm, self.recipe.model)
-        drafter = Drafter(self.training.rows, model, adapter, self.recipe.tiles, scorer)
+        rows = self.training.rows
+        drafter = Drafter(rows, model, adapter, self.recipe.tiles, scorer, verifies=True)
         seconds = self.budget.seconds_for("drafts", self._checked)
         drafted = drafter.complete(self.run, time.monotonic() + seconds)
         print(describe_sources(self._sources()), f"Read them in {self.run.folder / DRAFTS}.")
@@ -194,10 +215,10 @@ class Phases:
 
     def _train(self, phase: str, kept: Folders, drafted: Sequence[DataRow], out: Path) -> str:
         """Train one phase into `out`, or say why not."""
-        rows = drafted if phase == "sft" else self.training.rows
+        rows = {"sft": drafted, "prm": self._answered, "ppo": self.training.rows}[phase]
         seconds, plan = self.budget.seconds_for(phase, self._checked), self.run.read(_PLAN)
         if not rows:
-            return "no question gave a chain"
+            return "no question gave a chain" if phase == "sft" else "no question has an answer"
         if seconds < self.budget.unit:
             return "the time ran out"
         if phase not in plan:  # A resume must repeat them.
@@ -217,10 +238,12 @@ class Phases:
         self, kept: Folders, rows: Sequence[DataRow], sizes: Row, out: Path, deadline: float
     ) -> None:
         adapter = load_adapter(kept.adapter)
-        grounded = sizes["generated"] // 2 if adapter.tools else 0
+        generated = sizes.get("generated", 0)  # A run from before replay has some in its plan.
+        grounded = generated // 2 if adapter.tools else 0
         recipe = SftRecipe(
             **self._shared(kept),
-            images=sizes["generated"] - grounded,
+            images=generated - grounded,
+            replay=self.recipe.replay,
             grounded=grounded,
             questions=6,
             passes=sizes["passes"],
@@ -248,21 +271,24 @@ class Phases:
         steps = {(row.image_key, row.question): row.steps for row in reversed(drafted)}
         rows = [
             replace(row, steps=steps.get((row.image_key, row.question), ()))
-            for row in self.training.rows[: sizes["questions"]]
+            for row in self._answered[: sizes["questions"]]
         ]
         prm.train_prm(recipe, out, replace(self.training, rows=rows), True, self.device)
 
     def _reinforce(self, kept: Folders, sizes: Row, out: Path, deadline: float) -> None:
+        graded = 2 * len(self._answered) >= len(self.training.rows)
         recipe = PpoRecipe(
             **self._shared(kept),
             scorer=str(kept.prm),
+            reward="prm" if graded else "verifier",
             images=0,
+            replay=self.recipe.replay,
             batch=PPO_BATCH,
             held_out=0,
             draws=2,
         )
-        updates = sizes["updates"]
-        ppo.train_ppo(recipe, updates, out, self.training, True, self.device, deadline=deadline)
+        data = replace(self.training, rows=self._answered) if graded else self.training
+        ppo.train_ppo(recipe, sizes["updates"], out, data, True, self.device, deadline=deadline)
 
     def _shared(self, kept: Folders) -> Row:
         """The settings that each phase takes from the whole run."""
@@ -293,7 +319,5 @@ def _load(
     )
 
 
-def _check_row(row: DataRow) -> None:
-    sft.check_row(row)
-    if not row.answers:
-        raise StepcotError("It has no answer, which `train all` learns from.")
+def _has_answers(rows: Sequence[DataRow]) -> bool:
+    return any(row.answers for row in rows)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from stepcot.core.intervals import estimate, percent
 from stepcot.runs import Row
+from stepcot.train import skills
 from stepcot.train.checks import accuracy
 from stepcot.train.drafts import describe_sources
 
@@ -26,22 +27,28 @@ def summarise(checks: Sequence[Row], sources: dict[str, int]) -> Row:
         if "held_out" in one:
             phase |= {part: accuracy(one[part]) for part in ("tuning", "held_out")}
             phase |= _change(kept["held_out"], one["held_out"])
+        if "skills" in one:
+            phase["skills"] = skills.compare(start["skills"], one["skills"])
         phases.append(phase)
         kept = one if one["kept"] else kept
     sizes = {part: len(start[part]) for part in ("tuning", "held_out")}
     summary = {"questions": {"training": sum(sources.values())} | sizes, "chains": sources}
     summary |= {"start": accuracy(start["held_out"]), "final": accuracy(kept["held_out"])}
+    summary["graded"] = bool(start["held_out"][0]["truth"])
+    if "skills" in kept:
+        summary["skills"] = skills.compare(start["skills"], kept["skills"])
     return summary | _change(start["held_out"], kept["held_out"]) | {"phases": phases}
 
 
 def table(summary: Row) -> list[list[str]]:
-    lines = [["after", "tuning, %", "held out, %", "won", "lost", "minutes", "kept"]]
+    lines = [["after", "tuning, %", "held out, %", "won", "lost", "skills, %", "minutes", "kept"]]
     for phase in summary["phases"]:
         figures = [""] * 4
         if "held_out" in phase:
             figures[:2] = f"{100 * phase['tuning']['mean']:.1f}", percent(phase["held_out"])
         if "held_out" in phase and phase["phase"] != "start":
             figures[2:] = str(len(phase["won"])), str(len(phase["lost"]))
+        figures.append(f"{100 * phase['skills']['after']['mean']:.1f}" if "skills" in phase else "")
         kept = "yes" if phase["kept"] else "no"
         lines.append([TITLES[phase["phase"]], *figures, f"{phase['seconds'] / 60:.1f}", kept])
     return lines
@@ -50,12 +57,19 @@ def table(summary: Row) -> list[list[str]]:
 def remarks(summary: Row) -> list[str]:
     lines = [describe_sources(summary["chains"])]
     lines += [phase["note"] for phase in summary["phases"] if phase["note"]]
+    measure = "accuracy" if summary["graded"] else "the share that the verifier accepts"
     lines.append(
-        f"On {summary['questions']['held_out']} held-out questions, accuracy went from "
+        f"On {summary['questions']['held_out']} held-out questions, {measure} went from "
         f"{100 * summary['start']['mean']:.1f}% to {100 * summary['final']['mean']:.1f}%: "
         f"{percent(summary['gain'], signed=True)} points, with {len(summary['won'])} won and "
         f"{len(summary['lost'])} lost. Intervals are 95%, over images."
     )
+    if not summary["graded"]:
+        lines.append(
+            "Accuracy is not measured, and training aims at that very share. To measure it, give "
+            "true answers for some images."
+        )
+    lines += [skills.describe(summary["skills"])] if "skills" in summary else []
     for change in ("won", "lost"):
         lines += [
             f"{change.capitalize()} {one['id']}: {one['question'][:70]} "

@@ -63,7 +63,7 @@ def train_sft(
     examples = _schedule(recipe, own, tools, local_toolbox(model).specialists)
     torch.manual_seed(recipe.seed)
     network, grammar = Trainable(model, recipe.rank, start, tools), Grammar(model.vocabulary)
-    replayed = replay.Replay(model, network, recipe.replay) if recipe.replay else None
+    replayed = replay.Replay(model, network, recipe.replay) if recipe.replay and start else None
 
     def loss(update: int) -> Iterator[tuple[Tensor, dict[str, float]]]:
         made = [make() for make in examples[update * recipe.batch :][: recipe.batch]]

@@ -1,24 +1,31 @@
 """The shipped skills: generated questions, asked before and after training on other data."""
 
+import gc
 import itertools
 import math
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean, pstdev
 
+from stepcot.assembly import assemble
 from stepcot.core import team
+from stepcot.core.files import write_bytes
 from stepcot.core.intervals import estimate, percent
 from stepcot.data.rows import DataRow, read_rows
 from stepcot.pipeline import Pipeline
 from stepcot.runs import Row, Run
 from stepcot.train.checks import accuracy, check
+from stepcot.train.inputs import step_adapter
 from stepcot.train.tasks.catalogue import make_task
 from stepcot.train.tasks.export import export
+from stepcot.verify.prm.weights import load_prm
 
 ALLOWED = 0.02  # The accuracy that a phase may cost, beyond noise.
 CHAINS = 3  # Two with tools and one by sight, so that both routes and the scorer have a say.
+REJECTED = "rejected"
 
+_REPORT = "skills.json"
 _EACH = 4  # Questions for an image.
 _FIRST = 10_000  # A PRM is trained on the first images of the same split.
 
@@ -40,7 +47,7 @@ def skill_rows(run: Run, pipeline: Pipeline, count: int) -> list[DataRow]:
 
 
 def measure(run: Run, pipeline: Pipeline, count: int, title: str) -> list[Row]:
-    return check(pipeline, skill_rows(run, pipeline, count), CHAINS, title) if count else []
+    return check(pipeline, skill_rows(run, pipeline, count), CHAINS, title)
 
 
 def compare(before: Sequence[Row], after: Sequence[Row]) -> Row:
@@ -60,24 +67,40 @@ def describe(found: Row) -> str:
     )
 
 
-def guard(run: Run, made: Path, start: Path, load: Callable[[Path], Pipeline], count: int) -> Row:
-    """Compare the weights that one phase `made` with those that it began from.
+def guard(
+    run: Run, model: str, adapter: str, scorer: str, part: str, device: str | None, count: int
+) -> Row | None:
+    """Compare the `part` that one phase made, "adapter" or "scorer", with the one it began from.
 
-    If they lost the skills they move to the run's `rejected`, and the start takes their place.
+    If the new weights lost the skills they move to `REJECTED`, and the old ones take their place.
     """
-    rejected = run.folder / "rejected"
+    before = {"adapter": adapter, "scorer": scorer}
+    if not count or before[part] == "none":
+        return None
+    if part == "adapter":
+        made, start = run.adapter, step_adapter(adapter, model, "--skills").folder
+    else:
+        made, start = run.prm, load_prm(scorer, model).adapter.folder
+    rejected = run.folder / REJECTED
     if rejected.exists() and _same_files(made, start):  # A resume had nothing left to do.
-        return run.read("skills.json")
-    before, after = (
-        measure(run, load(folder), count, f"Checking the skills {when}")
-        for folder, when in ((start, "before"), (made, "after"))
-    )
-    run.write("skills.json", found := compare(before, after))
+        return run.read(_REPORT)
+
+    def marks(own: dict[str, str], when: str) -> list[Row]:
+        gc.collect()  # The model that was used last.
+        pipeline = assemble(model, own["adapter"], own["scorer"], None, None, device, None, True)
+        return measure(run, pipeline, count, f"Checking the skills {when}")
+
+    found = compare(marks(before, "before"), marks(before | {part: str(made)}, "after"))
+    run.write(_REPORT, found)
     if found["lost"]:
         team.lead(lambda: shutil.copytree(made, rejected, dirs_exist_ok=True))
-        team.lead(lambda: [shutil.copyfile(start / f.name, f) for f in made.iterdir()])
+        team.lead(lambda: [write_bytes(f, (start / f.name).read_bytes()) for f in _weights(made)])
     return found
 
 
 def _same_files(made: Path, start: Path) -> bool:
-    return all(file.read_bytes() == (start / file.name).read_bytes() for file in made.iterdir())
+    return all(file.read_bytes() == (start / file.name).read_bytes() for file in _weights(made))
+
+
+def _weights(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[!.]*"))

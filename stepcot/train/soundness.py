@@ -1,6 +1,9 @@
-"""Whether a chain that ends right got there by its steps, as far as its own text can show."""
+"""Whether a chain got to its answer by its steps, as far as its text or a verifier can show."""
+
+from collections.abc import Sequence
 
 from stepcot.core.steps import Steps
+from stepcot.core.tree import Score
 from stepcot.text import arithmetic
 from stepcot.text.words import squeeze, values
 from stepcot.tools.toolbox import failed
@@ -27,6 +30,13 @@ def is_sound(steps: Steps, question: str, has_choices: bool) -> bool:
     said = squeeze(" ".join(step.text for step in body))
     numbers = _numbers(answer.text)
     return numbers <= stated if numbers else squeeze(answer.text) in said
+
+
+def is_verified(scores: Sequence[Score]) -> bool:
+    """The image's evidence bore on a step and went against none, and the answer is likely right."""
+    checked = [score for score in scores if score.finding]
+    seen = any(score.witness != "arithmetic" for score in checked)
+    return seen and all(score.correctness >= 0.5 for score in (*checked, scores[-1]))
 
 
 def can_be_guessed(answer: str, has_choices: bool) -> bool:

@@ -21,7 +21,8 @@ def describe(rollouts: Sequence[Rollout]) -> dict[str, float]:
     keys = [Counter(answer_key(chain.answer) for chain in own) for own in by_problem(chains)]
     leaders = Counter(votes.most_common(1)[0][0] for votes in keys)
     log_probs = [action.log_prob for chain in chains for action in chain.all_actions]
-    return {
+    marks = [chain.right for chain in chains if chain.right is not None]
+    return ({"sampled_accuracy": fmean(marks)} if marks else {}) | {
         "entropy": -fmean(log_probs or [0.0]),
         "reward": fmean(sum(chain.rewards) for chain in chains),
         "tokens": len(log_probs) / len(chains),

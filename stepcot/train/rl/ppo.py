@@ -23,6 +23,7 @@ from stepcot.models.tuned.model import Model
 from stepcot.models.tuned.policy import TunedPolicy
 from stepcot.models.tuned.trainable import Trainable
 from stepcot.text.answers import answer_key
+from stepcot.text.grading import is_right
 from stepcot.tools.toolbox import Toolbox
 from stepcot.train import replay
 from stepcot.train.recipes import PpoRecipe
@@ -239,7 +240,10 @@ def collect(
     for tree in sampler.trees.values():
         tree.keys_values = tree.keys_values.new_empty(0)
     for own in by_problem(rollouts):
-        reward.score(own, answers[own[0].problem] if reward.sees_answers else (), scorer)
+        problem = own[0].problem
+        reward.score(own, answers[problem] if reward.sees_answers else (), scorer)
+        for rollout in own if answers[problem] else ():
+            rollout.right = is_right(rollout.answer, answers[problem], problem.choices)
     for group in groups(rollouts):
         dropped = all_agree(group, reward.needs_dissent)
         for rollout in group:

@@ -31,6 +31,7 @@ class Rollout:
     rewards: list[float] = field(default_factory=list)
     route: str = ""  # It is set for the policy, which does not choose it.
     dropped: bool = False  # Its group all agreed, so it trains the critic alone.
+    right: bool | None = None  # For the curves, if the question has a true answer.
     tree: TokenTree = field(init=False, repr=False)  # Where its actions' slots are.
 
     @property
