@@ -33,7 +33,7 @@ def test_an_audit_is_a_trace_that_saves_and_branches(reasoner, audited, tmp_path
     audited.save(tmp_path / "t.html")
     branched = reasoner.branch(Trace.load(tmp_path / "t.html"), 3, "31")
     assert (audited.answer, branched.answer) == ("21", "31")
-    assert "moved the answer from 21 to 31" in branched._repr_html_()
+    assert "s answer from 21 to 31" in branched._repr_html_()
 
 
 def test_resampling_gives_new_siblings_each_time(reasoner, audited):

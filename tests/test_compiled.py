@@ -202,3 +202,11 @@ print(json.dumps([model.vocabulary.encode("Is 12 <image>?"), "transformers" in s
 
     tokens, imported = start()
     assert imported and start() == [tokens, False]
+
+
+def test_a_tunable_decoder_runs_each_adapter_that_it_is_given(compiled, model, changed):
+    tunable = compiled().tunable
+    first, second = (tunable.tuned(changed(seed)) for seed in (0, 1))
+    exact = logits(model.decoder(changed(0)))
+    assert torch.cosine_similarity(logits(first), exact) > 0.97
+    assert torch.cosine_similarity(logits(second), exact) < 0.9

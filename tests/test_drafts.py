@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 from PIL import Image
 
+from stepcot.core.problem import pose
 from stepcot.core.steps import parse_step
 from stepcot.data.rows import DataRow
 from stepcot.facts.ocr import Line
@@ -36,6 +37,8 @@ class Printed:
 
     def read(self, image, prose=False):
         return [] if prose else self.pages[image.width]
+
+    survey = read
 
     def chain(self, rows, row, tools=False):
         specialists = Specialists(self)
@@ -184,3 +187,14 @@ def test_each_row_is_counted_under_the_way_that_gave_its_chain(
     assert drafts.describe_sources(counts).startswith("4 of 6 questions gave a chain")
     monkeypatch.setattr(drafts, "finish", None)
     assert drafter.complete(run) == found
+
+
+@pytest.mark.real
+@pytest.mark.parametrize(
+    ("read", "chosen"), [((43, 43, 48), ("31",)), ((48, 48, 43), ("31",)), ((48, 48, 45), ())]
+)
+def test_without_a_true_answer_the_verifier_chooses_one_or_none(model, bars, read, chosen):
+    lines = (f"Japan is {n}.|Peru is 12.|{n} - 12 = {n - 12}|Answer: {n - 12}" for n in read)
+    samples = [tuple(map(parse_step, one.split("|"))) for one in lines]
+    problem = pose(bars, "What is the difference between Japan and Peru?")
+    assert drafts.Drafter([], model, None, 1)._verified(problem, samples) == chosen

@@ -129,7 +129,7 @@ def test_a_trace_of_version_1_gains_its_calls_authors_and_calibration():
 
 def test_a_trace_of_version_2_opens_whole():
     stored = json.loads((SAMPLES / "trace-v2.json").read_bytes())
-    assert Trace.load(SAMPLES / "trace-v2.json").to_dict() == stored
+    assert Trace.load(SAMPLES / "trace-v2.json").to_dict() == stored | {"facts": []}
 
 
 @pytest.mark.real

@@ -74,6 +74,8 @@ def test_a_notebook_is_committed_as_github_can_show_it(file):
 def test_all_that_a_notebook_imports_and_calls_is_there(file):
     code = "\n".join(c.source for c in nbformat.read(file, 4).cells if c.cell_type == "code")
     exec("\n".join(re.findall(r"^(?:from|import) .*", code, re.MULTILINE)), {})
+    assert "from stepcot." not in code and "import stepcot." not in code
+    assert code.startswith("import importlib.util") and "%pip install" in code
     assert set(re.findall(r"\bnb\.(\w+)", code)) <= set(nb.__all__)
 
 
@@ -184,7 +186,7 @@ def test_a_table_keeps_text_as_text(monkeypatch):
     assert shown[0]["text/plain"] == "step | reward\n<i>$1 + $2 | 0.13"
     assert "&lt;i&gt;<span>$</span>1" in shown[0]["text/html"]
     nb.accuracy({}, shipped="chartqa")
-    assert "default | 29.5 (23.1 to 35.8)" in shown[1]["text/plain"]
+    assert "default | 62.5 (52.9 to 71.6)" in shown[1]["text/plain"]
 
 
 def test_a_stored_evaluation_gives_ballots_and_a_calibration(monkeypatch):

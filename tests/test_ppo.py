@@ -52,8 +52,16 @@ def test_the_clipped_losses_against_values_worked_by_hand():
     assert loss.item() == pytest.approx(-(1.2 - 1.5 + 0.5 - 0.8) / 4)
     one, zero = torch.ones(1), torch.zeros(1)
     assert ppo.value_loss(one, zero, one).item() == pytest.approx(0.5 * 0.8**2)
-    assert ppo.divergence(zero, -one).item() == pytest.approx(math.exp(-1))
     assert ppo.explained_variance(zero, one) == 0
+
+
+def test_the_kl_is_exact_and_a_token_that_has_become_unlikely_does_not_blow_it_up():
+    now, start = (
+        torch.tensor([[0.5, 0.5], [1 - 1e-6, 1e-6]]),
+        torch.tensor([[0.2, 0.8], [0.5, 0.5]]),
+    )
+    found = ppo.divergence(now.log(), start.log()).tolist()
+    assert found == pytest.approx([0.5 * math.log(2.5 * 0.625), math.log(2)], abs=1e-4)
 
 
 def paid(role, *rewards, answer="1", **fields):
@@ -126,7 +134,8 @@ def test_forced_tokens_are_not_actions(model, chart, monkeypatch):
 
 def test_chains_take_the_routes_of_inference_and_a_tool_s_words_are_not_actions(model, dots):
     policy = TunedPolicy(model, Trainable(model, 2, None, tools=True).adapter(), 1, True)
-    rollouts = propose(Sampler(policy, 6, 0.7, ""), [Problem(dots, "How many?")])
+    problems = [Problem(dots, "How many?")]
+    rollouts = propose(Sampler(policy, 6, 0.7, {"": problems}), problems)
     routes = [[one.steps[0].route for one in group] for group in groups(rollouts)]
     assert routes == [["tools"] * 4, ["sight"] * 2]
 

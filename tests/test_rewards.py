@@ -26,9 +26,9 @@ class Scripted:
     """Each chain is one step and the next of `answers`. Agents prefer the larger answer."""
 
     def __init__(self, answers):
-        self.answers, self.chains, self.random = iter(answers), 4, random.Random(0)
+        self.answers, self.chains, self.random = iter(answers), 4, {PROBLEM: random.Random(0)}
         self.routes = [""]
-        self.tree = SimpleNamespace(keys_values=torch.empty(0))
+        self.trees = {PROBLEM: SimpleNamespace(keys_values=torch.empty(0))}
 
     def finish(self, rollouts, steps=None):
         for rollout in rollouts:
@@ -65,6 +65,12 @@ def test_outcome_and_process_rewards():
     right, wrong, *_ = scored("prm", "1231")
     assert (right.rewards, wrong.rewards) == ([-0.25, 0.875], [-0.25, -0.125])
     assert scored("prm-sum", "1231")[0].rewards == [0.5, 0.5]
+
+
+def test_the_verifier_pays_its_own_chance_whatever_the_truth():
+    right, wrong, *_ = scored("verifier", "1231")
+    assert right.rewards == wrong.rewards == [-0.25, 0.5]
+    assert (right.right, wrong.right) == (True, False)
 
 
 def test_padding_cannot_raise_the_process_term():

@@ -186,7 +186,7 @@ def test_a_widened_head_scores_as_before():
 
 @pytest.mark.parametrize(
     ("index", "family"),
-    [(1, "panels"), (2, "bills"), (3, "notices"), (4, "geometry"), (8, "flowcharts")],
+    [(2, "panels"), (3, "bills"), (5, "notices"), (6, "geometry"), (9, "flowcharts")],
 )
 def test_gold_chains_call_tools_and_mostly_reach_the_truth(index, family):
     task = make_task("tune", index, grounded=True)

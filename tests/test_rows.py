@@ -191,3 +191,18 @@ def test_no_folder_is_listed_twice_for_missing_images(read, monkeypatch):
     missing = "".join(f"images/{number}.png,Why?\n" for number in range(50))
     items, bad = read(f"image,question\n{missing}IMAGES/B.PNG,Why?\n")
     assert (len(items), len(bad)) == (1, 50) and 0 < len(listed) == len(set(listed))
+
+
+def test_one_question_is_asked_of_a_folder_s_images_and_of_rows_that_have_none(tmp_path):
+    (tmp_path / "May").mkdir()
+    for name in ("b.JPG", "May/a é.png", "._b.JPG"):
+        Image.new("RGB", (8, 8)).save(tmp_path / name, "PNG")
+    options = ReadOptions(question="Total?")
+    rows, bad = read_rows(tmp_path, options)
+    assert [(row.id, row.question) for row in rows] == [("May/a é", "Total?"), ("b", "Total?")]
+    assert rows[0].image == tmp_path / "May" / "a é.png" and not bad
+    (tmp_path / "sums.csv").write_text("image,answer\nb.JPG,4\n")
+    (tmp_path / "own.csv").write_text("image,question\nb.JPG,Date?\nb.JPG,\n")
+    assert [row.answers for row in read_rows(tmp_path / "sums.csv", options)[0]] == [("4",)]
+    asked = [row.question for row in read_rows(tmp_path / "own.csv", options)[0]]
+    assert asked == ["Date?", "Total?"]

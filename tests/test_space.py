@@ -117,7 +117,8 @@ def test_the_staged_app_shows_a_recording_and_answers_from_a_fork(tmp_path, port
                 assert "Limits: 10 MB" in http.get("/config").text
 
                 def do(name=None, /, **data):
-                    message = {"key": "0" * 32, "action": name and {"do": name, **data}}
+                    message = dict.fromkeys(("key", "tab"), "0" * 32)
+                    message["action"] = name and {"do": name, **data}
                     return http.post(ROUTE, json=message).json()
 
                 assert "Recorded example" in do("example", value=0)["parts"]["lead"]

@@ -17,7 +17,7 @@ from stepcot.facts.ocr import Ocr
 from stepcot.models.adapter import copy_adapter, load_adapter
 from stepcot.models.tuned.trainable import Trainable
 from stepcot.runs import CHECKS, METRICS, SUMMARY, Run, open_run
-from stepcot.train import budget, drafts, loop, phases
+from stepcot.train import budget, drafts, loop, phases, skills
 from stepcot.train.budget import Budget
 from stepcot.verify.prm.features import FEATURES
 from stepcot.verify.prm.head import Head
@@ -104,7 +104,7 @@ def test_too_few_images_are_refused(data, tmp_path, capsys):
     assert main(["train", "all", "--data", str(data), "--out", str(tmp_path / "run")]) == 1
     printed = capsys.readouterr()
     assert "Training HuggingFaceTB/SmolVLM-500M-Instruct." in printed.out
-    assert "It has no answer" in printed.err and "the data has 2" in printed.err
+    assert "the data has 2" in printed.err
     assert not (tmp_path / "run").exists()
 
 
@@ -126,5 +126,65 @@ def test_a_budget_shrinks_the_checks_and_the_phases(monkeypatch):
     assert (free.images_to_hold(600, 1200), tight.images_to_hold(600, 1200)) == (120, 25)
     assert tight.seconds_for("drafts", 50) == pytest.approx(0.35 * (5600 - 3 * 300))
     assert tight.seconds_for("ppo", 50) == pytest.approx(5600 - 300)
-    passes = [free.sizes("sft", 75, 75, seconds)["passes"] for seconds in (math.inf, 1000, 1)]
+    passes = [free.sizes("sft", 75, 75, seconds)["passes"] for seconds in (math.inf, 1100, 1)]
     assert passes == [3, 2, 1]
+
+
+def marks(*rights):
+    return [{"right": right, "image": str(number)} for number, right in enumerate(rights)]
+
+
+@pytest.mark.parametrize(("lost", "won", "harmful"), [(3, 0, False), (4, 0, True), (9, 5, False)])
+def test_skills_are_lost_only_by_two_points_beyond_noise(lost, won, harmful):
+    before = marks(*[1] * 50, *[0] * 50)
+    after = marks(*[0] * lost, *[1] * (50 - lost + won), *[0] * (50 - won))
+    assert skills.compare(before, after)["lost"] is harmful
+
+
+def test_a_phase_that_forgets_is_not_kept(command, tmp_path, monkeypatch, capsys):
+    measured = iter([marks(1, 1, 1, 1), marks(1, 0, 0, 0)])
+    monkeypatch.setattr(skills, "measure", lambda *_: next(measured))
+    same = {"truth": ["west"], "image": "", "question": "", "id": "", "right": 1, "answer": ""}
+    monkeypatch.setattr(phases, "check", lambda _, rows, *rest: [same] * len(rows))
+    monkeypatch.setattr(Budget, "seconds_for", lambda _, phase, n: 1e9 if phase == "sft" else 0)
+    monkeypatch.setattr(budget, "_UPDATES", 1)
+    assert main([*command, "--skills", "4"]) == 0
+    printed = capsys.readouterr().out
+    assert "it forgot too much. On 4 questions of the shipped skills" in printed
+    assert "from 100.0% to 25.0%" in printed and "from 100.0% to 100.0%: +0.0" in printed
+    assert load_adapter(tmp_path / "run").digest == load_adapter(tmp_path / "taught").digest
+
+
+def test_one_phase_that_forgets_keeps_its_start_and_loses_no_weights(
+    command, tmp_path, monkeypatch, capsys
+):
+    measured = iter([marks(1, 1, 1, 1), marks(1, 0, 0, 0)])
+    monkeypatch.setattr(skills, "measure", lambda *_: next(measured))
+    monkeypatch.setattr(skills, "assemble", lambda *_: None)
+    words = ["train", "sft", *command[2:8], "--skills", "4", "--replay", "1", "--rate", "0.03"]
+    start, run = load_adapter(tmp_path / "taught").digest, Run(tmp_path / "run")
+    for more in ([], ["--resume"]):
+        assert main([*words, *more]) == 0
+        assert f"--adapter {run.folder / 'rejected'}" in capsys.readouterr().out
+        assert load_adapter(run.folder).digest == start
+        assert load_adapter(run.folder / "rejected").digest != start
+    drift = [row["replay_kl"] for row in run.rows(METRICS)]
+    assert abs(drift[0]) < 1e-5 < drift[-1]
+
+
+def test_a_folder_of_images_with_one_question_is_judged_by_the_verifier(
+    command, tmp_path, monkeypatch, capsys
+):
+    (folder := tmp_path / "images").mkdir()
+    for image in tmp_path.glob("*.png"):
+        image.rename(folder / image.name)
+    command[3] = str(folder)
+    assert main(command) == 1 and "give --question" in capsys.readouterr().err
+    assert main([*command, "--question", "Which way?", "--skills", "2"]) == 0
+    run, printed = Run(tmp_path / "run"), capsys.readouterr().out
+    assert "There was no PRM tuning: no question has an answer." in printed
+    assert "the share that the verifier accepts went from 0.0%" in printed
+    assert "Accuracy is not measured" in printed and "On 2 questions of the shipped" in printed
+    # Nothing is printed on these images, so no chain has evidence for it.
+    assert run.read(SUMMARY)["chains"] == {"none": 4}
+    assert Run(run.folder / "phases" / "ppo").header["settings"]["reward"] == "verifier"

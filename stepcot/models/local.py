@@ -184,6 +184,6 @@ class _Sampler:
         if row.tokens and len(row.tokens) % _PATIENCE == 0 and not (row.stopped or self._forced):
             text = self._template.decode(row.tokens)
             row.stopped = loops(text)
-            row.room = row.room or THINKING_TOKENS * bool(split_thinking(text)[0])
+            row.room = row.room or THINKING_TOKENS * bool(split_thinking(text, live=True)[0])
         row.stopped |= len(row.tokens) >= row.ask.max_tokens + row.room
         return row.ended or row.stopped

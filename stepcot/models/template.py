@@ -72,7 +72,7 @@ class Template:
                 return self._parsed(ask, list(prompt), list(tokens))
             except (ValueError, KeyError, TypeError):  # A call that is cut short or misspelled.
                 pass
-        parts = split_thinking(f"<think>{raw}" if self.opens_thinking(prompt) else raw)
+        parts = split_thinking(f"<think>{raw}" if self.opens_thinking(prompt) else raw, live=True)
         thinking, text = (self._tokenizer.decode(self.encode(one), True) for one in parts)
         return Completion(text, thinking=thinking)
 
@@ -102,7 +102,7 @@ class Template:
         )
         for call, written in zip(calls, said.get("tool_calls") or (), strict=True):
             written["id"] = call.id
-        inside, text = split_thinking(said.get("content") or "")
+        inside, text = split_thinking(said.get("content") or "", live=True)
         thinking = said.get("reasoning_content") or said.get("thinking") or inside
         return Completion(
             text, 0, (), thinking, calls, {"content": "", **said, "role": "assistant"}

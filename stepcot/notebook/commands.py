@@ -6,9 +6,12 @@ import itertools
 import runpy
 import shlex
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from stepcot.core.errors import StepcotError
+from stepcot.train.rl import ppo, training
 
 _INTERRUPTED = 130
 
@@ -18,6 +21,22 @@ def workspace(name: str) -> str:
     folder = next(p for n in itertools.count(1) if not (p := Path(f"runs/{name}-{n}")).exists())
     folder.mkdir(parents=True)
     return folder.as_posix()
+
+
+def train_ppo(
+    out: str,
+    data: str,
+    updates: int,
+    gae: Callable = ppo.gae,
+    policy_loss: Callable = ppo.policy_loss,
+    **settings: Any,
+) -> None:
+    """`stepcot train ppo` on a data set, with your own GAE and your own clipped objective.
+
+    The `settings` are that command's flags, such as `rate`. A `reward` may be your own function.
+    """
+    recipe, method = training.Recipe(images=0, **settings), ppo.Method(gae, policy_loss)
+    training.train_ppo(recipe, updates, Path(out), [Path(data)], method=method)
 
 
 def run(command: str) -> None:

@@ -13,7 +13,7 @@ from stepcot.core.settings import METHODS, one_of
 from stepcot.evaluate.figures.architecture import architecture
 from stepcot.evaluate.figures.catalogue import PLOTS, draw, shipped_similarity
 from stepcot.evaluate.figures.records import read_record
-from stepcot.evaluate.figures.shipped import ASSETS, shipped_measurement, shipped_records
+from stepcot.evaluate.figures.shipped import ASSETS, SETS, shipped_measurement, shipped_records
 from stepcot.evaluate.predictions import trace_of
 from stepcot.notebook.display import picture, table
 from stepcot.runs import PREDICTIONS, SUMMARY, Run
@@ -40,13 +40,12 @@ def figure(name: str, *runs: str, shipped: bool = True) -> None:
     picture(render(plot))
 
 
-def accuracy(runs: Mapping[str, str], shipped: str | None = "generated") -> None:
-    """A column for each named evaluation, and one for the fast preset on a whole test set."""
+def accuracy(runs: Mapping[str, str], shipped: str | None = None) -> None:
+    """A column for each named evaluation, and one for the default model on a `shipped` set."""
     records = [read_record(Path(folder), name) for name, folder in runs.items()]
     if shipped:
-        records.append(
-            read_record(ASSETS / "results" / "fast" / shipped, f"shipped run on {shipped}")
-        )
+        one_of("shipped set", shipped, SETS)
+        records.append(read_record(ASSETS / "results" / shipped, f"shipped run on {shipped}"))
     for record in records:
         if "accuracy" not in record.summary:
             raise StepcotError(f"{record.name} is not a finished evaluation with true answers.")

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from stepcot.text.references import without_references
-from stepcot.text.times import CLOCK, elapsed
+from stepcot.text.times import CLOCK, elapsed, is_doubtful
 
 NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+"
 
@@ -74,7 +74,7 @@ def complete(text: str) -> str | None:
     if not text.endswith("="):
         return None
     if span := _SPAN.search(text[-_MAX_CHARS:-1]):
-        return elapsed(span[2], span[1])
+        return None if is_doubtful(span[2], span[1]) else elapsed(span[2], span[1])
     expression = _trailing_expression(without_references(text[:-1]))
     amount = evaluate(expression)
     if amount is None:
@@ -95,7 +95,8 @@ def check(text: str) -> bool | None:
         amount = evaluate(expression := _trailing_expression(text[: sign.start()]))
         after = text[sign.end() : sign.end() + _MAX_CHARS]
         if span := _SPAN.search(text[: sign.start()][-_MAX_CHARS:]):
-            if said := re.match(r" ?(\d+ hours?( and \d+ minutes?)?|\d+ minutes?)\.?$", after):
+            said = re.match(r" ?(\d+ hours?( and \d+ minutes?)?|\d+ minutes?)\.?$", after)
+            if said and not is_doubtful(span[2], span[1]):
                 verdicts.append(_length(said[1]) == _length(elapsed(span[2], span[1])))
             continue
         stated = _STATED.match(after)

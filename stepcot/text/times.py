@@ -18,6 +18,11 @@ def minutes(time: str) -> int:
     return hours * 60 + int(rest[:2])
 
 
+def is_doubtful(start: str, stop: str) -> bool:
+    """Without A.M. or P.M., "10:30 - 11:00" is more likely a range than a span over midnight."""
+    return "m" not in (start + stop).lower() and minutes(stop) < minutes(start)
+
+
 def duration(length: int) -> str:
     hours, rest = divmod(length, 60)
     parts = [f"{hours} hour{'' if hours == 1 else 's'}"] if hours else []

@@ -47,12 +47,13 @@ _POINTING = re.compile(
 _OBJECT = re.compile(r"^ *(?:```(?:json)?\s{0,9})?(\{\s*[\"'])", re.MULTILINE)
 
 
-def split_thinking(text: str) -> tuple[str, str]:
+def split_thinking(text: str, live: bool = False) -> tuple[str, str]:
     """The thinking and the reply. The opening tag may be missing, as it is part of some prompts.
 
     All that comes before a tool is used is thinking, so a transcript that ends there has no reply.
+    In a `live` reply the calls are still to be run, and stay where they are.
     """
-    *thoughts, after = _CLOSING.split(_own_words(text))
+    *thoughts, after = _CLOSING.split(_own_words(text, live))
     reply, *unfinished = _OPENING.split(after)
     if thoughts and not _TOKEN.sub("", reply).strip() and not unfinished:
         reply, *inside = _OPENING.split(thoughts[0])  # It may have replied, and then thought.
@@ -67,7 +68,7 @@ def _plain(token: re.Match[str], if_markup: str, otherwise: str) -> str:
     return if_markup if _MARKUP.search(token[0]) else otherwise
 
 
-def _own_words(text: str) -> str:
+def _own_words(text: str, live: bool) -> str:
     """The model's turns, up to where a user speaks again. Each use of a tool closes a thought."""
     text = re.sub(r"<｜([\w▁]{1,32})｜>", lambda t: f"<|{t[1].replace('▁', '_')}|>", text)
     first, *rest = _SPEAKER.split(_POINTING.sub("", text))
@@ -79,7 +80,8 @@ def _own_words(text: str) -> str:
             turns.append("</think>")
         elif turns:
             break
-    return "\n".join(_TOOL_USE.sub("</think>", turn) for turn in turns) if turns else first
+    own = turns if live else (_TOOL_USE.sub("</think>", turn) for turn in turns)
+    return "\n".join(own) if turns else first
 
 
 def without_thinking(text: str) -> str:

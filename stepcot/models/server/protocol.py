@@ -119,7 +119,9 @@ def _completion(choice: dict[str, Any], ask: Ask) -> Completion:
     if isinstance(content, list):
         apart += [p["thinking"] for p in content if p["type"] == "thinking"]
         content = "".join(part["text"] for part in content if part["type"] == "text")
-    thinking, text = split_thinking(well_formed(content).removeprefix(defuse(ask.prefix)))
+    thinking, text = split_thinking(
+        well_formed(content).removeprefix(defuse(ask.prefix)), live=True
+    )
     thinking = well_formed(next((one for one in apart if one and isinstance(one, str)), thinking))
     rows = (choice.get("logprobs") or {}).get("content") or ()
     pieces = [(str(row["token"]), math.exp(min(0.0, row["logprob"]))) for row in rows]
