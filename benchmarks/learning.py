@@ -17,6 +17,7 @@ from gains import changes_from, gain
 
 from stepcot import cli
 from stepcot.core.settings import FAST_MODEL
+from stepcot.evaluate.figures.shipped import ASSETS
 from stepcot.models.adapter import copy_adapter
 from stepcot.runs import METRICS, PREDICTIONS, SUMMARY, Row, Run
 
@@ -25,7 +26,7 @@ UPDATES, TWO_THIRDS = 100, 67
 
 _SETS, _TESTED = ("chartqa", "tabmwp"), 150  # Questions of each.
 _SIGHT = ["--model", FAST_MODEL, "--tools", "none", "--tiles", 1]
-_PPO = ["--chains", 8, "--temperature", 1, "--rate", 2e-4, "--scorer", "verifier", "--int8"]
+_PPO = ["--temperature", 1, "--kl", 0.2, "--scorer", "verifier", "--int8"]
 _PPO += ["--held-out", 0, "--replay", 0, "--skills", 0]
 _GREEDY = ["--methods", "greedy", "--scorer", "confidence"]
 _WINDOW = 20  # Updates, over which a curve's end is averaged.
@@ -54,11 +55,11 @@ def accuracy(rows: Sequence[Row], method: str) -> float:
 
 
 def receipts(out: Path, sets: Path) -> Row:
-    run, options = out / "training" / "receipts", ["--minutes", 40, "--resume"]
+    run, options = out / "training" / "receipts", ["--minutes", 35, "--resume"]
     if not (run / SUMMARY).exists():
         stepcot("train", "all", "--data", sets / "receipts-train.jsonl", "--out", run, *options)
-    test = sets / "receipts-test.jsonl", "--limit", 48, "--methods", "default"
-    before = answers(out / "results" / "receipts-shipped", *test)
+    before = Run(ASSETS / "results" / "receipts").rows(METRICS)
+    test = sets / "receipts-test.jsonl", "--limit", len(before), "--methods", "default"
     after = answers(out / "results" / "receipts-trained", *test, "--adapter", run)
     found = {"before": accuracy(before, "default"), "after": accuracy(after, "default")}
     found["gain"] = compare([before], [after], "default")

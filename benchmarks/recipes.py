@@ -7,23 +7,13 @@ from stepcot.core.settings import FAST_MODEL, MODEL
 
 FAST_WEIGHTS = "weights/smolvlm-256m-instruct"
 WEIGHTS = "weights/smolvlm-500m-instruct"
-MAIN = ("generated", "chartqa", "tabmwp")
 
 _ROWS = {"chartqa": 96, "everyday": 60}
 _ROWS |= dict.fromkeys(("reports", "receipts", "tabmwp", "daquar", "coco", "nlvr"), 48)
 _TOLERANCES = {"chartqa": 0.05, "reports": 0.005}
-_FAST_ROWS = {
-    "generated": 180,
-    "chartqa": 200,
-    "tabmwp": 150,
-    "daquar": 120,
-    "coco": 80,
-    "nlvr": 50,
-}
 _FAST = f"--model {FAST_MODEL} --adapter {FAST_WEIGHTS} --scorer training/prm"
-_STUDY = f"{_FAST} --witnesses arithmetic,ocr,shapes"  # Those that its PRM was trained with.
 _VOTES = "--methods greedy majority best weighted default"
-_METHODS = f"{_VOTES} direct free no-arithmetic"
+_BARE = "--replay 0 --skills 0"  # These runs make the shipped skills, and so do not guard them.
 
 
 @dataclass(frozen=True)
@@ -55,8 +45,7 @@ def small() -> Iterator[Stage]:
 
 
 def full() -> Iterator[Stage]:
-    yield Stage("sets/generated", "data generate --two-step --images 72 --questions 3")
-    yield from _fast_preset()
+    yield from _small_model()
     yield from _default()
     yield from _with_tools()
     yield from _with_lookups()
@@ -64,9 +53,9 @@ def full() -> Iterator[Stage]:
     yield from _studies()
 
 
-def _fast_preset() -> Iterator[Stage]:
+def _small_model() -> Iterator[Stage]:
     """The default's PRM starts from the one that is trained here."""
-    tune = f"train sft --model {FAST_MODEL}"
+    tune = f"train sft --model {FAST_MODEL} {_BARE}"
     yield Stage("sets/photos.jsonl", "data photos sets/boxes-128.jsonl")
     yield Stage("sets/half.jsonl", "data photos sets/boxes-64.jsonl")
     first = "--images 360 --questions 6 --data sets/photos.jsonl --rate 8e-4"
@@ -76,8 +65,6 @@ def _fast_preset() -> Iterator[Stage]:
     photos = "--data sets/coco-train.jsonl"
     yield Stage("training/prm", f"train prm --adapter training/sft-2 --images 400 {photos}")
     yield Stage(FAST_WEIGHTS, "copy training/prm/prm")
-    for name, rows in _FAST_ROWS.items():
-        yield Stage(f"results/fast/{name}", f"{_eval(name, rows)} {_STUDY} {_METHODS}")
 
 
 def _default() -> Iterator[Stage]:
@@ -87,7 +74,7 @@ def _default() -> Iterator[Stage]:
     yield Stage("training/500m/sft", f"train sft --model {MODEL} {tune} {how}")
     teach = "--images 60 --drills 120 --questions 3 --data sets/coco-train-100.jsonl --rate 2e-3"
     start = "--adapter training/500m/sft --scorer training/prm"
-    yield Stage("training/500m/prm", f"train prm {start} {teach} {how}")
+    yield Stage("training/500m/prm", f"train prm {start} {teach} {how} --skills 0")
 
 
 def _with_tools() -> Iterator[Stage]:
@@ -98,7 +85,7 @@ def _with_tools() -> Iterator[Stage]:
     yield Stage("sets/photos-tools.jsonl", f"{photos} sets/boxes-56.jsonl --questions 11")
     tune = "--images 48 --drills 48 --questions 8 --rate 5e-4 --seed 7"
     data = "--data sets/grounded --data sets/photos-tools.jsonl --adapter training/500m/sft"
-    yield Stage("training/500m/sft-tools", f"train sft {how} {tune} {data}")
+    yield Stage("training/500m/sft-tools", f"train sft {how} {_BARE} {tune} {data}")
     # The tools' run wears away what it knew of charts and tables, so a short one goes over them.
     few = f"{grounded} sets/boxes-56.jsonl --split train --images 20 --questions 7"
     yield Stage("sets/grounded-few", few)
@@ -106,7 +93,7 @@ def _with_tools() -> Iterator[Stage]:
     tune = "--images 32 --drills 48 --questions 8 --rate 3e-4 --seed 8"
     data = "--data sets/grounded-few --data sets/photos-few.jsonl"
     start = "--adapter training/500m/sft-tools"
-    yield Stage("training/500m/sft-review", f"train sft {how} {tune} {data} {start}")
+    yield Stage("training/500m/sft-review", f"train sft {how} {_BARE} {tune} {data} {start}")
     # That is not enough. Halfway back to the first adapter, the skill returns but the tools are
     # seldom chosen, so the last run has some of everything.
     halves = "training/500m/sft/adapter training/500m/sft-review/adapter"
@@ -115,13 +102,13 @@ def _with_tools() -> Iterator[Stage]:
     yield Stage("sets/photos-24.jsonl", f"{photos} sets/boxes-24.jsonl --questions 8 --seed 2")
     tune = "--images 40 --drills 56 --questions 8 --rate 3e-4 --seed 9"
     data = "--data sets/grounded-70 --data sets/photos-24.jsonl --adapter training/500m/average"
-    yield Stage("training/500m/sft-mixed", f"train sft {how} {tune} {data}")
+    yield Stage("training/500m/sft-mixed", f"train sft {how} {_BARE} {tune} {data}")
     unseen = f"{grounded} sets/boxes-prm.jsonl --split tune --images 42 --questions 3"
     yield Stage("sets/grounded-prm", unseen)
     teach = "--images 12 --drills 110 --questions 3 --rollouts 1 --rate 1e-3 --epochs 5"
     data = "--data sets/grounded-prm --data sets/coco-train-100.jsonl"
     start = "--adapter training/500m/sft-mixed --scorer training/500m/prm"
-    yield Stage("training/500m/prm-mixed", f"train prm {how} {teach} {data} {start}")
+    yield Stage("training/500m/prm-mixed", f"train prm {how} --skills 0 {teach} {data} {start}")
 
 
 def _with_lookups() -> Iterator[Stage]:
@@ -137,14 +124,14 @@ def _with_lookups() -> Iterator[Stage]:
     data, how = " ".join(f"--data sets/{name}" for name in names), f"--model {MODEL} --int8"
     tune = "--tiles 1 --images 4 --drills 2 --questions 11 --rate 6e-4 --seed 10"
     start = "--adapter training/500m/sft-mixed"
-    yield Stage("training/500m/sft-lookups", f"train sft {how} {tune} {data} {start}")
+    yield Stage("training/500m/sft-lookups", f"train sft {how} {_BARE} {tune} {data} {start}")
     # That wears away its skill at panels of shapes, so a short run goes over them, and the rest.
     yield Stage("sets/panels", f"{grounded} --family panels --images 28 --questions 11")
     yield Stage("sets/review", f"{grounded} --images 30 --questions 11")
     data = "--data sets/panels --data sets/review --data sets/photos-24.jsonl"
     tune = "--tiles 1 --images 0 --questions 11 --rate 3e-4 --seed 11"
     start = "--adapter training/500m/sft-lookups"
-    yield Stage("training/500m/sft-panels", f"train sft {how} {tune} {data} {start}")
+    yield Stage("training/500m/sft-panels", f"train sft {how} {_BARE} {tune} {data} {start}")
     yield Stage(WEIGHTS, "copy training/500m/prm-mixed/prm training/500m/sft-panels/adapter")
 
 
@@ -153,6 +140,8 @@ def _results() -> Iterator[Stage]:
     for name, rows in _ROWS.items():
         methods = f"{_VOTES} direct no-repair" + " free" * (name == "tabmwp")
         yield Stage(f"results/{name}", f"{_eval(name, rows)} {options} {methods}")
+    native = f"{_eval('chartqa', _ROWS['chartqa'])} --methods native"
+    yield Stage("results/native/chartqa", native)
     yield Stage("results/ablation.json", "ablation.py results")
     runs = " ".join(f"results/{name}" for name in _ROWS)
     yield Stage("results/calibration.json", f"calibration.py measure {runs}")
@@ -160,37 +149,8 @@ def _results() -> Iterator[Stage]:
 
 
 def _studies() -> Iterator[Stage]:
-    """The PRM, the sources of reward, scaling and search, all on the fast preset."""
-    runs = " ".join(f"results/fast/{name}" for name in _FAST_ROWS)
-    yield Stage("results/prm.json", f"prm.py {runs} --adapter {FAST_WEIGHTS} --scorer training/prm")
-    yield Stage("sets/wide", "data generate --images 72 --questions 14")
-    greedy = f"eval sets/wide {_STUDY} --methods greedy"
-    yield Stage("results/ppo/test-sft", greedy)
-    yield Stage("training/ppo-mastered", f"train ppo {_FAST}")
-    yield Stage("results/ppo/test-prm", f"{greedy} --adapter training/ppo-mastered")
-    votes = f"{_eval('generated')} {_STUDY} {_VOTES}"
-    yield Stage("results/fast/generated-ppo", f"{votes} --adapter training/ppo-mastered")
-    tests = " ".join(f"{name}=results/ppo/test-{name}" for name in ("sft", "prm"))
-    yield Stage("results/ppo-test.json", f"compare.py greedy {tests}")
-    sources = "outcome:3 prm:3 outcome+group self-vote multi-vote peer-review"
-    yield Stage("results/ppo.json", f"learning.py ppo . {sources}")
-    searches = [(name, strategy, 16) for name in MAIN for strategy in ("sample", "adaptive")]
-    searches += [("generated", "beam", 8), ("generated", "first-step", 16)]
-    for name, strategy, n in searches:
-        search = f"{_eval(name, _FAST_ROWS[name])} {_STUDY} {_VOTES} --strategy {strategy} --n {n}"
-        yield Stage(f"results/search/{name}-{strategy}-{n}", search)
-    pooled = (
-        f"{strategy}-16=" + ",".join(f"results/search/{name}-{strategy}-16" for name in MAIN)
-        for strategy in ("sample", "adaptive")
-    )
-    yield Stage("results/search.json", f"compare.py default {' '.join(pooled)}")
-    names = (f"{strategy}-{n}" for name, strategy, n in searches if name == "generated")
-    rivals = " ".join(f"{name}=results/search/generated-{name}" for name in names)
-    compare = f"compare.py default sample-8=results/fast/generated {rivals}"
-    yield Stage("results/search-generated.json", compare)
-    for name in ("generated", "tabmwp"):
-        wide = f"{_eval(name, _FAST_ROWS[name])} {_STUDY} {_VOTES} --n 32"
-        yield Stage(f"results/fast/scaling/{name}-32", wide)
+    yield Stage("results/rewards.json", "learning.py rewards . sets")
+    yield Stage("results/receipts.json", "learning.py receipts . sets")
 
 
 def _eval(name: str, rows: int = 0) -> str:

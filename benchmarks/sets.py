@@ -40,8 +40,9 @@ def write(file: Path, rows: list[Row]) -> None:
 def split(data: Path, out: Path) -> None:
     """The published rows come first, so that `--limit` picks them."""
     for name, folder in FOLDERS.items():
-        published = Run(ASSETS / "results" / "fast" / name).rows(METRICS)
-        places = {row["id"]: place for place, row in enumerate(published)}
+        runs = (Run(ASSETS / "results" / run) for run in (name, "rewards/start"))
+        published = dict.fromkeys(row["id"] for run in runs for row in run.rows(METRICS))
+        places = {key: place for place, key in enumerate(published)}
         rows = [r for r in read(data / folder / "items.jsonl") if r.get("author") != "augmented"]
         rows.sort(key=lambda row: places.get(row["id"], len(places)))
         for part in ("tune", "test"):

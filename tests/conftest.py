@@ -22,12 +22,16 @@ from transformers import AutoProcessor, Idefics3Config, Idefics3ForConditionalGe
 from stepcot import Reasoner
 from stepcot.core.settings import FAST_MODEL
 from stepcot.evaluate.audit import audit
+from stepcot.models.adapter import copy_adapter
 from stepcot.models.checkpoint import find_checkpoint
 from stepcot.models.tuned import policy as local
 from stepcot.models.tuned.model import Model
 from stepcot.models.tuned.trainable import Trainable
 from stepcot.train.tasks.catalogue import make_task
 from stepcot.verify.custom import CustomScorer
+from stepcot.verify.prm.features import FEATURES
+from stepcot.verify.prm.head import Head
+from stepcot.verify.prm.weights import save_prm
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 CHEAP = ["--disable-gpu", "--disable-software-rasterizer"]  # No GPU is emulated.
@@ -78,6 +82,18 @@ def adapter(model, tmp_path_factory):
     torch.manual_seed(0)
     Trainable(model, 2, None).save(folder := tmp_path_factory.mktemp("adapter"))
     return str(folder)
+
+
+@pytest.fixture
+def taught(model, adapter, tmp_path):
+    """The flags for a tiny adapter that knows the tools, and a PRM that does not."""
+    torch.manual_seed(0)
+    Trainable(model, 2, None, tools=True).save(tmp_path / "taught")
+    copy_adapter(Path(adapter), tmp_path / "prm")
+    head = Head(32, len(FEATURES))
+    head.calibration[1] = 9  # It doubts no step.
+    save_prm(tmp_path / "prm", head, FEATURES, "nothing", 1)
+    return ["--adapter", str(tmp_path / "taught"), "--scorer", str(tmp_path / "prm")]
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """The table of claim forms."""
 
+import math
 import random
 import re
 
@@ -7,6 +8,7 @@ import pytest
 
 from stepcot.text import claims
 from stepcot.text.times import clock
+from stepcot.verify.claims.answers import number_in
 
 FORMS = {name: form for name, form in vars(claims).items() if isinstance(form, claims.Form)}
 LABELS = ["Japan", "South Africa", "2019", "18-24", "Q1 (est)", "Côte d'Ivoire", "C++", "{x} [y]"]
@@ -54,3 +56,11 @@ def test_an_optional_part_is_written_only_with_its_slot():
     assert claims.THING.write(things="star") == "There is a star"
     assert claims.THING.parse("there is an orange star.") == {"things": "orange star"}
     assert claims.VALUES.parse("The labels are Peru, Chile.") is None
+
+
+def test_any_run_of_digits_and_signs_is_read_as_a_number_or_as_none():
+    rng = random.Random(0)
+    for _ in range(2000):
+        found = number_in("".join(rng.choices("0159--.,:%$ k/", k=rng.randint(1, 8))))
+        assert found is None or math.isfinite(found.number)
+    assert number_in("5-").number == 5

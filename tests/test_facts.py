@@ -320,7 +320,7 @@ def test_a_span_in_a_header_is_no_value_and_a_label_may_straddle_its_row(read):
 def test_the_manual_has_the_measured_figures():
     root = Path(__file__).parent.parent
     results = json.loads((root / "benchmarks/results/facts.json").read_text("utf-8"))
-    page = (root / "docs/facts.md").read_text("utf-8")
+    page = (root / "docs/results.md").read_text("utf-8")
     for one in results["sets"].values():
         found = one["found"]
         assert f"| {one['images']} | {found['n']:,} | {100 * found['value']:.1f} (" in page

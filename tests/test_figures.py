@@ -17,7 +17,7 @@ from stepcot.trace import chain_of
 from stepcot.view.interactive import figures
 
 ASSETS = Path(__file__).parent.parent / "assets"
-CHARTQA = ASSETS / "results" / "fast" / "chartqa"
+CHARTQA = ASSETS / "results" / "chartqa"
 
 
 def test_the_shipped_figures_are_all_drawn_in_both_forms(tmp_path):
@@ -26,7 +26,7 @@ def test_the_shipped_figures_are_all_drawn_in_both_forms(tmp_path):
     assert {f.name for f in tmp_path.iterdir()} == {
         f"{n}.{k}" for n in names for k in ("png", "svg")
     }
-    assert "tabmwp-32 (n=150)" in (tmp_path / "scaling.svg").read_text("utf-8")
+    assert "tabmwp (n=48)" in (tmp_path / "scaling.svg").read_text("utf-8")
     assert [name for name in PLOTS if not figures(draw(name, shipped_records(name)))] == []
 
 
@@ -38,13 +38,14 @@ def test_every_accuracy_has_its_n_and_an_interval():
 
 
 def test_the_ablation_joins_only_runs_on_the_same_questions():
-    records = shipped_records("ablation")
-    *_, generated, chartqa, _ = (panel.series[0] for panel in draw("ablation", records).panels)
-    ladder = ["untuned", "+ steps", "+ arithmetic", "+ 8 chains", "+ PRM"]
-    assert (generated.x, chartqa.x[:5]) == ([*ladder, "PPO", "32 chains"], ladder)
-    ppo = read_record(ASSETS / "results" / "fast" / "generated-ppo")
-    assert generated.y[5] == 100 * ppo.summary["accuracy"]["default"]["mean"]
-    others = [read_record(CHARTQA.with_name("generated")), replace(ppo, metrics=ppo.metrics[1:])]
+    record = read_record(CHARTQA)
+    ppo = replace(record, settings=record.settings | {"adapter": "ppo@1"})
+    wide = replace(record, settings=record.settings | {"n": 32})
+    ladder = ["untuned", "+ steps", "+ 8 chains", "+ repairs", "+ PRM"]
+    bars = draw("ablation", [record, ppo, wide]).panels[0].series[0]
+    assert bars.x == [*ladder, "PPO", "32 chains"]
+    assert bars.y[4] == 100 * record.summary["accuracy"]["default"]["mean"]
+    others = [record, replace(ppo, metrics=ppo.metrics[1:])]
     assert draw("ablation", others).panels[0].series[0].x == ladder
 
 
@@ -63,7 +64,7 @@ def test_a_missing_run_is_named(tmp_path, capsys, monkeypatch):
     assert "The run gone is missing" in capsys.readouterr().err
     monkeypatch.setattr(shipped, "ASSETS", tmp_path)
     assert main(["figures", "--out", str(tmp_path)]) == 1
-    assert "chartqa-32 is missing" in capsys.readouterr().err
+    assert "chartqa is missing" in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == []
 
 
@@ -74,7 +75,7 @@ def test_plots_show_the_run_s_own_numbers():
     assert list(weighted.x) == [1, 2, 4, 8]
     assert weighted.y[-1] == 100 * summary["accuracy"]["weighted"]["mean"]
     assert weighted.low[0] == 100 * summary["accuracy"]["greedy"]["low"]
-    line, direct, _ = draw("tokens", [record]).panels[0].series
+    line, direct = draw("tokens", [record]).panels[0].series
     assert line.x[-1] == 8 * line.x[0] == summary["costs"]["steps"]["tokens"]
     assert direct.y == [100 * summary["accuracy"]["direct"]["mean"]]
     every, selected = draw("rewards", [record]).panels[0].series
@@ -96,7 +97,7 @@ def test_a_run_s_name_stays_text():
 
 def test_an_uploaded_run_is_refused_by_cause(tmp_path):
     shutil.copytree(CHARTQA, run := tmp_path / "run")
-    assert read_run(list(run.iterdir()), "mine").summary["graded"] == 200
+    assert read_run(list(run.iterdir()), "mine").summary["graded"] == 96
     with pytest.raises(StepcotError, match="together"):
         read_run([run / "summary.json"], "mine")
     summary = json.loads((run / "summary.json").read_text())

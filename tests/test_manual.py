@@ -7,11 +7,14 @@ import shlex
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 import stepcot
+from stepcot.cli import main
 from stepcot.cli.arguments import parser
 from stepcot.core.settings import FAST_MODEL
 from stepcot.data.rows import read_rows
+from stepcot.train import budget, drafts
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("stepcot/weights/*/README.md")]
@@ -25,7 +28,7 @@ def blocks(page, language):
 
 @pytest.fixture(scope="module")
 def loaded(tiny):
-    """The fast preset stands in for the default, and a tiny model where no PRM is used."""
+    """The small model stands in for the default, and a tiny model where no PRM is used."""
     build = stepcot.Reasoner
     plain = functools.cache(lambda: build(FAST_MODEL))
 
@@ -93,6 +96,53 @@ def test_the_example_rows_are_read(bars, tmp_path):
         (tmp_path / name).write_bytes(bars.read_bytes())
     (file := tmp_path / "rows.jsonl").write_text("".join(blocks(ROOT / "docs/formats.md", "json")))
     assert [item.marks for item in read_rows(file)[0]] == [(), (True, False), (True, False)]
+
+
+def commands(page):
+    found = re.findall(r"^stepcot (.*)", "".join(blocks(page, "")), re.M)
+    return list(map(shlex.split, found))
+
+
+@pytest.fixture
+def folder(bars, tmp_path, monkeypatch):
+    """The files that the manual's commands name."""
+    monkeypatch.chdir(tmp_path)
+    Path("scans").mkdir()
+    rows, reply = [], "Japan is 43. Peru is 21. So the gap is 22."
+    for n in range(4):
+        Image.new("RGB", (40 + n, 30), "red").save(f"scans/{n}.png")
+        rows.append(
+            {"image": f"scans/{n}.png", "question": "Why?", "answer": "1", "steps": ["So."]}
+        )
+    Path("mine.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    Path("chart.png").write_bytes(bars.read_bytes())
+    row = {"image": "chart.png", "question": "Gap?", "answer": "31", "reasoning": reply}
+    Path("replies.jsonl").write_text(json.dumps(row))
+
+
+@pytest.mark.real
+@pytest.mark.usefixtures("folder", "short_chains")
+@pytest.mark.parametrize("page", [p for p in PAGES if commands(p)], ids=lambda page: page.stem)
+def test_a_page_s_commands_run(page, taught, tiny, serve, monkeypatch):
+    """A tiny model stands in for the default and the hub's, and a mock for each server."""
+    monkeypatch.setattr(budget, "_UPDATES", 1)
+    monkeypatch.setattr(drafts, "_SEARCH", drafts._SAMPLE)
+    for words in commands(page):
+        more = [] if "--adapter" in words else taught
+        if "--server" in words:
+            more = ["--server", serve().url, "--scorer", "verifier"]
+        elif "--model" in words:
+            more = ["--model", str(tiny), "--scorer", "verifier"]
+        small = {
+            "ask": [*more, "--n", "1"],
+            "eval": [*more, "--n", "2", "--limit", "1"],
+            "train all": [*more, "--n", "1"],
+            "train sft": more[:2],
+            "train prm": [*more, "--epochs", "1", "--rollouts", "1"],
+            "train ppo": [*more, "--updates", "1", "--chains", "2"],
+        }
+        if words[0] != "app":  # It never ends, and the browser's tests start it.
+            assert main([*words, *small.get(words[0], small.get(" ".join(words[:2]), []))]) == 0
 
 
 @each_page

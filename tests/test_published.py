@@ -5,7 +5,7 @@ import pytest
 from stepcot.app.examples import recorded
 from stepcot.core.settings import FAST_MODEL, MODEL
 from stepcot.evaluate.figures.records import FILES
-from stepcot.evaluate.figures.shipped import ASSETS, MEASUREMENTS, RUNS, SETS, shipped_measurement
+from stepcot.evaluate.figures.shipped import ASSETS, MEASUREMENTS, RUNS, SETS
 from stepcot.models.adapter import find_adapter
 from stepcot.runs import Run
 from stepcot.verify.prm.weights import load_prm
@@ -23,6 +23,11 @@ def test_the_manual_has_the_figures_of_the_kept_files(script):
     assert script("tables").missing() == []
 
 
+def test_the_reference_is_that_of_the_docstrings_and_the_help(script):
+    reference = script("reference")
+    assert reference.PAGE.read_text("utf-8") == reference.text()
+
+
 def test_assets_hold_only_what_the_product_shows():
     shown = {ASSETS / run / name for run in RUNS for name in FILES}
     shown |= {ASSETS / "results" / f"{name}.json" for name in MEASUREMENTS}
@@ -37,12 +42,11 @@ def test_every_shipped_evaluation_is_of_the_shipped_weights(weights):
         adapter, scorer = weights[settings["model"]]
         if settings["methods"] != ["greedy"]:  # One chain needs no scorer.
             assert settings["scorer"].split("@")[1] == scorer.split("@")[1], run
-        if "ppo" not in run and not run.endswith("-0"):  # Those measure adapters that PPO made.
+        if not run.endswith("-0"):  # Those measure adapters that PPO made.
             assert settings["adapter"] == adapter, run
 
 
-def test_the_prm_s_study_and_the_examples_are_of_the_shipped_weights(weights):
-    assert shipped_measurement("prm")["scorer"] == weights[FAST_MODEL][1]
+def test_the_examples_are_of_the_shipped_weights(weights):
     made_by = {(one.settings["adapter"], one.settings["scorer"]) for one in recorded().values()}
     assert made_by == {weights[MODEL]}
 

@@ -79,7 +79,7 @@ def test_each_stage_parses_and_needs_only_what_came_before(script, public, prese
 
 def test_the_recipe_has_the_settings_of_the_shipped_runs(script):
     stages = list(script("recipes").full())
-    studied = {run for run in RUNS if "ppo/" in run or "corners" in run}  # By `learning.py`.
+    studied = {run for run in RUNS if "ppo/" in run or "rewards/" in run}  # By `learning.py`.
     assert {stage.target for stage in stages} >= RUNS - studied
     for stage in stages:
         if stage.target in RUNS:
@@ -116,13 +116,13 @@ def test_a_rebuild_goes_on_from_the_stage_that_failed(script, tmp_path):
     for name in ("run.json", SUMMARY, PREDICTIONS):
         for run in ("coco", "unshown"):
             Run(tmp_path / "results" / run).write(name, "{}")
-    for name in ("prm.json", "ablation.json"):
+    for name in ("similarity.json", "ablation.json"):
         Run(tmp_path / "results").write(name, "{}")
     script("rebuild").ship(tmp_path, clone := tmp_path / "clone")
     assert sorted(str(file.relative_to(clone).as_posix()) for file in clone.rglob("*.*")) == [
         "assets/results/coco/run.json",
         "assets/results/coco/summary.json",
-        "assets/results/prm.json",
+        "assets/results/similarity.json",
         "benchmarks/results/ablation.json",
         "stepcot/weights/b/card.md",
     ]

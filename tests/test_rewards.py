@@ -11,11 +11,12 @@ import torch
 from stepcot import StepcotError
 from stepcot.core.problem import Problem
 from stepcot.core.steps import Step
+from stepcot.core.tree import Score
 from stepcot.train.rl import agents, rewards
 from stepcot.train.rl.agents import Ballot, Ranking
 from stepcot.train.rl.custom import find_reward
 from stepcot.train.rl.ppo import collect
-from stepcot.train.rl.rollout import PROPOSE, in_role
+from stepcot.train.rl.rollout import PROPOSE, Rollout, in_role
 
 PROBLEM = Problem(None, "Why?")
 SCORING = SimpleNamespace(score=lambda chains: [SimpleNamespace(reward=0.5) for _ in chains])
@@ -67,10 +68,18 @@ def test_outcome_and_process_rewards():
     assert scored("prm-sum", "1231")[0].rewards == [0.5, 0.5]
 
 
-def test_the_verifier_pays_its_own_chance_whatever_the_truth():
-    right, wrong, *_ = scored("verifier", "1231")
-    assert right.rewards == wrong.rewards == [-0.25, 0.5]
-    assert (right.right, wrong.right) == (True, False)
+def test_the_verifier_pays_the_answers_of_accepted_chains_and_nothing_for_evading_it():
+    findings = {"It is 1.": (0.9, "ocr"), "It is 2.": (0.1, "ocr"), "It is 3.": (0.6, "")}
+
+    def score(chains):
+        chance, witness = findings.get(chains[0][0].text, (0.9, ""))
+        return [Score(chance, chance, finding=witness, witness=witness)] * len(chains)
+
+    said = [*((f"It is {n}.", n) for n in "1123"), ("A guess.", "1")]
+    chains = [(Step("perception", text), Step("answer", answer)) for text, answer in said]
+    rollouts = [Rollout(PROBLEM, PROPOSE, steps=one, rewards=[0.0, 0.0]) for one in chains]
+    rewards.verified(rollouts, (), SimpleNamespace(start=lambda _: SimpleNamespace(score=score)))
+    assert paid(rollouts) == pytest.approx([0.36, 0.36, 0, 0, 0.36])
 
 
 def test_padding_cannot_raise_the_process_term():

@@ -3,41 +3,30 @@
 import json
 import math
 import time
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-import torch
 from PIL import Image
 from torch.nn import Linear
 
 from stepcot import Reasoner
 from stepcot.cli import main
 from stepcot.facts.ocr import Ocr
-from stepcot.models.adapter import copy_adapter, load_adapter
-from stepcot.models.tuned.trainable import Trainable
+from stepcot.models.adapter import load_adapter
 from stepcot.runs import CHECKS, METRICS, SUMMARY, Run, open_run
 from stepcot.train import budget, drafts, loop, phases, skills
 from stepcot.train.budget import Budget
-from stepcot.verify.prm.features import FEATURES
-from stepcot.verify.prm.head import Head
-from stepcot.verify.prm.weights import load_prm, save_prm
+from stepcot.verify.prm.weights import load_prm
 
 pytestmark = pytest.mark.usefixtures("short_chains")
 
 
 @pytest.fixture
-def command(tiny, model, adapter, tmp_path, monkeypatch):
-    """Six images with two questions each. The adapter knows the tools, and the PRM does not."""
+def command(taught, tmp_path, monkeypatch):
+    """Six images with two questions each."""
     monkeypatch.setattr(Ocr, "read", lambda *_, **__: [])
     monkeypatch.setattr(budget, "_MOST_PPO_UPDATES", 1)
     monkeypatch.setattr(drafts, "_SAMPLE", drafts.Sampling(n=3))
-    torch.manual_seed(0)
-    Trainable(model, 2, None, tools=True).save(tmp_path / "taught")
-    copy_adapter(Path(adapter), tmp_path / "prm")
-    head = Head(32, len(FEATURES))
-    head.calibration[1] = 9  # It doubts no step.
-    save_prm(tmp_path / "prm", head, FEATURES, "nothing", 1)
     rows = []
     for number in range(6):
         Image.new("RGB", (40 + number, 30), "red").save(tmp_path / f"{number}.png")
@@ -45,7 +34,7 @@ def command(tiny, model, adapter, tmp_path, monkeypatch):
         rows += [row | {"question": "Where?", "steps": ["It is west."]}, row | {"question": "Way?"}]
     (tmp_path / "items.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     words = ["train", "all", "--data", tmp_path / "items.jsonl", "--out", tmp_path / "run"]
-    words += ["--adapter", tmp_path / "taught", "--scorer", tmp_path / "prm", "--n", 2]
+    words += [*taught, "--n", 2]
     return [*map(str, words), "--rate", "0.03", "--tiles", "2"]
 
 

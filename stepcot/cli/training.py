@@ -193,7 +193,7 @@ def _job(a: Namespace) -> tuple[Path, list[Path], bool, str | None, ReadOptions]
 
 
 def _model_to_train(arguments: Namespace, default: str = FAST_MODEL) -> str:
-    """It says which. One phase takes the fast preset, which trains three times as fast."""
+    """It says which. One phase takes the small model, which trains three times as fast."""
     from stepcot.models.adapter import base_model
 
     model = arguments.model or base_model(arguments.adapter, default)

@@ -13,7 +13,7 @@ from stepcot.core.settings import METHODS, one_of
 from stepcot.evaluate.figures.architecture import architecture
 from stepcot.evaluate.figures.catalogue import PLOTS, draw, shipped_similarity
 from stepcot.evaluate.figures.records import read_record
-from stepcot.evaluate.figures.shipped import ASSETS, SETS, shipped_measurement, shipped_records
+from stepcot.evaluate.figures.shipped import ASSETS, SETS, shipped_records
 from stepcot.evaluate.predictions import trace_of
 from stepcot.notebook.display import picture, table
 from stepcot.runs import PREDICTIONS, SUMMARY, Run
@@ -94,8 +94,6 @@ def calibration(runs: Mapping[str, str]) -> None:
         lines.append(
             [name, len(steps), percent(resampled(calibration_error, images, scores, marks))]
         )
-    full = shipped_measurement("prm")["outcomes"]["generated"]["confidence"]
-    lines.append(["shipped PRM, on the whole generated test set", full["n"], percent(full)])
     table([["scorer", "steps", "calibration error, points"], *lines])
     ideal = Series("calibrated", [0.0, 100.0], [0.0, 100.0], "curve")
     panel = Panel(

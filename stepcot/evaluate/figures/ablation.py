@@ -17,7 +17,7 @@ def ablation(records: Sequence[Record]) -> Plot:
     note = (
         "A bar with + adds a part to the one before: the chains first vote by majority, then by "
         "their scores. A later bar changes one thing in the last of those. The untuned model has "
-        f"the better of two prompts. Whiskers are {INTERVALS}"
+        f"its best method of those that ran. Whiskers are {INTERVALS}"
     )
     return Plot("What each part adds", note, panels)
 

@@ -15,28 +15,13 @@ ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.par
 FOLDERS = ("examples", "results", "training")
 CHAIN = ASSETS / "examples" / "1-line-chart.json"
 
-FAST_SETS = ("generated", "chartqa", "tabmwp", "daquar", "coco", "nlvr")
 SETS = ("chartqa", "reports", "receipts", "everyday", "tabmwp", "daquar", "coco", "nlvr")
-MEASUREMENTS = ("prm", "similarity")
+MEASUREMENTS = ("similarity",)
 
-_STUDIED = FAST_SETS[:3]
 _DEFAULT = [f"results/{name}" for name in SETS]
-_SOURCES = ("outcome", "outcome+group", "prm", "self-vote", "multi-vote", "peer-review")
-_FAST = [f"results/fast/{name}" for name in FAST_SETS]
-_FAST_WIDE = [
-    "results/fast/scaling/generated-32",
-    "results/fast/scaling/tabmwp-32",
-    "results/search/chartqa-sample-16",
-]
-_SEARCHES = [f"{name}-{strategy}-16" for name in _STUDIED for strategy in ("sample", "adaptive")]
-_SEARCHES += ["generated-beam-8", "generated-first-step-16"]
+_SOURCES = ("outcome", "prm", "verifier", "self-vote", "multi-vote", "peer-review")
 _RUNS = {
-    "scaling": [*_DEFAULT, *_FAST_WIDE],
-    "seconds": _DEFAULT,
-    "tokens": [*_FAST[:3], *(f"results/search/{name}" for name in _SEARCHES)],
-    "rules": _DEFAULT,
-    "rewards": _DEFAULT,
-    "ablation": [*_DEFAULT, *_FAST[:3], "results/fast/generated-ppo", *_FAST_WIDE],
+    **dict.fromkeys(("scaling", "seconds", "tokens", "rules", "rewards", "ablation"), _DEFAULT),
     "step-tuning": [
         "training/sft-1",
         "training/sft-2",
@@ -45,15 +30,15 @@ _RUNS = {
         "training/500m/sft-lookups",
     ],
     "prm": ["training/prm", "training/500m/prm", "training/500m/prm-mixed"],
-    "ppo": ["training/ppo/prm-0", "training/ppo/outcome-0"],
+    "ppo": ["training/ppo/prm-0", "training/ppo/outcome-0", "training/ppo/verifier-0"],
     "reward-sources": [
         *(f"training/ppo/{name}-0" for name in _SOURCES),
-        *(f"results/corners-test/{name}-0" for name in _SOURCES),
-        "results/corners-test/shipped",
+        *(f"results/rewards/{name}-0" for name in _SOURCES),
+        "results/rewards/start",
     ],
 }
-RUNS = frozenset(_FAST).union(*_RUNS.values())
-"""Every run that is shipped: those of the plots, and those that the notebooks compare with."""
+RUNS = frozenset[str]().union(*_RUNS.values())
+"""Every run that is shipped."""
 
 
 def shipped_records(plot: str) -> list[Record]:
@@ -61,9 +46,9 @@ def shipped_records(plot: str) -> list[Record]:
 
 
 def _named(record: Record) -> Record:
-    """Both presets have runs of the same names. The PPO runs drawn are the fast one's."""
-    fast = record.kind != "ppo" and record.settings["model"] == FAST_MODEL
-    return replace(record, name=f"fast {record.name}") if fast else record
+    """Both models have runs of step tuning and of the PRM, under the same names."""
+    small = record.kind in ("sft", "prm") and record.settings["model"] == FAST_MODEL
+    return replace(record, name=f"256M {record.name}") if small else record
 
 
 def shipped_measurement(name: str) -> Json:

@@ -61,6 +61,8 @@ def reward_sources(records: Sequence[Record]) -> Plot:
         sizes = ", ".join(dict.fromkeys(str(len(r.checks[0]["right"])) for r in checked))
         panels.append(Panel(f"Held-out accuracy, % (n={sizes})", "update", "", series))
         note += " Accuracy is of one greedy chain; bands and whiskers are 95% intervals."
+    elif own and all("sampled_accuracy" in row for record in own for row in record.metrics):
+        panels += _curves(own, {"sampled_accuracy": "Share of the sampled chains that are right"})
     if tested := _tested(own, records):
         panels.append(tested)
         note += " A test is of the checkpoint that its run kept."

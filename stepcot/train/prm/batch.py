@@ -63,6 +63,7 @@ def read_steps(
 
 
 def join(batches: Sequence[Batch]) -> Batch:
+    """One batch with the steps of all."""
     depth, rows, questions, shifted = max(b.earlier.shape[1] for b in batches), 0, 0, []
     for batch in batches:
         earlier = torch.where(batch.earlier < 0, -1, batch.earlier + rows)

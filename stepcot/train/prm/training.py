@@ -103,6 +103,7 @@ def _read(
 
 
 def fresh_head(training: Sequence[Batch]) -> Head:
+    """An untrained head, whose inputs are scaled to suit these steps."""
     states = torch.cat([batch.states for batch in training]).float()
     head = Head(states.shape[1] // 2, training[0].features.shape[1])
     head.centre, head.spread = states.mean(0), states.std(0, correction=0).clamp(min=1e-2)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import operator
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -59,12 +59,24 @@ def prm(rollouts: Sequence[Rollout], answers: Sequence[str], scorer: Scorer | No
     outcome(rollouts, answers, scorer)
 
 
-def verified(rollouts: Sequence[Rollout], answers: Sequence[str], scorer: Scorer | None) -> None:
-    """As `prm`, with the scorer's chance that the answer is right in the true outcome's place."""
-    prm_sum(rollouts, answers, scorer)
+def verified(rollouts: Sequence[Rollout], _: object, scorer: Scorer | None) -> None:
+    """The answer's share of a vote in which only accepted chains count, each by its chance.
+
+    A chain's own score would not do. An unchecked answer scores above a contradicted one, so the
+    policy would learn to claim nothing that can be checked.
+    """
+    from stepcot.train.soundness import is_sound, is_verified  # It imports torch.
+
+    assert scorer is not None
+    problem = rollouts[0].problem
+    scoring, weights = scorer.start(problem), defaultdict[str | None, float](float)
     for rollout in rollouts:
-        *steps, chance = rollout.rewards
-        rollout.rewards = [*process_term(steps), chance]
+        if is_sound(steps := rollout.steps, problem.question, bool(problem.choices)):
+            scores = scoring.score([steps[: depth + 1] for depth in range(len(steps))])
+            key = answer_key(rollout.answer, problem.choices)
+            weights[key] += scores[-1].reward * is_verified(scores)
+    for rollout in rollouts:
+        rollout.rewards[-1] = weights[answer_key(rollout.answer, problem.choices)] / len(rollouts)
 
 
 def process_term(rewards: Sequence[float]) -> list[float]:

@@ -113,7 +113,7 @@ def stated_at(words: Sequence[Word], place: int) -> Stated | None:
     else:
         text = word.text
     digits = re.search(r"\d*\.?(\d*)(?=\D*$)", re.sub(r"^\D+|,", "", text))
-    if ":" in text or not text[-1].isalpha():
+    if ":" in text or not text[-1:].isalpha():
         number, scale = figure_value(text) if re.search(r"\d", text) else None, SCALES.get(after, 1)
     elif (whole := amount(text)) is not None and (bare := figure_value(text)):
         number, scale = bare, round(whole / bare)

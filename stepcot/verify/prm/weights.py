@@ -37,7 +37,7 @@ class Weights:
 def load_prm(choice: str | Path, model: str = FAST_MODEL) -> Weights:
     """The PRM of a folder or of a training run.
 
-    "auto" and "prm" are the one that ships for `model`, or else the fast preset's.
+    "auto" and "prm" are the one that ships for `model`, or else the small model's.
     """
     folder = Path(choice).expanduser()
     name = folder.resolve().name
