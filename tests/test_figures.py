@@ -97,16 +97,16 @@ def test_a_run_s_name_stays_text():
 
 def test_an_uploaded_run_is_refused_by_cause(tmp_path):
     shutil.copytree(CHARTQA, run := tmp_path / "run")
-    assert read_run(list(run.iterdir()), "mine").summary["graded"] == 96
+    assert read_run(list(run.iterdir())).summary["graded"] == 96
     with pytest.raises(StepcotError, match="together"):
-        read_run([run / "summary.json"], "mine")
+        read_run([run / "summary.json"])
     summary = json.loads((run / "summary.json").read_text())
     (run / "summary.json").write_text(json.dumps(summary | {"curve": {"1": 3, "2": 4}}))
-    with pytest.raises(StepcotError, match="mine is damaged"):
-        read_run(list(run.iterdir()), "mine")
+    with pytest.raises(StepcotError, match="the upload is damaged"):
+        read_run(list(run.iterdir()))
     (run / "summary.json").write_text("{")
     with pytest.raises(StepcotError, match="^the upload/summary.json is damaged"):
-        read_run(list(run.iterdir()), "mine")
+        read_run(list(run.iterdir()))
 
 
 @pytest.mark.real

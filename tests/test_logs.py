@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -109,7 +110,9 @@ def test_inspect_runs_the_scorer_and_its_log_is_read_back(bars, tmp_path, monkey
     reply.usage = model.ModelUsage()
     mock = model.get_model("mockllm/model", custom_outputs=[reply])
     task = inspect.Task([sample], scorer=inspect_scorer())
-    (log,) = inspect.eval(task, model=mock, log_dir=str(tmp_path / "logs"), display="none")
+    options = {"model": mock, "log_dir": str(tmp_path / "logs"), "display": "none"}
+    with ThreadPoolExecutor() as apart:  # The browser's tests hold this thread's event loop.
+        (log,) = apart.submit(inspect.eval, task, **options).result()
     score = log.samples[0].scores["stepcot"]
     assert (score.value, score.metadata["first_wrong"]) == ({"right": 0, "flagged": 1}, 2)
     assert score.metadata["steps"][0]["verdict"] == "supported" and "12" in score.explanation

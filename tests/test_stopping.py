@@ -103,10 +103,16 @@ def test_a_signal_ends_the_action_and_the_process(red, port):
                 {"do": "fill", "name": "question", "value": "stall"},
                 {"do": "ask"},
             ):
-                message = {"key": "0" * 32, "action": action}
+                message = {"key": "0" * 32, "tab": "0" * 32, "action": action}
                 httpx.post(url + ROUTE[1:], json=message, trust_env=False, timeout=60)
             assert app.stdout.readline() == "stalled\n"
             app.terminate()
             assert (app.wait(60), app.stdout.read()) == (0, "ended\n")
         finally:
             app.kill()
+
+
+def test_the_app_looks_for_servers_without_torch_which_another_thread_is_importing():
+    modules = "stepcot.app.web, stepcot.app.offers, stepcot.models.server.connection"
+    code = f"import sys, {modules}; print('torch' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -4,8 +4,6 @@ import contextlib
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 
-from torch.nn.modules.module import register_module_forward_pre_hook
-
 _WANTED: ContextVar[Callable[[], bool]] = ContextVar("wanted", default=lambda: True)
 
 
@@ -21,10 +19,12 @@ def check() -> None:
 @contextlib.contextmanager
 def while_wanted(wanted: Callable[[], bool]) -> Iterator[None]:
     """The block is left as soon as `wanted` says no. Other threads are not affected."""
+    import torch  # Not above: the app reaches servers while another thread imports it.
+
     token = _WANTED.set(wanted)
     try:
         with (
-            register_module_forward_pre_hook(lambda *_: check()),
+            torch.nn.modules.module.register_module_forward_pre_hook(lambda *_: check()),
             contextlib.suppress(_Interrupted),
         ):
             yield

@@ -38,11 +38,11 @@ def cause_of(chain: Chain | None, answer: str | None, question: str) -> str:
     """
     if chain is None or answer is None or declines(answer):
         return "no answer"
-    body = [node for node in chain.nodes if node.step.kind != ANSWER]
-    body = [node for node in body if node.score.dimensions.get("relevance", 1) >= 0.5]
+    steps = [node for node in chain.nodes if node.step.kind != ANSWER]
+    body = [node for node in steps if node.score.dimensions.get("relevance", 1) >= 0.5]
     if wrong := next((node for node in body if node.verdict == "contradicted"), None):
         return "miscalculated" if wrong.score.witness == "arithmetic" else "misread"
-    supported = [node for node in body if node.verdict == "supported"]
+    supported = [node for node in steps if node.verdict == "supported"]
     read = any(node.score.witness != "arithmetic" for node in supported)
     known = {*values(question), *(v for node in supported for v in values(node.step.text))}
     stated = {*values(answer), *(v for node in body for v in values(node.step.text))}
