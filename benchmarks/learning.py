@@ -27,6 +27,7 @@ UPDATES, TWO_THIRDS = 100, 67
 _SETS, _TESTED = ("chartqa", "tabmwp"), 150  # Questions of each.
 _SIGHT = ["--model", FAST_MODEL, "--tools", "none", "--tiles", 1]
 _PPO = ["--temperature", 1, "--kl", 0.2, "--scorer", "verifier", "--int8"]
+_PPO += ["--rate", 3e-5, "--baseline", "group", "--entropy-floor", 0]
 _PPO += ["--held-out", 0, "--replay", 0, "--skills", 0]
 _GREEDY = ["--methods", "greedy", "--scorer", "confidence"]
 _WINDOW = 20  # Updates, over which a curve's end is averaged.

@@ -83,8 +83,8 @@ def train_all(
     if timed:
         unit = seconds_a_question(timed, [own[0] for own in images[:_TIMED]], recipe.chains)
         budget = Budget(unit, end)
-        held = min(budget.images_to_hold(len(images), len(rows)), answered if graded else math.inf)
-        plan = {"seconds_a_question": unit, "images_held_out": held}
+        held = min(budget.images_to_hold(len(images), len(rows)), answered if graded else len(rows))
+        plan: Row = {"seconds_a_question": unit, "images_held_out": held}
         run.write(_PLAN, plan | {"skills": budget.skills_to_check(recipe.skills)})
     del timed
     plan = run.read(_PLAN)

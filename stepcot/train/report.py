@@ -32,7 +32,7 @@ def summarise(checks: Sequence[Row], sources: dict[str, int]) -> Row:
         phases.append(phase)
         kept = one if one["kept"] else kept
     sizes = {part: len(start[part]) for part in ("tuning", "held_out")}
-    summary = {"questions": {"training": sum(sources.values())} | sizes, "chains": sources}
+    summary: Row = {"questions": {"training": sum(sources.values())} | sizes, "chains": sources}
     summary |= {"start": accuracy(start["held_out"]), "final": accuracy(kept["held_out"])}
     summary["graded"] = bool(start["held_out"][0]["truth"])
     if "skills" in kept:

@@ -75,7 +75,7 @@ def train_sft(
         sizes = sum(sum(p.weights) for p in packs), sum(len(p.tree.tokens) for p in packs)
         weight, tokens = map(sum, zip(*team.everyone(lambda: sizes), strict=True))
         total = sum((pack_loss(network, p) for p in packs), torch.zeros((), requires_grad=True))
-        mean, metrics = total * team.size() / weight, {"tokens": tokens}
+        mean, metrics = total * team.size() / weight, {"tokens": float(tokens)}
         if replayed:
             drift = replayed.divergence(update)
             mean, metrics["replay_kl"] = mean + replay.WEIGHT * drift, drift.item()

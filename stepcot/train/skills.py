@@ -35,6 +35,8 @@ def skill_rows(run: Run, pipeline: Pipeline, count: int) -> list[DataRow]:
     file, toolbox = run.folder / "skills" / "items.jsonl", pipeline.policy.toolbox
 
     def write() -> None:
+        if file.exists():
+            return
         images = math.ceil(count / _EACH)
         solved = images // 2 if toolbox.chosen else 0
         plain = (make_task("tune", _FIRST + index) for index in range(images - solved))
@@ -42,7 +44,7 @@ def skill_rows(run: Run, pipeline: Pipeline, count: int) -> list[DataRow]:
         export(itertools.chain(plain, grounded), file, _EACH, toolbox.specialists)
 
     pipeline.use_disk_cache()
-    team.lead(lambda: file.exists() or write())
+    team.lead(write)
     return read_rows(file)[0][:count]
 
 
@@ -92,9 +94,14 @@ def guard(
 
     found = compare(marks(before, "before"), marks(before | {part: str(made)}, "after"))
     run.write(_REPORT, found)
+
+    def reject() -> None:
+        shutil.copytree(made, rejected, dirs_exist_ok=True)
+        for file in _weights(made):
+            write_bytes(file, (start / file.name).read_bytes())
+
     if found["lost"]:
-        team.lead(lambda: shutil.copytree(made, rejected, dirs_exist_ok=True))
-        team.lead(lambda: [write_bytes(f, (start / f.name).read_bytes()) for f in _weights(made)])
+        team.lead(reject)
     return found
 
 
