@@ -3,7 +3,6 @@
 `python benchmarks/tables.py` prints each passage that its page lacks, to be put in by hand.
 """
 
-import itertools
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -41,7 +40,6 @@ VERDICTS = {
 }
 HEADLINES = [*list(VERDICTS)[:3], *list(VERDICTS)[6:8]]
 _AUROC = "{mean:.2f} ({low:.2f} to {high:.2f})"
-PARTS = ("steps", "vote", "repairs", "weights")
 
 
 def study(name: str) -> Row:
@@ -65,10 +63,9 @@ def headline(summary: Row) -> Row:
 
 
 def readme() -> Iterator[str]:
-    yield from map(accuracy_of, SETS)
     yield from verdicts(*HEADLINES)
-    app = study("app")["this"]
-    yield f"about {app['typed']['answer']['median']:.0f} s after Ask, in {app['peak_gb']:.1f} GB"
+    yield percent(summary_of("chartqa")["accuracy"]["default"])
+    yield signed(study("ablation")["chartqa"]["over native"])
 
 
 def accuracy_of(name: str) -> str:
@@ -80,13 +77,7 @@ def accuracy_of(name: str) -> str:
 def accuracy() -> Iterator[str]:
     yield from map(accuracy_of, SETS)
     ablation = study("ablation")
-    for name in SETS:
-        own, costs = ablation[name], summary_of(name)["costs"]
-        if native := own.get("over native"):
-            yield f"{native['n']} {TITLES[name]} questions, stepcot is {signed(native)}"
-        tools = f"{100 * own['any tool']['mean']:+.0f}"
-        seconds = f"{costs['encoding']['seconds'] + costs['steps']['seconds']:.0f}"
-        yield line(TITLES[name], *(signed(own[part]) for part in PARTS), tools, seconds)
+    yield signed(ablation["chartqa"]["over native"])
     yield from (signed(ablation["pooled"][part]) for part in ("prm", "8 chains"))
 
 
@@ -112,75 +103,45 @@ def verifier() -> Iterator[str]:
     yield from verdicts()
     speed = study("verifier")["speed"]
     yield f"{speed['replies']} replies about {speed['images']} images in {speed['this']:.0f} s"
-    yield f"took {speed['other']:.0f} s"
     prose = study("prose")
     for kind in ("table", "receipt", "count", "colour"):
         own = (prose[f"{kind}: {name}"] for name in ("ranked", "false flagged", "true flagged"))
         yield line(kind, prose[f"{kind}: ranked"]["n"], *map(percent, own))
     solutions = prose["TabMWP's solutions: flagged"]
     yield f"{solutions['n']} worked solutions, which are sound, {percent(solutions)}"
-    race = study("verifier-race")
-    for of, name in (("step", "signs and the encoder's states"), ("answer", "signs")):
-        ways = (race[of]["auroc"][f"{way} on {name}"] for way in ("logistic", "boosted trees"))
-        yield line(of, race[of]["n"], *(_AUROC.format(**one) for one in ways))
 
 
 def audits() -> Iterator[str]:
-    causes, readers = study("causes"), study("readers")
-    yield f"a cause for {causes['agreement']['n']}. Of those, {percent(causes['agreement'])}"
-    yield from (f"{one['library']} of {one['n']}" for one in readers.values())
-
-
-def comparisons() -> Iterator[str]:
-    yield signed(study("ppo-test")["prm"]["gain"])
+    agreement = study("causes")["agreement"]
+    yield f"a cause for {agreement['n']}. Of those, {percent(agreement)}"
+    yield from (f"{one['library']} of {one['n']}" for one in study("readers").values())
 
 
 def learning() -> Iterator[str]:
-    for name in ("receipts", "tickets", "convention"):
-        one, shipped = study(name).values()
-        shares = (f"{100 * share:.1f}" for share in (one["before"], *one["after"]))
-        yield line(one["questions"], *shares, signed(one["gain"]), signed(shipped["gain"]))
-    for name, one in study("ppo").items():
-        after = ", ".join(f"{100 * share:.0f}" for share in one["after"])
+    receipts, rewards = study("receipts"), study("rewards")
+    yield f"from {100 * receipts['before']:.1f}% to {100 * receipts['after']:.1f}%"
+    yield from map(signed, (receipts["gain"], receipts["report"]["skills"]["gain"]))
+    yield f"starts at {100 * rewards['start']:.1f}%"
+    for name, one in rewards["sources"].items():
+        after = ", ".join(f"{100 * share:.1f}" for share in one["after"])
         if "entropy" in one:
             last = f"{one['entropy']:.2f}", f"{one['tokens']:.0f}"
             yield line(f"`{name}`", after, signed(one["gain"]), *last)
-        else:
-            yield signed(one["gain"])
+    yield from (signed(one) for name, one in rewards.items() if " over " in name)
 
 
 def speed() -> Iterator[str]:
-    for name, title in (("this", "this version"), ("other", "2c7a466")):
-        app = study("app")[name]
-        waits = (
-            app[how][what] for how in ("typed", "at_once") for what in ("first_card", "answer")
-        )
-        figures = (
-            *(one["median"] for one in (*waits, app["cold"])),
-            app["cold_gb"],
-            app["peak_gb"],
-        )
-        yield line(title, *(f"{figure:.1f}" for figure in figures))
-    rows = study("speed")["rows"]
-    for n, turn in itertools.product((1, 8), ("new image", "second question")):
-        ours, *peers = (row[turn] for row in rows if row["n"] == n)
-        figures = ours["total"], ours["ocr"], *(peer["total"] for peer in peers)
-        yield line(n, turn, *(f"{figure:.1f}" for figure in figures))
-    for name, part in study("engines")["seconds"].items():
-        yield line(name, f"{part['plain']:.2f}", f"{part['fast']:.2f}")
-    for number, (name, one) in enumerate(study("rounding").items()):
-        yield line(name, percent(one["accuracy"]), signed(one["gain"]) if number else "")
+    app = study("app")["this"]
+    for how in ("typed", "at_once"):
+        yield f"{app[how]['answer']['median']:.1f} s"
+    yield f"{app['cold']['median']:.1f} s and {app['cold_gb']:.1f} GB"
+    yield f"peaks at {app['peak_gb']:.1f} GB"
 
 
 def missing() -> list[tuple[str, str]]:
     """Each passage that is not on its page, after the page's name."""
-    pages = {
-        "README.md": readme(),
-        "docs/results.md": [*accuracy(), *checks(), *comparisons(), *speed()],
-        "docs/audit.md": audits(),
-        "docs/verifier.md": verifier(),
-        "docs/training.md": learning(),
-    }
+    parts = verifier, audits, accuracy, checks, speed, learning
+    pages = {"README.md": readme(), "docs/results.md": [one for part in parts for one in part()]}
     return [
         (page, passage)
         for page, passages in pages.items()
