@@ -1,6 +1,7 @@
 """Whether training helps on real images. SETS is the folder that `sets.py` writes.
 
     python benchmarks/learning.py receipts OUT SETS               # `train all` on receipts
+    python benchmarks/learning.py unanswered OUT SETS             # the same, without answers
     python benchmarks/learning.py rewards OUT SETS [SOURCE-SEED ...]    # PPO, by its reward
 
 Each prints paired gains over the shipped adapter, as JSON. Run it again to go on after a stop.
@@ -56,12 +57,24 @@ def accuracy(rows: Sequence[Row], method: str) -> float:
 
 
 def receipts(out: Path, sets: Path) -> Row:
-    run, options = out / "training" / "receipts", ["--minutes", 35, "--resume"]
+    return _receipts(out, sets, sets / "receipts-train.jsonl", "receipts", 35)
+
+
+def unanswered(out: Path, sets: Path) -> Row:
+    lines = (sets / "receipts-train.jsonl").read_text("utf-8").splitlines()
+    rows = ({key: json.loads(line)[key] for key in ("id", "image", "question")} for line in lines)
+    data = sets / "receipts-unanswered.jsonl"
+    data.write_text("".join(f"{json.dumps(row)}\n" for row in rows), "utf-8")
+    return _receipts(out, sets, data, "unanswered", 20)
+
+
+def _receipts(out: Path, sets: Path, data: Path, name: str, minutes: int) -> Row:
+    run = out / "training" / name
     if not (run / SUMMARY).exists():
-        stepcot("train", "all", "--data", sets / "receipts-train.jsonl", "--out", run, *options)
+        stepcot("train", "all", "--data", data, "--out", run, "--minutes", minutes, "--resume")
     before = Run(ASSETS / "results" / "receipts").rows(METRICS)
     test = sets / "receipts-test.jsonl", "--limit", len(before), "--methods", "default"
-    after = answers(out / "results" / "receipts-trained", *test, "--adapter", run)
+    after = answers(out / "results" / f"{name}-trained", *test, "--adapter", run)
     found = {"before": accuracy(before, "default"), "after": accuracy(after, "default")}
     found["gain"] = compare([before], [after], "default")
     return found | {"report": Run(run).read(SUMMARY)}
@@ -118,5 +131,5 @@ def _train(run: Path, sets: Path) -> dict[str, Path]:
 
 if __name__ == "__main__":
     study, folder, where, *more = sys.argv[1:]
-    studies = {one.__name__: one for one in (receipts, rewards)}
+    studies = {one.__name__: one for one in (receipts, unanswered, rewards)}
     print(json.dumps(studies[study](Path(folder), Path(where), *more), indent=1))

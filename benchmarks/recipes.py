@@ -150,7 +150,8 @@ def _results() -> Iterator[Stage]:
 
 def _studies() -> Iterator[Stage]:
     yield Stage("results/rewards.json", "learning.py rewards . sets")
-    yield Stage("results/receipts.json", "learning.py receipts . sets")
+    for name in ("receipts", "unanswered"):
+        yield Stage(f"results/{name}.json", f"learning.py {name} . sets")
 
 
 def _eval(name: str, rows: int = 0) -> str:

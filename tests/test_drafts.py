@@ -40,6 +40,9 @@ class Printed:
 
     survey = read
 
+    def recognise(self, crops):
+        return [("", 0.0)] * len(crops)
+
     def chain(self, rows, row, tools=False):
         specialists = Specialists(self)
         calls = Toolbox(specialists, None).start(row.problem().image) if tools else None
