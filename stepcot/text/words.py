@@ -30,9 +30,6 @@ LOW = "lowest|smallest|minimum|min|shortest|least|fewest"
 MORE = "more|greater|higher|larger|bigger|taller|longer"
 LESS = "less|fewer|lower|smaller|shorter"
 
-_PICKING = re.compile(
-    rf"\b((?:the|these|those|all|first|last|{HIGH}|{LOW}) (?:two|three|four|five|six))\b", re.I
-)
 _RELATIONS = {
     rf"(?:{MORE}) than|above|over": operator.gt,
     rf"(?:{LESS}) than|below|under": operator.lt,
@@ -105,13 +102,6 @@ def in_digits(text: str) -> str:
     """With "three" as 3, and an amount apart from its currency's code, as in "RM 8.10"."""
     text = _CODE.sub(r"\g<0> ", text)
     return _SPELLED.sub(lambda word: str(WORDS.get(word[0].lower(), word[0])), text)
-
-
-def as_read(text: str) -> str:
-    """`in_digits`, but for a count that only picks things out: "the two", "the last three"."""
-    return "".join(
-        part if place % 2 else in_digits(part) for place, part in enumerate(_PICKING.split(text))
-    )
 
 
 def squeeze(text: str) -> str:
