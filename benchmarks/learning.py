@@ -22,7 +22,7 @@ from stepcot.evaluate.figures.shipped import ASSETS
 from stepcot.models.adapter import copy_adapter
 from stepcot.runs import METRICS, PREDICTIONS, SUMMARY, Row, Run
 
-SEEDS = {"outcome": 3, "prm": 3, "verifier": 3, "self-vote": 1, "multi-vote": 1, "peer-review": 1}
+SEEDS = {"outcome": 1, "prm": 3, "verifier": 3, "self-vote": 1, "multi-vote": 1, "peer-review": 1}
 UPDATES, TWO_THIRDS = 100, 67
 
 _SETS, _TESTED = ("chartqa", "tabmwp"), 150  # Questions of each.

@@ -121,6 +121,7 @@ def learning() -> Iterator[str]:
     receipts, rewards = study("receipts"), study("rewards")
     yield f"from {100 * receipts['before']:.1f}% to {100 * receipts['after']:.1f}%"
     yield from map(signed, (receipts["gain"], receipts["report"]["skills"]["gain"]))
+    yield signed(study("unanswered")["gain"])
     yield f"starts at {100 * rewards['start']:.1f}%"
     for name, one in rewards["sources"].items():
         after = ", ".join(f"{100 * share:.1f}" for share in one["after"])
