@@ -186,6 +186,12 @@ def ask(page, question):
     page.locator("#ask").click()
 
 
+def drawn(page):
+    """Gradio draws a tab when it is first opened, and empties its fields a few frames later."""
+    for _ in range(4):
+        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done, 20)))")
+
+
 def tab(page, name):
     """A narrow page keeps some tabs in a menu."""
     own = page.get_by_role("tab", name=name, exact=True)
@@ -193,6 +199,7 @@ def tab(page, name):
         page.get_by_role("button", name="More tabs").click()
         own = page.locator(".overflow-dropdown:visible").get_by_text(name)
     own.click()
+    drawn(page)
 
 
 def choose(page, button, *files):
@@ -204,6 +211,7 @@ def choose(page, button, *files):
 def unfold(page, title, inside):
     if not page.locator(inside).is_visible():
         page.get_by_text(title).first.click()
+        drawn(page)
 
 
 def open_trace(page, file):

@@ -170,12 +170,6 @@ document.addEventListener("click", (event) => {
   if (!question || confirm(question)) send(name, { value: JSON.parse(value) });
 });
 
-// Gradio draws a tab when it is opened, and reports no change to text that is pasted as it does so.
-document.addEventListener("input", ({ target }) => {
-  const name = target.matches("[data-testid=textbox]") && target.closest("[id]").id;
-  if (name in known) fill(name, target.value);
-});
-
 // Gradio would reset this slider to whatever it held when it was first drawn. The server caps the number.
 document.addEventListener(
   "click",
