@@ -15,6 +15,7 @@ from pathlib import Path
 from statistics import fmean
 
 from gains import changes_from, gain
+from sets import read, write
 
 from stepcot import cli
 from stepcot.core.settings import FAST_MODEL
@@ -61,10 +62,8 @@ def receipts(out: Path, sets: Path) -> Row:
 
 
 def unanswered(out: Path, sets: Path) -> Row:
-    lines = (sets / "receipts-train.jsonl").read_text("utf-8").splitlines()
-    rows = ({key: json.loads(line)[key] for key in ("id", "image", "question")} for line in lines)
-    data = sets / "receipts-unanswered.jsonl"
-    data.write_text("".join(f"{json.dumps(row)}\n" for row in rows), "utf-8")
+    rows, data = read(sets / "receipts-train.jsonl"), sets / "receipts-unanswered.jsonl"
+    write(data, [{key: row[key] for key in ("id", "image", "question")} for row in rows])
     return _receipts(out, sets, data, "unanswered", 20)
 
 
@@ -83,9 +82,7 @@ def _receipts(out: Path, sets: Path, data: Path, name: str, minutes: int) -> Row
 def rewards(out: Path, sets: Path, *names: str) -> Row:
     names = names or tuple(f"{one}-{seed}" for one, n in SEEDS.items() for seed in range(n))
     test = out / "sets" / "charts-and-tables.jsonl"
-    test.parent.mkdir(parents=True, exist_ok=True)
-    parts = ((sets / f"{name}-test.jsonl").read_text("utf-8").splitlines(True) for name in _SETS)
-    test.write_text("".join(line for lines in parts for line in lines[:_TESTED]), "utf-8")
+    write(test, [row for name in _SETS for row in read(sets / f"{name}-test.jsonl")[:_TESTED]])
 
     def tested(name: str, adapter: object) -> list[Row]:
         run = out / "results" / "rewards" / name

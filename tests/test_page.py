@@ -203,7 +203,7 @@ def test_an_edited_operand_is_recomputed(red):
     step = card(red, "2 + 3")
     step.locator("textarea").fill("20 + 3 = 5")
     step.get_by_text("Continue").click()
-    expect(red.locator("#cards .stepcot-computed")).to_contain_text(["23"])
+    expect(red.locator("#cards .stepcot-computed")).to_contain_text([re.compile("^23$")])
 
 
 def test_a_question_has_one_row_of_labels_with_its_latest_marks(red, images, tmp_path):
