@@ -120,8 +120,9 @@ def test_a_head_start_stops_in_the_tower_and_before_a_pass(compiled, chart):
     assert done == []
 
 
-@pytest.mark.parametrize("amx", [True, False])
-def test_a_rounded_tower_is_close_to_the_exact_one(model, chart, monkeypatch, amx):
+@pytest.mark.parametrize(("bfloat16", "amx"), [(True, True), (True, False), (False, False)])
+def test_a_rounded_tower_is_close_to_the_exact_one(model, chart, monkeypatch, bfloat16, amx):
+    monkeypatch.setattr(tower, "has_bfloat16", lambda: bfloat16)
     monkeypatch.setattr(tower, "has_amx", lambda: amx)
     monkeypatch.setattr(tower, "_ROWS", 5)
     tile = chart.resize((64, 64))

@@ -10,10 +10,24 @@ from stepcot.core.errors import StepcotError
 
 
 @functools.cache
-def has_amx() -> bool:
-    """Whether the CPU has Intel's matrix unit, on which bfloat16 is faster than int8 elsewhere."""
+def _flags() -> set[str]:
     info = Path("/proc/cpuinfo")
-    return info.exists() and "amx_bf16" in info.read_text()
+    return set(info.read_text().split()) if info.exists() else set()
+
+
+def has_amx() -> bool:
+    """Whether the CPU has Intel's matrix unit."""
+    return "amx_bf16" in _flags()
+
+
+def has_bfloat16() -> bool:
+    """Whether the CPU multiplies in bfloat16, which is then as fast as int8 and more exact."""
+    return has_amx() or "avx512_bf16" in _flags()
+
+
+def has_vnni() -> bool:
+    """Whether the CPU adds products of 8-bit integers in 32 bits."""
+    return bool({"avx512_vnni", "avx_vnni"} & _flags())
 
 
 def choose_device(name: str | None = None) -> torch.device:

@@ -13,7 +13,7 @@ import torch
 from PIL import Image
 
 from stepcot.core.files import disk_cached
-from stepcot.core.hardware import has_amx
+from stepcot.core.hardware import has_bfloat16
 from stepcot.core.hub import download
 from stepcot.core.steps import Region
 
@@ -102,7 +102,7 @@ class Detr:
         weights = load_file(download(MODEL, "model.safetensors"))
         kept = {_rename(k): v for k, v in weights.items() if "num_batches_tracked" not in k}
         network.load_state_dict(kept, assign=True)
-        if str(self._device) == "cpu" and has_amx():  # Most of the work, and it bears rounding.
+        if str(self._device) == "cpu" and has_bfloat16():  # Most of the work, and it bears rounding.
             resnet = network.model.backbone.model.to(torch.bfloat16)
             resnet.register_forward_pre_hook(lambda _, given: (given[0].bfloat16(),))
             resnet.register_forward_hook(_in_float32)

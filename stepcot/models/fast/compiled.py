@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from stepcot.core import interrupts
+from stepcot.core.hardware import has_amx
 from stepcot.models.adapter import Adapter
 from stepcot.models.fast.graphs import Graphs, without_denormals
-from stepcot.models.fast.int8 import has_amx
 from stepcot.models.fast.llama import Llama
 from stepcot.models.tuned.cache import ROOT, TokenTree
 from stepcot.models.tuned.decoder import Decoder

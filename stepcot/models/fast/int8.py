@@ -14,7 +14,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from stepcot.core.hardware import has_amx
+from stepcot.core.hardware import has_vnni
 from stepcot.models.fast.graphs import open_session
 
 _PRODUCT = """
@@ -52,7 +52,7 @@ def _scale(rows: Tensor, largest: int) -> Tensor:
 
 def levels() -> int:
     """Of a weight, on each side of zero. On AVX2, pairs of products are added in 16 bits."""
-    return 127 if has_amx() or platform.machine().lower() in ("arm64", "aarch64") else 63
+    return 127 if has_vnni() or platform.machine().lower() in ("arm64", "aarch64") else 63
 
 
 def quantise_rows(weight: Tensor) -> tuple[Tensor, Tensor]:

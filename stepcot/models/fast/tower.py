@@ -11,8 +11,9 @@ from PIL import Image
 from torch import Tensor
 
 from stepcot.core import interrupts
+from stepcot.core.hardware import has_amx, has_bfloat16
 from stepcot.models.checkpoint import Checkpoint
-from stepcot.models.fast.int8 import Int8Linear, has_amx
+from stepcot.models.fast.int8 import Int8Linear
 from stepcot.models.tuned.linear import FrozenLinear
 
 _ROWS = 256  # Of patches at once, so that a layer's wide middle stays in the CPU's cache.
@@ -31,7 +32,7 @@ class _Layer:
 
 
 class Tower:
-    """Its layers work in bfloat16 on a CPU with AMX, and otherwise in int8.
+    """Its layers work in bfloat16 on a CPU that has it, and otherwise in int8.
 
     The sums between layers stay in float32.
     """
@@ -54,7 +55,7 @@ class Tower:
 
         def linear(*names: str, gelu: bool = False) -> Map:
             weight, bias = (torch.cat([own[f"{n}.{p}"] for n in names]) for p in ("weight", "bias"))
-            layer = _in_bfloat16(weight, bias) if has_amx() else Int8Linear(weight, bias)
+            layer = _in_bfloat16(weight, bias) if has_bfloat16() else Int8Linear(weight, bias)
             return (lambda x: _gelu(layer(x))) if gelu else layer
 
         self._layers = [
@@ -84,12 +85,20 @@ class Tower:
             interrupts.check()
             qkv = torch.cat([layer.qkv(layer.before_attention(rows)) for rows in x.split(_ROWS)])
             heads = qkv.view(1, len(x), 3, self._heads, -1).permute(2, 0, 3, 1, 4).contiguous()
-            attended = F.scaled_dot_product_attention(*heads)[0].transpose(0, 1).flatten(1)
+            attended = _attend(*heads).transpose(0, 1).flatten(1)
             for rows, seen in zip(x.split(_ROWS), attended.split(_ROWS), strict=True):
                 rows += layer.out(seen)
                 rows += layer.down(layer.up(layer.before_mlp(rows)))
         grid = self._last(x).unflatten(0, patches.shape[:2])
         return self._connect(_blocks(grid, self._shuffle).flatten(2).flatten(0, 1))
+
+
+def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    """Without AMX, torch's fused kernel gains nothing from bfloat16, and plain products do."""
+    if query.dtype != torch.bfloat16 or has_amx():
+        return F.scaled_dot_product_attention(query, key, value)[0]
+    heads = zip(query[0] / math.sqrt(query.shape[-1]), key[0], value[0], strict=True)
+    return torch.stack([(q @ k.T).softmax(-1) @ v for q, k, v in heads])
 
 
 def _blocks(grid: Tensor, side: int) -> Tensor:

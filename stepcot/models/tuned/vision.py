@@ -14,9 +14,10 @@ from torch import Tensor
 
 from stepcot.core.errors import StepcotError
 from stepcot.core.files import disk_cached
+from stepcot.core.hardware import has_bfloat16
 from stepcot.core.settings import Tiles
 from stepcot.models.checkpoint import Checkpoint
-from stepcot.models.fast.int8 import has_amx
+from stepcot.models.fast.int8 import levels
 from stepcot.models.fast.tower import Tower
 from stepcot.models.tuned.linear import freeze_linears
 from stepcot.models.tuned.tiles import NATIVE, SIDE, tile_grid
@@ -67,7 +68,7 @@ class Vision:
             Tower(checkpoint) if quantised else _GeneralTower(checkpoint, device)
         )
         self._pixels, self._config = described.pixels, described.config["vision_config"]
-        rounding = "/amx" if has_amx() else "/int8"
+        rounding = "/bfloat16" if has_bfloat16() else f"/int8-{levels()}"
         self._revision = checkpoint.revision + (rounding if quantised else "")
         self._memory: OrderedDict[str, Tensor] = OrderedDict()
         self.folder: Path | None = None
