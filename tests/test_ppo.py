@@ -224,6 +224,19 @@ def test_a_tiny_task_is_learned_and_its_best_adapter_kept(
     assert trained.solve(tmp_path / "0.png", "Which?", 1, choices=row["choices"]).answer == "west"
 
 
+def test_a_run_that_only_loses_accuracy_keeps_its_start(recipe, data, tmp_path, monkeypatch):
+    def check(run, ppo, done):
+        run.append("checks.jsonl", [{"update": done, "accuracy": 1 - done / 4, "right": [1] * 4}])
+
+    monkeypatch.setattr(training, "_check", check)
+    data.write_text(json.dumps({"image": "red.png", "question": "Red?", "choices": ["so", "not"]}))
+    own = replace(recipe, reward="self-vote", images=0, batch=1, epochs=1, every=1)
+    summary = training.train_ppo(own, 2, tmp_path / "run", [data])
+    assert (summary["best_update"], summary["best"]) == (0, 1)
+    assert same_weights(tmp_path / "run", Path(recipe.adapter))
+    assert not same_weights(tmp_path / "run" / "last", Path(recipe.adapter))
+
+
 @pytest.mark.parametrize("reward", ["self-vote", "multi-vote", "peer-review"])
 def test_a_reward_without_labels_learns_the_same_from_any_answers(recipe, reward, data, tmp_path):
     for name, answer in (("one", "so"), ("other", "not"), ("none", None)):

@@ -149,9 +149,13 @@ def train_ppo(arguments: Namespace) -> None:
     _protect(a, model, a.adapter)
     summary = training.train_ppo(_recipe(PpoRecipe, a, **given), a.updates, *_job(a))
     if summary["questions"]:
+        kept = f"{summary['best']:.1%} at update {summary['best_update']}, which is kept."
+        if not summary["best_update"]:
+            last = Path(a.out, "last")
+            kept = f"less at each later check. The start is kept, and the trained one is in {last}."
         print(
             f"Held-out accuracy on {summary['questions']} questions: {summary['start']:.1%} at the "
-            f"start, and {summary['best']:.1%} at update {summary['best_update']}, which is kept."
+            f"start, and {kept}"
         )
     _guard(a, model, a.adapter, "auto")
 

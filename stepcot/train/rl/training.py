@@ -64,6 +64,7 @@ def train_ppo(
     ppo, model = replace(ppo, method=method), ppo.model
     run = open_run(out, "ppo", settings, model.checkpoint.revision, str(model.device), resume)
     if not run.rows(CHECKS):
+        team.lead(functools.partial(ppo.actor.save, run.folder / "best"))
         _check(run, ppo, 0)
     network = nn.ModuleDict({"actor": ppo.actor, "critic": ppo.critic})
     export = functools.partial(ppo.actor.save, run.folder / "last")
@@ -155,8 +156,8 @@ def _check(run: Run, ppo: PPO, done: int) -> float | None:
 
 
 def _best(checks: Sequence[Row], every: int, last: int) -> Row:
-    """The best of the regular checks and the last one. A tie goes to the later."""
-    so_far = [check for check in checks if 0 < check["update"] <= last]
+    """The best of the start, the regular checks and the last one. A tie goes to the later."""
+    so_far = [check for check in checks if check["update"] <= last]
     due = [check for check in so_far if check["update"] == last or check["update"] % every == 0]
     return max(due, key=lambda check: (check["accuracy"] or 0, check["update"]))
 
