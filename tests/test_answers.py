@@ -92,6 +92,12 @@ def test_grading(answer, truth, tolerance, right):
     assert is_right(answer, [truth], tolerance=tolerance) is right
 
 
+def test_a_list_may_end_with_and():
+    assert is_right("2017, 2018 and 2019", ["2017, 2018, 2019"])
+    assert not is_right("2017, 2018 and 2019", ["2017, 2019"])
+    assert not is_right("-1 and 2", ["1, 2"])
+
+
 DIFFERENT = """5k|5M, 5k|5m, 5 K|5 M, $5M|$5B, 5 million|5 billion, 5bn|5 million, 5 kg|5 m, 5kg|5g,
 5 kg|5 thousand, 5%|$5, $5|€5, 5 dollars|5 cents, 5 cm|5 cm², 60 km|60 km/h, 60 mph|60 km/h,
 20°C|20°F, 3 hours|3 minutes, $8 per hour|$8 per day, It weighs 5 kg.|It is 5 m long.,

@@ -84,8 +84,10 @@ def _close(given: Reading, wanted: Reading, tolerance: float) -> bool:
         return within or _rounds_to(value, target) or _rounds_to(target, value)
 
     keys = given.key or "", wanted.key or ""
+    listed = [[word for word in words(key).split() if word != "and"] for key in keys]
+    if sum(" and " in key for key in keys) == 1 and listed[0] == listed[1]:
+        return True
     if "," in "".join(keys):  # A list may come with its brackets or without.
-        listed = [[word for word in words(key).split() if word != "and"] for key in keys]
         return ("," in keys[0]) != ("," in keys[1]) and listed[0] == listed[1]
     given, wanted = map(_evaluated, (given, wanted))
     if given.value is None or wanted.value is None:
