@@ -89,6 +89,13 @@ def test_a_photo_s_things_come_from_the_detector(street):
     assert results(steps)[1:] == ["2.", "to the left and below."]
 
 
+def test_a_thing_is_not_taken_for_its_place(street):
+    opening = "I look for dogs next to the car:"
+    (step,), _ = chain(street["image"], opening, specialists=street["specialists"])
+    (dog,), _ = chain(street["image"], "I look for dogs:", specialists=street["specialists"])
+    assert step.call.boxes == dog.call.boxes and step.call.score == 0.7 < dog.call.score
+
+
 def test_a_name_that_the_detector_lacks_goes_to_the_image_text_model(street):
     evidence = street["specialists"].evidence(street["image"])
     evidence.fit = lambda box, names: [2.0 if names == ["a puppy", "a dog"] else -9.0, 0.0]

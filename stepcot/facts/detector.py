@@ -102,7 +102,7 @@ class Detr:
         weights = load_file(download(MODEL, "model.safetensors"))
         kept = {_rename(k): v for k, v in weights.items() if "num_batches_tracked" not in k}
         network.load_state_dict(kept, assign=True)
-        if str(self._device) == "cpu" and has_bfloat16():  # Most of the work, and it bears rounding.
+        if str(self._device) == "cpu" and has_bfloat16():  # Most of the work bears rounding.
             resnet = network.model.backbone.model.to(torch.bfloat16)
             resnet.register_forward_pre_hook(lambda _, given: (given[0].bfloat16(),))
             resnet.register_forward_hook(_in_float32)

@@ -1,5 +1,6 @@
 """From a phrase such as "small red balls" to the things in an image that it names."""
 
+import itertools
 import re
 from dataclasses import dataclass, replace
 
@@ -61,6 +62,8 @@ _KINDS |= {name: set(kinds.split("|")) for name, kinds in _FAMILIES.items()}
 _IRREGULAR = {"people": "person", "men": "man", "women": "woman", "children": "child"}
 _IRREGULAR |= {"mice": "mouse", "knives": "knife", "shelves": "shelf", "buses": "bus"}
 _SIZES = {"small": -1, "little": -1, "tiny": -1, "large": 1, "big": 1}
+_PLACING = {"on", "in", "at", "by", "near", "next", "beside", "around", "under", "above", "behind"}
+_PLACING |= {"below", "inside", "over", "with", "that"}
 _FILLER = {"a", "an", "the", "any", "all", "other", "another", "coloured", "colored"}
 
 
@@ -90,12 +93,23 @@ def singular(noun: str) -> str:
     return f"{noun[:-3]}y" if re.search("..[^aeiou]ies$", noun) else re.sub("(?<![su])s$", "", noun)
 
 
+def unplaced(text: str) -> str:
+    """The pillows of "pillows on the bed"."""
+    words = text.split()
+    return " ".join([*words[:1], *itertools.takewhile(lambda w: w not in _PLACING, words[1:])])
+
+
 def find(evidence: Evidence, text: str) -> list[Thing] | None:
-    """The things of that description, from left to right; None if it is no kind that is known."""
-    phrase = parse(text)
+    """The things of that description, from left to right; None if it is no kind that is known.
+
+    Where they are said to be is not checked, so it makes each of them less sure.
+    """
+    phrase = parse(unplaced(text))
     found = _of_kind(evidence, phrase.noun)
     if found is None:
         return None
+    if unplaced(text) != text.strip():
+        found = [replace(thing, score=min(thing.score, 0.7)) for thing in found]
     return sorted(described(found, phrase), key=lambda t: (round(t.centre(0), 2), t.centre(1)))
 
 

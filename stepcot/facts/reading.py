@@ -50,7 +50,8 @@ def read_facts(image: Image.Image, ocr: Ocr) -> list[Fact]:
     """Charts come first, then tables in what is left, and then fields."""
     if not any(line.text for line in ocr.survey(image)):
         return []
-    page = Page(image, ocr)
+    if not (page := Page(image, ocr)).words:
+        return []
     paint = read_paint(page)
     keys = read_keys(page, list({patch.colour for patch in paint.patches})) if paint.patches else []
     charts = _charts(page, paint, keys)

@@ -21,7 +21,8 @@ class Find:
         wanted = things.removesuffix(" there")
         found = objects.find(state.evidence, wanted)
         panels = state.panels if wanted != things and found is not None else None
-        state = replace(state.stating(None), noun=objects.parse(wanted).noun, panels=panels)
+        noun = objects.parse(objects.unplaced(wanted)).noun
+        state = replace(state.stating(None), noun=noun, panels=panels)
         if found is None:
             return Result("the detector knows no such kind.", state, score=0.0)
         if panels is not None:
