@@ -5,6 +5,7 @@ screenshots by Chromium. The part `train` has other tables in other styles: plai
 and as charts. Its chains come from people's derivations, with the real tools' results.
 """
 
+import itertools
 import json
 import random
 import re
@@ -21,7 +22,7 @@ from PIL import Image
 from sets import part_of, write
 
 from stepcot.core.files import write_bytes
-from stepcot.facts.fact import amount
+from stepcot.facts.fact import amount, is_year
 from stepcot.facts.ocr import Ocr
 from stepcot.facts.store import Specialists
 from stepcot.runs import Row
@@ -33,7 +34,7 @@ from stepcot.train.tasks.plans.menus import PLANS
 from stepcot.train.tasks.script import Script
 from stepcot.train.tasks.task import Task
 
-SIZES = {"test": 40, "tune": 16, "train": 56}  # Tables.
+SIZES = {"test": 40, "tune": 16, "train": 220}  # Tables.
 _MEASURED = 64  # The first of the test part, on which `facts.py` measures. None is trained on.
 _CELLS = 60  # The most in a table for training.
 _MORE = 2  # Generated questions for each.
@@ -50,11 +51,16 @@ def tables_of(file: Path, part: str) -> list[tuple[str, Row]]:
 
 
 def truths(asked: Row) -> list[str]:
-    """As it is printed; and with a minus sign in place of an accountant's brackets."""
+    """As it is printed; and with a minus sign in place of an accountant's brackets.
+
+    As in TAT-QA's own measure, labels may come in any order. Amounts must keep theirs.
+    """
     parts = [*map(str, asked["answer"])] if isinstance(asked["answer"], list) else [asked["answer"]]
     printed = ", ".join(map(str, parts))
     plain = (p if amount(str(p)) is None else f"{amount(str(p)):.12g}" for p in parts)
-    return list(dict.fromkeys((printed, ", ".join(plain))))
+    labels = all(amount(str(p)) is None or is_year(str(p)) for p in parts)
+    orders = itertools.permutations(map(str, parts)) if labels and len(parts) < 5 else ()
+    return list(dict.fromkeys((printed, ", ".join(plain), *map(", ".join, orders))))
 
 
 def measured(file: Path, part: str, out: Path) -> Iterator[Row]:

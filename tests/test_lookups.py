@@ -1,12 +1,14 @@
 """Looking values up and combining them, and the plans that are taught with them."""
 
+import re
+
 import pytest
 from drawings import chain
 from PIL import Image
 
 from stepcot.core.known import knowing
 from stepcot.facts.bills import total_of
-from stepcot.facts.fact import Fact
+from stepcot.facts.fact import Fact, amount
 from stepcot.facts.ocr import Line
 from stepcot.facts.text import in_rows
 from stepcot.tools.toolbox import failed
@@ -54,6 +56,42 @@ def test_cells_are_named_picked_and_combined(sales, openings, result):
 def test_what_is_not_there_is_not_found(sales, labels):
     (step,), _ = chain(sales, f'I look up "{labels}":')
     assert (step.call.result, step.call.boxes, failed(step)) == ("nothing is found.", (), True)
+
+
+def table(rows, columns, heading=""):
+    facts = [
+        Fact(
+            row, column, value, amount(value), 0, (0, n / 9, 1, n / 9 + 0.1), 0.99, "table", heading
+        )
+        for n, (row, values) in enumerate(rows.items())
+        for column, value in zip(columns, values, strict=True)
+    ]
+    return knowing(Image.new("RGB", (64, 64), "white"), facts=tuple(facts))
+
+
+@pytest.mark.parametrize(
+    ("labels", "values"),
+    [("rent, 2019", ["40"]), ("change in rent", ["8"]), ("wages", ["7", "9"])],
+)
+def test_footnotes_and_a_column_of_changes_do_not_mislead(labels, values):
+    rows = {"Rent (1)": ("40", "32", "8"), "Wages(2)(3)": ("7", "9", "-2")}
+    image = table(rows, ("Year to June 2019", "Year to June 2018", "Change 2019"))
+    (step,), _ = chain(image, f'I look up "{labels}":')
+    assert re.findall(r" is (\d+)", step.call.result) == values
+
+
+def test_a_stem_and_leaf_plot_gives_each_of_its_values():
+    image = table({"1": ["3, 8"], "2": ["0, 0, 5"], "4": ["1"]}, [""], "Leaf")
+    openings = "I look up those at least 20 of all values:", "Their sum is"
+    (found, total), _ = chain(image, *openings)
+    assert found.call.result.startswith("4 values") and total.call.result == "106."
+
+
+def test_a_lookup_in_other_words_is_still_a_call(sales):
+    (step,), _ = chain(sales, "I look up the figure for Peru in 2020:")
+    assert step.call.result == "Peru for 2020 is 15."
+    (step,), _ = chain(sales, "I look up the share of Bolivia:")
+    assert failed(step)
 
 
 def test_a_value_is_looked_up_in_a_drawn_chart_with_its_box(bars):

@@ -28,6 +28,7 @@ def add_commands(top: Any) -> None:
     add("--images", type=between(1, 10**6), default=28, help="(%(default)s)")
     add("--questions", type=between(1, 60), default=22, help="the most for an image (%(default)s)")
     add("--family", choices=("charts", "tables", "papers", "drawings", "panels"), help="(all)")
+    add("--seed", type=int, default=0, help="of the questions (0)")
     add("--backgrounds", type=Path, metavar="BOXES", help="photos, as listed for `data photos`")
 
     add = command(group, "photos", photos, "Write training rows for photos with boxes.")
@@ -63,7 +64,7 @@ def grounded(arguments: Namespace) -> None:
     grounds = [load_image(file) for file, _ in read_boxes(a.backgrounds)] if a.backgrounds else []
     indices = tqdm(range(a.images), "Solving with tools", unit="image")
     tasks = (make_task(a.split, index, True, grounds, a.family or "") for index in indices)
-    print(f"Wrote {export(tasks, file, a.questions, tools)} rows to {file}")
+    print(f"Wrote {export(tasks, file, a.questions, tools, seed=a.seed)} rows to {file}")
 
 
 def photos(arguments: Namespace) -> None:

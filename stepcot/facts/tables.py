@@ -303,7 +303,7 @@ def _facts(page: Page, table: Table) -> Iterator[Fact]:
             )
             if not placed or is_blank(value) or _RUN_TOGETHER.search(value):
                 continue
-            if re.search(r"\blea(f|ves)$", heading.lower()):  # Each digit of that plot is a value.
+            if names_leaves(heading):  # Each digit of that plot is a value.
                 value = ", ".join(re.findall(r"\d", value))
             legible = all(word.long or word.score > 0.85 for word in cell + cells[0])
             score = min(best, PRINTED if cell[1:] else 1) if legible else DOUBTFUL
@@ -312,6 +312,11 @@ def _facts(page: Page, table: Table) -> Iterator[Fact]:
             yield Fact(
                 name, header, value, number, 0.0, box, score, "table", heading, None, row_box
             )
+
+
+def names_leaves(heading: str) -> bool:
+    """Whether it is the heading of a stem-and-leaf plot."""
+    return heading.lower().rpartition(" ")[2] in ("leaf", "leaves")
 
 
 def _is_table(page: Page, table: Table, grid: list[list[Cells]]) -> bool:

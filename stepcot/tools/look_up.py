@@ -25,7 +25,9 @@ class LookUp:
     sentences = {
         rf'I look up {_WHICH}(?:"(?P<labels>[^"]{{1,200}})"|all values|(?P<among>them)):': (
             "perception"
-        )
+        ),
+        # Any other wording is a call too, or the model would go on to make the result up.
+        r'I look up (?P<labels>(?:[^":]|"[^"]*"){1,200}"?):': "perception",
     }
 
     def run(

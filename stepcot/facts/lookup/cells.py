@@ -2,12 +2,14 @@
 
 import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from stepcot.facts.fact import Fact, amount, is_year
-from stepcot.facts.lookup.labels import is_slight, terms
+from stepcot.facts.lookup.labels import Axis, is_slight, terms
 from stepcot.facts.lookup.table import AXES, COLUMN, ROW, Scope, Table, date_of, label_of
+from stepcot.facts.tables import names_leaves
 from stepcot.text.arithmetic import RELATIONS
 from stepcot.text.times import CLOCK, minutes
 
@@ -50,7 +52,12 @@ def named(table: Table, text: str, loosely: bool) -> tuple[Cells, float]:
     Words that name no label stand for all the cells if they are the title's, if they may say what a
     chart is of, or else if `loosely`.
     """
+    if names_leaves(table.heading):
+        return [value for fact in table.facts if fact.row.isdigit() for value in _leaves(fact)], 1.0
     scope, said = table.scope(text), [term for term in terms(text) if not is_slight(term)]
+    if any(map(_is_worked, scope.columns)) and not _is_worked(text):  # As "Change in 2019" is.
+        columns = Axis([one for one in table.axes[COLUMN].labels if not _is_worked(one)])
+        scope = scope.having(COLUMN, columns.named(terms(text)).labels or scope.columns)
     if re.search(r"\w (to|until|through) \w", text):
         scope = table.spanned(scope)
     if any(map(is_year, said)) and any(_lacks_year(table, scope, axis) for axis in AXES):
@@ -134,6 +141,17 @@ def _lacks_year(table: Table, scope: Scope, axis: int) -> bool:
     dates = [date_of(label) for label in table.axes[axis].labels]
     dated = table.is_dated(axis) and all(date and date[0] for date in dates)
     return dated and not scope.on(axis) and not any(map(date_of, scope.on(1 - axis)))
+
+
+def _leaves(stem: Fact) -> Iterator[Fact]:
+    for place, leaf in enumerate(stem.value.split(", "), 1):
+        if leaf.isdigit():
+            value, row = int(stem.row + leaf), f"stem {stem.row}"
+            yield replace(stem, row=row, column=f"leaf {place}", value=str(value), number=value)
+
+
+def _is_worked(label: str) -> bool:
+    return not _WORKED.isdisjoint(terms(label))
 
 
 def _holds(cell: Fact, said: Sequence[str]) -> bool:

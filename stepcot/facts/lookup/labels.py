@@ -24,6 +24,7 @@ _SLIGHT = frozenset(
     """a an and are as at be by did do doe don doesn for from ha have i in is it of on or s that the
     their they to wa were who with year old""".split()  # noqa: SIM905
 )
+_FOOTNOTE = re.compile(r"(?<=[a-z)]) ?\(\d(,\d)*\)")
 _SLIGHT_WEIGHT = 0.1
 _NAMED = 0.3  # The least share of a label's weight that names it.
 
@@ -81,7 +82,7 @@ class Axis:
 
     def __init__(self, labels: Sequence[str]) -> None:
         self.labels = tuple(dict.fromkeys(labels))
-        self._terms = {label: terms(label) for label in self.labels if terms(label)}
+        self._terms = {one: own for one in self.labels if (own := terms(_FOOTNOTE.sub("", one)))}
         self._shared = Counter(term for own in self._terms.values() for term in set(own))
         self._known: dict[tuple[str, ...], Named] = {}
 

@@ -13,7 +13,7 @@ from stepcot.train.tasks.content import Grid
 from stepcot.train.tasks.script import Script
 from stepcot.train.tasks.voice import Voice
 
-_BY_SIGHT = ("stem", "function", "pattern", "frequency", "two-way")  # Their rows are no labels.
+_BY_SIGHT = ("function", "pattern", "frequency", "two-way")  # Their rows are no labels.
 _STATISTICS = ("sum", "mean", "median", "mode", "range")
 
 
@@ -22,6 +22,8 @@ def retold(kind: Callable[[Grid, Voice], Question | None]) -> Callable[..., Ques
         if (asked := kind(grid, voice)) is None:
             return None
         steps = list(asked.chain[:-1])
+        if grid.form == "stem":
+            return _from_leaves(asked, script)
         while steps:
             steps = _retell(grid, asked.text, steps, script)
         if grid.form in _BY_SIGHT:
@@ -31,6 +33,23 @@ def retold(kind: Callable[[Grid, Voice], Question | None]) -> Callable[..., Ques
         return told if any(step.call for step in chain) else None
 
     return ask
+
+
+def _from_leaves(asked: Question, script: Script) -> Question | None:
+    """One call counts the values of a stem-and-leaf plot, or finds its extreme."""
+    function, _, operands = asked.chain[-2].text.partition("(")
+    if function == "count":
+        cells = script.look_up(
+            f"those {operands.partition('; ')[2].partition(')')[0]} of all values"
+        )
+        found = str(len(cells))
+    elif function in ("max", "min"):
+        cells = script.look_up(f"the {'highest' if function == 'max' else 'lowest'} of all values")
+        found = cells[0].value
+    else:
+        return None
+    told = script.solved(asked.type, asked.text, found, *asked.chain[:-1])
+    return told if found == asked.answer else None
 
 
 def _retell(grid: Grid, question: str, steps: list[Step], script: Script) -> list[Step]:
