@@ -58,10 +58,14 @@ class Pipeline:
         return self._grow(problem, Picture(problem.image), sampling)
 
     def prepare(self, image: Image.Image) -> None:
-        """Do now what any question about the image would begin with. The caches keep it."""
+        """Do now what every question about the image begins with. The caches keep it."""
         problem = Problem(image, "")
-        self.policy.anticipate(problem)
+        self.policy.prepare(problem)
         self.scorer.prepare(problem)
+
+    def anticipate(self, image: Image.Image) -> None:
+        """After `prepare`, do what only some questions need, such as the finer tiles."""
+        self.policy.anticipate(Problem(image, ""))
 
     def load(self) -> None:
         """Load every model now, and not when a question first needs it."""

@@ -63,8 +63,10 @@ class Fake:
         settings = {"scorer": "fake", "witnesses": []}
         return SimpleNamespace(_pipeline=Pipeline(self, scorer, settings))
 
-    def anticipate(self, problem):
+    def prepare(self, problem):
         pass
+
+    anticipate = prepare
 
     def start(self, problem):
         self.problems.append(problem)

@@ -33,16 +33,16 @@ def slow():
     """A model whose encoder runs layer after layer, until the test lets it finish."""
     fake, log, finish = Fake(), queue.Queue(), threading.Event()
 
-    def anticipate(problem):
+    def encode(problem):
         log.put(f"began {(colour := colour_of(problem.image.getpixel((0, 0))))}")
         while not finish.wait(0.01):
             torch.nn.Identity()(None)
         log.put(f"finished {colour}")
 
-    fake.anticipate = anticipate
+    fake.prepare = encode
     fake.start = lambda problem: log.put(f"asked {problem.question}") or problem
     told = lambda count: [log.get(timeout=60) for _ in range(count)]  # noqa: E731
-    yield SimpleNamespace(load=fake.reasoner, told=told, finish=finish)
+    yield SimpleNamespace(fake=fake, load=fake.reasoner, told=told, finish=finish)
     finish.set()
 
 
@@ -62,6 +62,14 @@ def test_it_ends_with_its_image_and_gives_way_to_others_but_not_to_its_own_quest
     assert "Looking at the image" in typist.fill(question="mine").do("ask")["status"]
     slow.finish.set()
     assert slow.told(2) == ["finished green", "asked mine"]
+
+
+def test_what_a_question_may_not_need_gives_way_to_it(slow, tmp_path):
+    slow.fake.anticipate, slow.fake.prepare = slow.fake.prepare, slow.fake.anticipate
+    typist = Visitor(start(slow.load)).send("upload", write_image(tmp_path, "red"))
+    assert slow.told(1) == ["began red"]
+    typist.fill(question="mine").do("ask")
+    assert slow.told(1) == ["asked mine"]
 
 
 def test_a_lent_gpu_is_not_asked_for_it(slow, tmp_path):

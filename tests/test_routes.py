@@ -63,7 +63,7 @@ def test_after_a_head_start_no_route_reads_the_image_again(
     tiny, taught, chart, short_chains, monkeypatch
 ):
     reasoner, read = Reasoner(tiny, taught, "confidence"), []
-    pipeline_of(reasoner).prepare(chart)
+    pipeline_of(reasoner).anticipate(chart)
     forward = GeneralDecoder._forward
 
     def watched(decoder, spans):

@@ -10,8 +10,11 @@ from stepcot.core.errors import StepcotError
 
 FULL = "The queue is full: try again in a minute. Your work is kept, and you can still save it."
 
-Spare = Callable[[Callable[[], bool]], None]
-"""Work for an idle model. It returns soon after the function that it is given says False."""
+Spare = Callable[[Callable[[], bool], Callable[[], bool]], None]
+"""Work for an idle model. It returns soon after the first function that it is given says False.
+
+The second says False as soon as any job waits, even the visitor's own.
+"""
 
 _SPARE_PLACES = 4  # The engine keeps the prompts of no more images.
 
@@ -99,7 +102,7 @@ class Turns:
 
         dropped = threading.Event()
         self.spare_for = visitor
-        work(wanted)
+        work(wanted, lambda: wanted() and not self._waiting)
         self.spare_for = None
         with self._changed:
             if self._spare.get(visitor) is work and not dropped.is_set():

@@ -89,8 +89,11 @@ class Worker:
         if self._busy.acquire(timeout=patience):
             self._busy.release()
 
-    def prepare(self, image: Callable[[], Image.Image], wanted: Wanted) -> None:
-        """Encode and read an image, while that is wanted. It never loads the model itself."""
+    def prepare(self, image: Callable[[], Image.Image], wanted: Wanted, idle: Wanted) -> None:
+        """Encode and read an image, while that is wanted. It never loads the model itself.
+
+        What a question may not need is done only while none waits.
+        """
         # A question about the image will meet the same failure, and report it.
         with contextlib.suppress(Exception):
             if self.loading:
@@ -98,8 +101,11 @@ class Worker:
             if self.reasoner and wanted():
                 from stepcot.reasoner import pipeline_of
 
-                with self.limited(wanted):
-                    pipeline_of(self.reasoner).prepare(image())
+                pipeline, opened = pipeline_of(self.reasoner), functools.cache(image)
+                for part, going in ((pipeline.prepare, wanted), (pipeline.anticipate, idle)):
+                    if going():
+                        with self.limited(going):
+                            part(opened())
 
     def run(
         self,

@@ -58,7 +58,8 @@ class PrmScorer(Scorer):
         self.backbone.specialists.use_disk_cache()
 
     def prepare(self, problem: Problem) -> None:
-        self.start(problem)
+        """The policy sees the image for both, unless the PRM has a model of its own."""
+        (self.start if self.borrowed else self.backbone.witnesses.start)(problem)
 
     def facts(self, problem: Problem) -> Sequence[Fact]:
         return self.backbone.witnesses.facts(problem)
