@@ -1,7 +1,8 @@
 """What each part adds, as paired differences with intervals.
 
 Run `python benchmarks/ablation.py RESULTS`, on the `results` folder of `benchmarks/rebuild.py`.
-A set has its run `NAME`, and may have `native/NAME` on its first rows.
+A set has its run `NAME`, and may have `native/NAME` and the 256M model's `small/NAME` on its first
+rows.
 """
 
 import json
@@ -34,9 +35,13 @@ def parts(results: Path, name: str) -> dict[str, Changes]:
         "all": ("default", baseline),
     }
     found = {part: changes(rows, after, before) for part, (after, before) in pairs.items()}
-    if native := Run(results / "native" / name).rows(PREDICTIONS):
-        ours = {row["id"]: row["right"]["default"] for row in rows}
-        found["over native"] = [(r["image"], ours[r["id"]] - r["right"]["native"]) for r in native]
+    ours = {row["id"]: row["right"]["default"] for row in rows}
+    for other, method in (("native", "native"), ("small", "default")):
+        if theirs := Run(results / other / name).rows(PREDICTIONS):
+            found[other] = [(r["image"], int(r["right"][method])) for r in theirs]
+            found[f"over {other}"] = [
+                (r["image"], ours[r["id"]] - r["right"][method]) for r in theirs
+            ]
     traced = [(row, outcome_of(trace_of(run, row))) for row in rows if "trace" in row]
     if traced:
         found["any tool"] = [

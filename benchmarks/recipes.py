@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from stepcot.core.settings import FAST_MODEL, MODEL
+from stepcot.train.tasks.catalogue import FAMILIES
 
 FAST_WEIGHTS = "weights/smolvlm-256m-instruct"
 WEIGHTS = "weights/smolvlm-500m-instruct"
 
-_ROWS = {"chartqa": 96, "everyday": 60}
-_ROWS |= dict.fromkeys(("reports", "receipts", "tabmwp", "daquar", "coco", "nlvr"), 48)
+_ROWS = {"chartqa": 200, "reports": 121, "receipts": 152, "everyday": 60}
+_ROWS |= dict.fromkeys(("tabmwp", "daquar", "coco", "nlvr"), 100)
 _TOLERANCES = {"chartqa": 0.05, "reports": 0.005}
 _FAST = f"--model {FAST_MODEL} --adapter {FAST_WEIGHTS} --scorer training/prm"
+_SHIPPED = f"--model {MODEL} --adapter {WEIGHTS} --scorer {WEIGHTS}"
 _VOTES = "--methods greedy majority best weighted default"
 _BARE = "--replay 0 --skills 0"  # These runs make the shipped skills, and so do not guard them.
 
@@ -49,6 +51,8 @@ def full() -> Iterator[Stage]:
     yield from _default()
     yield from _with_tools()
     yield from _with_lookups()
+    yield from _with_plans()
+    yield from _choosing()
     yield from _results()
     yield from _studies()
 
@@ -112,7 +116,7 @@ def _with_tools() -> Iterator[Stage]:
 
 
 def _with_lookups() -> Iterator[Stage]:
-    """They go on to look values up. `calibration.py fit` then takes runs on the tuning parts."""
+    """They go on to look values up."""
     grounded = "data grounded --split train --backgrounds sets/boxes-24.jsonl"
     families = {"charts": (96, 11), "tables": (28, 8), "papers": (28, 7), "drawings": (8, 9)}
     for name, (images, questions) in families.items():
@@ -132,16 +136,51 @@ def _with_lookups() -> Iterator[Stage]:
     tune = "--tiles 1 --images 0 --questions 11 --rate 3e-4 --seed 11"
     start = "--adapter training/500m/sft-lookups"
     yield Stage("training/500m/sft-panels", f"train sft {how} {_BARE} {tune} {data} {start}")
-    yield Stage(WEIGHTS, "copy training/500m/prm-mixed/prm training/500m/sft-panels/adapter")
+
+
+def _with_plans() -> Iterator[Stage]:
+    """A longer run on new questions of every kind."""
+    grounded = "data grounded --split train --backgrounds sets/boxes-24.jsonl --seed 1"
+    families = {"charts": (84, 14), "tables": (90, 8), "papers": (70, 8)}
+    families |= {"drawings": (21, 9), "panels": (14, 11)}
+    for name, (images, questions) in families.items():
+        sizes = f"--family {name} --images {images} --questions {questions}"
+        yield Stage(f"sets/{name}-2", f"{grounded} {sizes}")
+    photos = f"data photos --tools --model {MODEL} sets/boxes-24.jsonl --questions 8 --seed 3"
+    yield Stage("sets/photos-24-2.jsonl", photos)
+    names = (*(f"{name}-2" for name in families), "photos-24-2.jsonl", "reports-train.jsonl")
+    data, how = " ".join(f"--data sets/{name}" for name in names), f"--model {MODEL} --int8"
+    tune = "--tiles 1 --images 3 --drills 6 --questions 14 --batch 2 --rate 5e-4 --seed 12"
+    start = "--adapter training/500m/sft-panels"
+    yield Stage("training/500m/sft-plans", f"train sft {how} {_BARE} {tune} {data} {start}")
+    yield Stage(WEIGHTS, "copy training/500m/prm-mixed/prm training/500m/sft-plans/adapter")
+
+
+def _choosing() -> Iterator[Stage]:
+    """The chance of an answer, and `trace.confidence`, from runs on tuning questions."""
+    learned = {"chartqa": 142, "reports": 49, "drawings": 56, "papers": 28}
+    also = {"tabmwp": 40, "daquar": 40, "coco": 40, "nlvr": 20}
+    grounded = "data grounded --split tune --backgrounds sets/boxes-prm.jsonl --questions 2"
+    for name, rows in (learned | also).items():
+        data = f"sets/{name}-tune.jsonl"
+        if name in FAMILIES:
+            data = f"sets/{name}-tune"
+            yield Stage(data, f"{grounded} --family {name} --images {rows // 2}")
+        options = f"--limit {rows} --tolerance {_TOLERANCES.get(name, 0)} {_SHIPPED} {_VOTES}"
+        yield Stage(f"tuning/{name}", f"eval {data} {options}")
+    first, second = (" ".join(f"tuning/{name}" for name in own) for own in (learned, also))
+    yield Stage(f"{WEIGHTS}/prm.json", f"calibration.py fit {WEIGHTS} {first} --also {second}")
+    doubted = "tuning/chartqa tuning/reports tuning/daquar"
+    yield Stage("results/longer.json", f"longer.py sets {doubted}")
 
 
 def _results() -> Iterator[Stage]:
-    options = f"--model {MODEL} --adapter {WEIGHTS} --scorer {WEIGHTS}"
     for name, rows in _ROWS.items():
         methods = f"{_VOTES} direct no-repair" + " free" * (name == "tabmwp")
-        yield Stage(f"results/{name}", f"{_eval(name, rows)} {options} {methods}")
-    native = f"{_eval('chartqa', _ROWS['chartqa'])} --methods native"
-    yield Stage("results/native/chartqa", native)
+        yield Stage(f"results/{name}", f"{_eval(name, rows)} {_SHIPPED} {methods}")
+        yield Stage(f"results/native/{name}", f"{_eval(name, rows)} --methods native")
+    small = f"--model {FAST_MODEL} --methods default"
+    yield Stage("results/small/chartqa", f"{_eval('chartqa', 100)} {small}")
     yield Stage("results/ablation.json", "ablation.py results")
     runs = " ".join(f"results/{name}" for name in _ROWS)
     yield Stage("results/calibration.json", f"calibration.py measure {runs}")

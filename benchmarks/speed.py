@@ -1,6 +1,6 @@
 """Time stepcot beside its peers, on the same model, tiles and numbers of tokens.
 
-Run `python benchmarks/speed.py [--llama-cpp CHECKOUT]` with nothing else busy. Each image is asked
+Run `python benchmarks/speed.py [--llama-cpp CHECKOUT] [--generate]` on idle cores. Each image gets
 two generated two-step questions. stepcot goes first, with everything on. transformers' `generate`
 then samples as many chains, each of their mean length, in float32, and llama.cpp decodes as many.
 The peers read and score nothing, so the seconds of stepcot's OCR are also given by themselves.
@@ -158,6 +158,7 @@ def main() -> None:
     parser.add_argument("--images", type=int, default=3)
     parser.add_argument("--soak", type=int, metavar="K", help="instead, memory over K questions")
     parser.add_argument("--llama-cpp", type=Path, metavar="CHECKOUT", help="see llama_cpp_peer.py")
+    parser.add_argument("--generate", action="store_true", help="race transformers too")
     options = parser.parse_args()
     if options.llama_cpp and options.tiles != 1:
         parser.error("llama.cpp is raced at one tile.")
@@ -174,7 +175,9 @@ def main() -> None:
             if peer:
                 theirs, setting = peer.time(n, ours)
                 result["rows"].append(summarise("llama.cpp", n, theirs) | {"setting": setting})
-            result["rows"].append(summarise("generate", n, *alone(time_generate, options, n, ours)))
+            if options.generate:
+                theirs, peak = alone(time_generate, options, n, ours)
+                result["rows"].append(summarise("generate", n, theirs, peak))
     print(json.dumps(result, indent=1))
 
 

@@ -62,23 +62,36 @@ def headline(summary: Row) -> Row:
     return summary["differences"][f"default - {summary['baseline']}"]
 
 
+def over_best(name: str) -> Row:
+    """The gain over the stronger baseline."""
+    own = study("ablation")[name]
+    return min(own["all"], own["over native"], key=lambda gain: gain["mean"])
+
+
 def readme() -> Iterator[str]:
     yield from verdicts(*HEADLINES)
-    yield percent(summary_of("chartqa")["accuracy"]["default"])
-    yield signed(study("ablation")["chartqa"]["over native"])
+    for name in SETS:
+        own = summary_of(name)
+        accuracy = percent(own["accuracy"]["default"])
+        yield line(TITLES[name], own["graded"], accuracy, signed(over_best(name)))
 
 
 def accuracy_of(name: str) -> str:
-    summary = summary_of(name)
-    both = (percent(summary["accuracy"][m]) for m in (summary["baseline"], "default"))
-    return line(TITLES[name], summary["graded"], *both, signed(headline(summary)))
+    summary, native = summary_of(name), study("ablation")[name]["native"]
+    baselines = summary["accuracy"][summary["baseline"]], native
+    cells = (
+        *(f"{100 * one['mean']:.1f}" for one in baselines),
+        percent(summary["accuracy"]["default"]),
+    )
+    return line(TITLES[name], summary["graded"], *cells, signed(over_best(name)))
 
 
 def accuracy() -> Iterator[str]:
     yield from map(accuracy_of, SETS)
     ablation = study("ablation")
-    yield signed(ablation["chartqa"]["over native"])
+    yield signed(ablation["chartqa"]["over small"])
     yield from (signed(ablation["pooled"][part]) for part in ("prm", "8 chains"))
+    yield from map(signed, study("longer").values())
 
 
 def checks() -> Iterator[str]:

@@ -80,6 +80,12 @@ def test_footnotes_and_a_column_of_changes_do_not_mislead(labels, values):
     assert re.findall(r" is (\d+)", step.call.result) == values
 
 
+def test_a_year_of_the_title_does_not_narrow_a_ranking_to_itself():
+    image = table({"2018": ["4"], "2019": ["9"], "2020": ["6"]}, [""])
+    (step,), _ = chain(image, 'I look up the highest of "output since 2018":')
+    assert step.call.result == "2019 is 9."
+
+
 def test_a_stem_and_leaf_plot_gives_each_of_its_values():
     image = table({"1": ["3, 8"], "2": ["0, 0, 5"], "4": ["1"]}, [""], "Leaf")
     openings = "I look up those at least 20 of all values:", "Their sum is"

@@ -111,6 +111,7 @@ def test_it_scores_another_policy_and_works_without_witnesses(tiny, bars):
         (lambda config: config.update(version=3), "format version 3"),
         (lambda config: config["features"].pop(), "belongs to it"),
         (lambda config: config["features"].__setitem__(0, "novel"), "upgrade stepcot"),
+        (lambda config: config.update(answers={"novel": 1}), "upgrade stepcot"),
     ],
 )
 def test_a_head_is_loaded_strictly(change, cause, tmp_path):

@@ -20,17 +20,20 @@ def signs(candidates: Sequence[Candidate], voters: int) -> dict[str, float]:
     chains = candidate.chains
     return {
         "bias": 1.0,
-        "votes": _log_odds((candidate.votes + 0.5) / (voters + 1)),
-        "confidence": _log_odds(fmean(chain.nodes[-1].score.confidence for chain in chains)),
+        "votes": log_odds((candidate.votes + 0.5) / (voters + 1)),
+        "confidence": log_odds(fmean(chain.nodes[-1].score.confidence for chain in chains)),
         "score": math.log(max(candidate.best, _FLOOR)),
         "routes": len({chain.steps[0].route for chain in chains}) - 1,
         "checked": sum(map(_is_checked, chains)) / voters,
-        "share": _log_odds(candidate.weight / total) if total and voters > 1 else 0.0,
+        "share": log_odds(candidate.weight / total) if total and voters > 1 else 0.0,
     }
 
 
 def chance(candidates: Sequence[Candidate], voters: int, weights: Mapping[str, float]) -> float:
-    found = signs(candidates, voters)
+    return logistic(signs(candidates, voters), weights)
+
+
+def logistic(found: Mapping[str, float], weights: Mapping[str, float]) -> float:
     return 1 / (1 + math.exp(-sum(weight * found[name] for name, weight in weights.items())))
 
 
@@ -46,6 +49,6 @@ def _is_checked(chain: Chain) -> bool:
     return any(step.call and step.call.score for step in chain.steps) and not chain.first_wrong
 
 
-def _log_odds(share: float) -> float:
+def log_odds(share: float) -> float:
     share = min(max(share, _FLOOR), 1 - _FLOOR)
     return math.log(share / (1 - share))

@@ -19,11 +19,12 @@ _BOXES = 40
 
 def result_of(state: State, cells: Cells, among: Cells = (), fit: float = 1.0) -> Result:
     """The labels that all of `among` share are said once, before the cells."""
-    among = among or cells
+    many = len(cells) > (_BRIEFLY if state.brief else _LISTED)
+    among = cells if many else among or cells
     shared = [axis for axis in (COLUMN, ROW) if not varies(among, axis)] if among[1:] else []
     lead = ", ".join(filter(None, (_short(labels_of(among, axis)[0]) for axis in shared)))
     lead = f" for {lead}" if lead else ""
-    if len(cells) > (_BRIEFLY if state.brief else _LISTED):
+    if many:
         said = f"{len(cells)} values{lead}, {_outline(cells)}"
     elif cells:
         readings = "; ".join(f"{_name(cell, shared)} is {shown(state, cell)}" for cell in cells)

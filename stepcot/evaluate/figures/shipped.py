@@ -28,6 +28,7 @@ _RUNS = {
         "training/500m/sft",
         "training/500m/sft-mixed",
         "training/500m/sft-lookups",
+        "training/500m/sft-plans",
     ],
     "prm": ["training/prm", "training/500m/prm", "training/500m/prm-mixed"],
     "ppo": ["training/ppo/prm-0", "training/ppo/outcome-0", "training/ppo/verifier-0"],

@@ -50,7 +50,7 @@ def named(table: Table, text: str, loosely: bool) -> tuple[Cells, float]:
     """The cells that the words name, and how well they do.
 
     Words that name no label stand for all the cells if they are the title's, if they may say what a
-    chart is of, or else if `loosely`.
+    chart is of, or else if `loosely`, which is for cells that are to be chosen among.
     """
     if names_leaves(table.heading):
         return [value for fact in table.facts if fact.row.isdigit() for value in _leaves(fact)], 1.0
@@ -70,6 +70,8 @@ def named(table: Table, text: str, loosely: bool) -> tuple[Cells, float]:
         loosely |= text.islower() and any(cell.colour for cell in table.facts)
         if not loosely and 2 * sum(term in titled for term in said) < len(said):
             return [], 0.0
+    if loosely and len(table.cells(scope)) == 1 and not all(map(table.varies, AXES)):
+        scope = Scope(fit=scope.fit)  # One cell is no choice, so its label was the title's word.
     return _without_asides(table.cells(scope), scope), scope.fit
 
 

@@ -60,8 +60,10 @@ class StepFeatures:
         self.chains = reader.Chains(backbone.grammar, prompt.tree, prompt.end)
         self.rows: dict[Steps, int] = {}
         self.findings: list[Mapping[str, Finding]] = []
-        self._backbone, self._question = backbone, problem.question
+        self._backbone, self.question = backbone, problem.question
         self._check = backbone.witnesses.start(problem)
+        self.evidence = backbone.specialists.evidence(problem.image)
+        self.has_facts = bool(backbone.witnesses.facts(problem))
         self._states: list[Tensor] = []
         self._features: list[list[float]] = []
 
@@ -98,7 +100,7 @@ class StepFeatures:
             findings = self._check(steps)
             parts = {
                 "likelihood": likelihood,
-                "cue": relations.find_relations(self._question, steps),
+                "cue": relations.find_relations(self.question, steps),
             }
             parts |= {name: dict(finding.features) for name, finding in findings.items()}
             parts["calls"] = calls.call_features(steps)

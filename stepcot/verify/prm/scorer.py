@@ -1,18 +1,20 @@
 """The trained process reward model, as a scorer."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 
 import torch
+from torch import Tensor
 
 from stepcot.core.problem import Problem
 from stepcot.core.protocols import Scorer
 from stepcot.core.settings import OF_FACTS, Tiles
-from stepcot.core.steps import Steps
+from stepcot.core.steps import ANSWER, Steps
 from stepcot.core.tree import DIMENSIONS, Score
 from stepcot.facts.fact import Fact
 from stepcot.models.tuned.model import Model
 from stepcot.text.remarks import claims_something
 from stepcot.tools.toolbox import Toolbox
+from stepcot.verify.prm.answers import answer_signs, is_outlined, weighed
 from stepcot.verify.prm.features import Backbone, StepFeatures
 from stepcot.verify.prm.head import Head
 from stepcot.verify.prm.weights import Weights
@@ -48,7 +50,7 @@ class PrmScorer(Scorer):
         self.backbone = Backbone(
             model, weights.adapter, witnesses, weights.features, tiles, toolbox
         )
-        self.head, self._author = weights.head, weights.adapter.id
+        self.head, self._author, self._answers = weights.head, weights.adapter.id, weights.answers
         self.repairs = not self.borrowed  # Another model may read better than the OCR.
         if self.borrowed:
             self.note += _BORROWED.format(self.backbone.model.checkpoint.name.rpartition("/")[2])
@@ -69,30 +71,49 @@ class PrmScorer(Scorer):
 
     def scoring(self, table: StepFeatures) -> "PrmScoring":
         learned = {feature.partition(":")[0] for feature in self.backbone.features}
-        return PrmScoring(self.head, table, learned, self._author, self.repairs)
+        return PrmScoring(self.head, table, learned, self._author, self.repairs, self._answers)
 
 
 class PrmScoring:
     """All chains of one question, behind one copy of its image and its prompt."""
 
     def __init__(
-        self, head: Head, table: StepFeatures, learned: Set[str], author: str, repairs: bool
+        self,
+        head: Head,
+        table: StepFeatures,
+        learned: Set[str],
+        author: str,
+        repairs: bool,
+        answers: Mapping[str, float],
     ) -> None:
         """`learned` names the witnesses whose features the head has, on the steps of `author`."""
         self._head, self._table, self._learned = head, table, learned
-        self._author, self._repairs = author, repairs
+        self._author, self._repairs, self._answers = author, repairs, answers
 
     @torch.no_grad()
     def score(self, chains: Sequence[Steps]) -> list[Score]:
         if not chains:
             return []
         chains = [(*filter(claims_something, steps[:-1]), steps[-1]) for steps in chains]
-        rows = [self._table.add(steps) for steps in chains]
-        chances = self._head.probabilities(self._head(*self._table.inputs())[rows])
-        return [
-            self._score(steps, values, self._table.findings[row])
-            for steps, row, values in zip(chains, rows, chances.tolist(), strict=True)
-        ]
+        for steps in chains:
+            self._table.add(steps)
+        chances = self._head.probabilities(self._head(*self._table.inputs()))
+        return [self._weighed(steps, chances) for steps in chains]
+
+    def _weighed(self, steps: Steps, chances: Tensor) -> Score:
+        """Its own policy's answer is weighed with the whole chain. `chances` has a row a step."""
+        table = self._table
+
+        def alone(steps: Steps) -> Score:
+            row = table.add(steps)
+            return self._score(steps, chances[row].tolist(), table.findings[row])
+
+        if not self._answers or (steps[-1].kind, steps[-1].author) != (ANSWER, self._author):
+            return alone(steps)
+        scores = [alone(steps[: end + 1]) for end in range(len(steps))]
+        verified = table.findings[table.add(steps)]["ocr"].outlook if table.has_facts else None
+        signs = answer_signs(table.question, table.evidence, steps, scores, verified)
+        return weighed(scores[-1], signs, self._answers) if signs else scores[-1]
 
     def _score(self, steps: Steps, values: list[float], findings: Findings) -> Score:
         """The evidence says on which side of even a step falls, and the head how far."""
@@ -106,7 +127,9 @@ class PrmScoring:
         built_in = {name: one for name, one in findings.items() if one.verdict is None}
         if claims_something(steps[-1]) and (said := weakest(built_in.values())):
             heard = own and all(n in self._learned for n, f in built_in.items() if f is said)
-            heard &= not (steps[-1].call and steps[-1].call.tool in OF_FACTS)  # As sure as those.
+            # Facts and outlines are as sure as they say.
+            heard &= not (steps[-1].call and steps[-1].call.tool in OF_FACTS)
+            heard &= not is_outlined(steps[-1], self._table.evidence)
             support = 0.5 if heard and not said.against else said.support or 0
             found["correctness"] = min(head, support) if said.against else max(head, support)
         elif suspicion := [one.guess for one in findings.values() if one.suspect]:

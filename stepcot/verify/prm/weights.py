@@ -12,6 +12,7 @@ from stepcot.core.errors import StepcotError
 from stepcot.core.files import write_bytes, write_text
 from stepcot.core.settings import FAST_MODEL, Tiles, tiles_for
 from stepcot.models.adapter import Adapter, load_adapter, read_tensors, shipped_folder
+from stepcot.verify.prm.answers import SIGNS
 from stepcot.verify.prm.features import FEATURES, TOOL_FEATURES
 from stepcot.verify.prm.head import Head
 
@@ -29,9 +30,8 @@ class Weights:
     features: tuple[str, ...]
     trained_on: str
     tiles: Tiles  # Of the images that it was trained on.
-    calibration: (
-        dict[str, float] | None
-    )  # Of `trace.confidence`, if it was fitted to these weights.
+    calibration: dict[str, float] | None  # Of `trace.confidence`, if it was fitted.
+    answers: dict[str, float]  # Of the signs that an answer is right; empty if none were fitted.
 
 
 def load_prm(choice: str | Path, model: str = FAST_MODEL) -> Weights:
@@ -57,10 +57,9 @@ def load_prm(choice: str | Path, model: str = FAST_MODEL) -> Weights:
                 tensors, features = _from_version_1(tensors, features)
             head = Head(len(tensors["centre"]) // 2, len(features))
             head.load_state_dict(tensors, strict=True)
-            unknown, trained_on = (
-                set(features) - {*FEATURES, *TOOL_FEATURES},
-                str(config["trained_on"]),
-            )
+            answers = {name: float(one) for name, one in dict(config.get("answers", {})).items()}
+            unknown = set(features) - {*FEATURES, *TOOL_FEATURES} or set(answers) - set(SIGNS)
+            trained_on = str(config["trained_on"])
             tiles = tiles_for(model, config.get("tiles", 1))
             calibration = config.get("calibration")
     except StepcotError:
@@ -75,11 +74,11 @@ def load_prm(choice: str | Path, model: str = FAST_MODEL) -> Weights:
             f"The PRM in {folder} has format version {config['version']}, or features that this "
             f"stepcot lacks; it reads up to version {VERSION}: upgrade stepcot."
         )
-    digest = hashlib.sha256((folder / WEIGHTS).read_bytes()).hexdigest()[:8]
-    adapter = load_adapter(folder)
-    return Weights(
-        f"{name}@{digest}", adapter, head.eval(), features, trained_on, tiles, calibration
-    )
+    digest = hashlib.sha256((folder / WEIGHTS).read_bytes())
+    for sign in answers.items():
+        digest.update(repr(sign).encode())
+    name, adapter = f"{name}@{digest.hexdigest()[:8]}", load_adapter(folder)
+    return Weights(name, adapter, head.eval(), features, trained_on, tiles, calibration, answers)
 
 
 def _from_version_1(
