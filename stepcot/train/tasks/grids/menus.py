@@ -3,7 +3,7 @@
 A change to a menu, even to its order, changes the generated test questions.
 """
 
-from stepcot.train.tasks.grids import lookups, money, schoolbook, sums
+from stepcot.train.tasks.grids import drills, lookups, money, schoolbook, sums
 from stepcot.train.tasks.task import Menu
 
 _WEIGHTS = {  # For a chart, a table, a chart in a drill, and a table in a drill.
@@ -30,12 +30,12 @@ _WEIGHTS = {  # For a chart, a table, a chart in a drill, and a table in a drill
     sums.which_of_two: (2, 2, 2, 2),
     sums.is_greater: (6, 2, 8, 2),
     sums.count_where: (3, 3, 4, 3),
-    sums.loose_value: (0, 0, 8, 0),
-    sums.wide_extreme: (0, 0, 10, 0),
-    sums.gap_within: (0, 0, 3, 20),
-    sums.total_where: (0, 0, 4, 0),
-    sums.span_total: (0, 0, 5, 0),
-    sums.pick_of_two: (0, 0, 0, 8),
+    drills.loose_value: (0, 0, 8, 0),
+    drills.wide_extreme: (0, 0, 10, 0),
+    drills.gap_within: (0, 0, 3, 20),
+    drills.total_where: (0, 0, 4, 0),
+    drills.span_total: (0, 0, 5, 0),
+    drills.pick_of_two: (0, 0, 0, 8),
 }
 CHART, _TABLE, DRILL_CHART, _DRILL_TABLE = (
     dict(zip(_WEIGHTS, column, strict=True)) for column in zip(*_WEIGHTS.values(), strict=True)
