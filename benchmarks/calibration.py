@@ -74,14 +74,11 @@ def read(folders: Sequence[Path]) -> Iterator[Asked]:
     for row, trace in answered(folders):
         problem = pose(knowing(trace.image, facts=trace.facts), trace.question)
         outcome, found = outcome_of(trace), {}
-        check, evidence = (
-            TextWitness(specialists).start(problem),
-            specialists.evidence(problem.image),
-        )
+        check = TextWitness(specialists).start(problem) if trace.facts else None
         for chain in outcome.voters:
             scores = [node.score for node in chain.nodes]
-            verified = check(chain.steps).outlook if trace.facts else None
-            if own := answer_signs(trace.question, evidence, chain.steps, scores, verified):
+            verified = check(chain.steps).outlook if check else None
+            if own := answer_signs(trace.question, chain.steps, scores, verified):
                 found[chain.nodes[-1].id] = own
         yield Asked(row["image"], outcome, found)
 
@@ -90,7 +87,10 @@ def regress(
     rows: Sequence[Numbers], marks: Sequence[bool], more: Callable[[Tensor], Tensor | int]
 ) -> dict[str, float]:
     """Logistic regression. `more` is a further loss on the logits."""
-    inputs, targets = torch.tensor([list(one.values()) for one in rows]), torch.tensor(marks)
+    inputs, targets = (
+        torch.tensor([[*map(float, one.values())] for one in rows]),
+        torch.tensor(marks),
+    )
     weights = torch.zeros(inputs.shape[1], requires_grad=True)
     optimiser = torch.optim.LBFGS([weights], max_iter=200, line_search_fn="strong_wolfe")
 

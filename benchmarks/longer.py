@@ -23,7 +23,7 @@ from stepcot.text.answers import vote_keys
 from stepcot.text.grading import is_right
 from stepcot.trace import outcome_of
 
-DOUBTED, CHAINS = 12, 24
+DOUBTED, CHAINS = 10, 24
 
 
 def tries(reasoner: Reasoner, image: str, trace: Trace) -> Iterator[tuple[str, str | None]]:

@@ -52,6 +52,8 @@ def make(out: Path, stage: Stage) -> None:
             shutil.copytree(out / folder, target, dirs_exist_ok=True)
     elif verb == "average":
         average([out / folder for folder in words], target)
+    elif verb == "head":
+        sets.write(target, sets.read(out / words[1])[: int(words[0])])
     elif verb.endswith(".py"):
         write_text(target, _python(out, [str(HERE / verb), *words], subprocess.PIPE))
     elif verb != "data":

@@ -23,7 +23,8 @@ class Stage:
     """A command, and what it makes. Paths are relative to the rebuild's folder.
 
     The command is one of stepcot's, less its `--out`; a script of this folder, which prints its
-    target; `copy FOLDER...`, of which a later one overwrites an earlier; or `average ADAPTER...`.
+    target; `copy FOLDER...`, of which a later one overwrites an earlier; `average ADAPTER...`; or
+    `head ROWS FILE`.
     """
 
     target: str
@@ -140,12 +141,12 @@ def _with_lookups() -> Iterator[Stage]:
 
 def _with_plans() -> Iterator[Stage]:
     """A longer run on new questions of every kind."""
-    grounded = "data grounded --split train --backgrounds sets/boxes-24.jsonl --seed 1"
+    grounded = "data grounded --split train --backgrounds sets/boxes-24.jsonl"
     families = {"charts": (84, 14), "tables": (90, 8), "papers": (70, 8)}
     families |= {"drawings": (21, 9), "panels": (14, 11)}
     for name, (images, questions) in families.items():
         sizes = f"--family {name} --images {images} --questions {questions}"
-        yield Stage(f"sets/{name}-2", f"{grounded} {sizes}")
+        yield Stage(f"sets/{name}-2", f"{grounded} {sizes} --seed 1")
     photos = f"data photos --tools --model {MODEL} sets/boxes-24.jsonl --questions 8 --seed 3"
     yield Stage("sets/photos-24-2.jsonl", photos)
     names = (*(f"{name}-2" for name in families), "photos-24-2.jsonl", "reports-train.jsonl")
@@ -153,7 +154,19 @@ def _with_plans() -> Iterator[Stage]:
     tune = "--tiles 1 --images 3 --drills 6 --questions 14 --batch 2 --rate 5e-4 --seed 12"
     start = "--adapter training/500m/sft-panels"
     yield Stage("training/500m/sft-plans", f"train sft {how} {_BARE} {tune} {data} {start}")
-    yield Stage(WEIGHTS, "copy training/500m/prm-mixed/prm training/500m/sft-plans/adapter")
+    # It still takes a multiple of a bill for a share of it, so a short run dwells on papers.
+    families = {"papers": (70, 8), "charts": (14, 14), "tables": (12, 8), "panels": (4, 11)}
+    for name, (images, questions) in families.items():
+        sizes = f"--family {name} --images {images} --questions {questions}"
+        yield Stage(f"sets/{name}-3", f"{grounded} {sizes} --seed 2")
+    yield Stage("sets/photos-45.jsonl", "head 45 sets/photos-24-2.jsonl")
+    yield Stage("sets/reports-140.jsonl", "head 140 sets/reports-train.jsonl")
+    names = (*(f"{name}-3" for name in families), "photos-45.jsonl", "reports-140.jsonl")
+    data = " ".join(f"--data sets/{name}" for name in names)
+    tune = "--tiles 1 --images 0 --questions 14 --batch 3 --rate 2.5e-4 --seed 13"
+    start = "--adapter training/500m/sft-plans"
+    yield Stage("training/500m/sft-papers", f"train sft {how} {_BARE} {tune} {data} {start}")
+    yield Stage(WEIGHTS, "copy training/500m/prm-mixed/prm training/500m/sft-papers/adapter")
 
 
 def _choosing() -> Iterator[Stage]:

@@ -1,7 +1,7 @@
 """The chance of an answer, which the PRM works out from the whole chain."""
 
 import random
-from types import SimpleNamespace
+from dataclasses import replace
 
 import pytest
 
@@ -10,18 +10,15 @@ from stepcot.core.steps import ANSWER, Call, Step
 from stepcot.core.tree import DIMENSIONS, Score
 from stepcot.verify.prm.answers import answer_signs, weighed
 
-BOX = (0.1, 0.1, 0.2, 0.2)
-DRAWN = SimpleNamespace(drawing=SimpleNamespace(shapes=[SimpleNamespace(box=BOX)]))
-
 
 def score(correctness, finding=""):
     found = dict.fromkeys(DIMENSIONS, 1.0) | {"correctness": correctness, "relevance": 0.5}
     return Score(correctness / 2, 1.0, found, finding=finding)
 
 
-def signs(question, call, answer, verified):
+def signs(question, call, answer, verified, witness="calls"):
     steps = Step("perception", call.result, call=call), Step(ANSWER, answer)
-    return answer_signs(question, DRAWN, steps, [score(0.9)] * 2, verified)
+    return answer_signs(question, steps, [replace(score(0.9), witness=witness)] * 2, verified)
 
 
 @pytest.mark.parametrize(("answer", "stated"), [("Peru", True), ("Kenya", False)])
@@ -31,9 +28,9 @@ def test_an_answer_that_no_step_gave_is_noticed(answer, stated):
 
 
 def test_without_facts_only_outlines_give_signs():
-    outlined, detected = (Call("find", {}, "1 found.", (box,)) for box in (BOX, (0, 0, 1, 1)))
-    assert signs("How many?", outlined, "1", None)["outlined"] == 1
-    assert signs("How many?", detected, "1", None) is None
+    call = Call("find", {}, "1 found.")
+    assert signs("How many?", call, "1", None, "shapes")["outlined"] == 1
+    assert signs("How many?", call, "1", None) is None
 
 
 @pytest.mark.parametrize(

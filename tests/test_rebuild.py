@@ -69,7 +69,7 @@ def test_each_stage_parses_and_needs_only_what_came_before(script, public, prese
         verb, *words = shlex.split(stage.command)
         if verb.endswith(".py"):
             assert (ROOT / "benchmarks" / verb).exists()
-        elif verb not in ("copy", "average"):
+        elif verb not in ("copy", "average", "head"):
             assert parser().parse_args([verb, *words, "--out", stage.target]).run
         for needed in re.findall(r"(?:sets|training|weights|results)/[\w./-]+", stage.command):
             assert any(Path(needed).is_relative_to(one) for one in made), needed

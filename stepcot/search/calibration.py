@@ -10,7 +10,7 @@ from statistics import fmean
 from stepcot.core.tree import Chain
 from stepcot.search.select import Candidate
 
-SIGNS = ("bias", "votes", "confidence", "score", "routes", "checked", "share")
+SIGNS = ("bias", "votes", "confidence", "score", "routes", "checked", "share", "detected")
 _FLOOR = 0.01
 
 
@@ -26,6 +26,7 @@ def signs(candidates: Sequence[Candidate], voters: int) -> dict[str, float]:
         "routes": len({chain.steps[0].route for chain in chains}) - 1,
         "checked": sum(map(_is_checked, chains)) / voters,
         "share": log_odds(candidate.weight / total) if total and voters > 1 else 0.0,
+        "detected": any(_by_detector(chain) for one in candidates for chain in one.chains),
     }
 
 
@@ -47,6 +48,12 @@ def is_calibration(weights: object) -> bool:
 def _is_checked(chain: Chain) -> bool:
     """Whether a tool gave its values, and nothing in it is judged false."""
     return any(step.call and step.call.score for step in chain.steps) and not chain.first_wrong
+
+
+def _by_detector(chain: Chain) -> bool:
+    """Whether it looked for things in a photo, where chains often agree on a miscount."""
+    finds = [node for node in chain.nodes if node.step.call and node.step.call.tool == "find"]
+    return bool(finds) and all(node.score.witness != "shapes" for node in finds)
 
 
 def log_odds(share: float) -> float:

@@ -9,42 +9,36 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from stepcot.core.settings import OF_FACTS
-from stepcot.core.steps import Step, Steps
+from stepcot.core.steps import Steps
 from stepcot.core.tree import QUALITIES, Score
-from stepcot.facts.store import Evidence
 from stepcot.search.calibration import log_odds, logistic
-from stepcot.text.words import content
+from stepcot.text.words import content, squeeze
 from stepcot.verify.prm.relations import find_relations
 
 SIGNS = (
     *("bias", "head", "verifier", "doubt", "steps", "least token", "least score"),
     *("plain", "sight", "looked up", "outlined"),
-    *("not stated", "other kind", "unused", "operations left", "words left"),
+    *("not stated", "other kind", "unused", "operations left", "per cent", "words left"),
 )
 _FLOOR = 0.01
 
 
-def is_outlined(step: Step, evidence: Evidence) -> bool:
-    """Whether it found shapes by their outlines, which are far surer than a detector's boxes."""
-    found = step.call.boxes if step.call and step.call.tool == "find" else ()
-    return bool(found) and {*found} <= {shape.box for shape in evidence.drawing.shapes}
-
-
 def answer_signs(
-    question: str, evidence: Evidence, steps: Steps, scores: Sequence[Score], verified: float | None
+    question: str, steps: Steps, scores: Sequence[Score], verified: float | None
 ) -> dict[str, float] | None:
     """`verified` is the verifier's chance of the answer, if the image has facts.
 
     With neither facts nor outlines there are no signs. The head is the better judge of photos.
     """
     work, facts = steps[:-1], verified is not None
-    outlined = any(is_outlined(step, evidence) for step in work)
+    outlined = any(score.witness == "shapes" for score in scores)
     if not facts and not outlined:
         return None
     calls = [step.call for step in work if step.call and step.call.score]
     plain = steps[0].route == "plain"
     *cues, last = (find_relations(question, steps[: end + 1]) for end in range(len(steps)))
-    asked, said = content(question), content(" ".join(step.text for step in work))
+    text, per_cent = " ".join(step.text for step in work), "percent" in squeeze(question)
+    asked, said = content(question), content(text)
     chances = [chance for step in steps for chance in step.probabilities]
     signs = {
         "bias": 1,
@@ -63,6 +57,7 @@ def answer_signs(
         or last["naming question"] * last["numeric answer"],
         "unused": next((cue["numbers unused"] > 0 for cue in cues[::-1] if cue["sum"]), 0),
         "operations left": bool(work) and last["operations left"] > 0,
+        "per cent": ("× 100" in text) * (1 if per_cent or "%" in question else -1),
         "words left": len(asked - said) / len(asked) if work and asked else 0,
     }
     return {name: float(signs[name]) for name in SIGNS}

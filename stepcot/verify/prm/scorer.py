@@ -1,6 +1,7 @@
 """The trained process reward model, as a scorer."""
 
 from collections.abc import Mapping, Sequence, Set
+from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -8,13 +9,13 @@ from torch import Tensor
 from stepcot.core.problem import Problem
 from stepcot.core.protocols import Scorer
 from stepcot.core.settings import OF_FACTS, Tiles
-from stepcot.core.steps import ANSWER, Steps
+from stepcot.core.steps import ANSWER, Step, Steps
 from stepcot.core.tree import DIMENSIONS, Score
 from stepcot.facts.fact import Fact
 from stepcot.models.tuned.model import Model
 from stepcot.text.remarks import claims_something
 from stepcot.tools.toolbox import Toolbox
-from stepcot.verify.prm.answers import answer_signs, is_outlined, weighed
+from stepcot.verify.prm.answers import answer_signs, weighed
 from stepcot.verify.prm.features import Backbone, StepFeatures
 from stepcot.verify.prm.head import Head
 from stepcot.verify.prm.weights import Weights
@@ -112,13 +113,13 @@ class PrmScoring:
             return alone(steps)
         scores = [alone(steps[: end + 1]) for end in range(len(steps))]
         verified = table.findings[table.add(steps)]["ocr"].outlook if table.has_facts else None
-        signs = answer_signs(table.question, table.evidence, steps, scores, verified)
+        signs = answer_signs(table.question, steps, scores, verified)
         return weighed(scores[-1], signs, self._answers) if signs else scores[-1]
 
     def _score(self, steps: Steps, values: list[float], findings: Findings) -> Score:
         """The evidence says on which side of even a step falls, and the head how far."""
         found, own = dict(zip(DIMENSIONS, values, strict=True)), steps[-1].author == self._author
-        head = found["correctness"]
+        head, outlined = found["correctness"], self._is_outlined(steps[-1])
         # On its own policy's steps, the head has learned when to doubt a detector or a tool.
         doubted = self._learned - {"ocr", "arithmetic"} if own and head >= 0.5 else set()
         findings = {
@@ -128,12 +129,17 @@ class PrmScoring:
         if claims_something(steps[-1]) and (said := weakest(built_in.values())):
             heard = own and all(n in self._learned for n, f in built_in.items() if f is said)
             # Facts and outlines are as sure as they say.
-            heard &= not (steps[-1].call and steps[-1].call.tool in OF_FACTS)
-            heard &= not is_outlined(steps[-1], self._table.evidence)
+            heard &= not (outlined or steps[-1].call and steps[-1].call.tool in OF_FACTS)
             support = 0.5 if heard and not said.against else said.support or 0
             found["correctness"] = min(head, support) if said.against else max(head, support)
         elif suspicion := [one.guess for one in findings.values() if one.suspect]:
             found["correctness"] = min(head, *suspicion)
         if not own and any(finding.founded for finding in findings.values()):
             found["coherence"] = max(found["coherence"], _FOUNDED)
-        return judged(found, findings, steps, self._repairs)
+        score = judged(found, findings, steps, self._repairs)
+        return replace(score, witness="shapes") if outlined and score.witness == "calls" else score
+
+    def _is_outlined(self, step: Step) -> bool:
+        """Whether it found shapes by their outlines, and not by the detector."""
+        found = step.call.boxes if step.call and step.call.tool == "find" else ()
+        return bool(found) and {*found} <= {one.box for one in self._table.evidence.drawing.shapes}

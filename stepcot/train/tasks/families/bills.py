@@ -21,6 +21,7 @@ _TOTALS = (
     "|Total (incl. <tax>)|Total with <tax>|Total Payable|Amount Due|Balance Due|~Final Total"
 )
 _BILL = "{the {bill|total|receipt|invoice|order}|this {bill|purchase|receipt}|everything}"
+_BILLS = "{bills|receipts|invoices|orders|purchases}"
 _READ = (
     "What {is|was} the {total|total|final amount|grand total|total cost|amount to "
     "pay}{||| here| on this receipt}?"
@@ -69,6 +70,9 @@ _SUMS = (
         "{together|in all}?"
         "|{This comes|I pay this|We get one like it} every {week|month}. What do <N> {of them|like "
         "it} {cost|add up to}?"
+        f"|I {{pay|get|settle}} {_BILL} <N> times{{| over}}. {{What|How much}} is that {{in all|}}?"
+        f"|{{I have|We got|There are}} <N> {{identical|equal}} {_BILLS}. What do they come to?"
+        f"|{{How much are|What is the sum of|Price of}} <N> {_BILLS} {{like this|of this size|}}?"
         "|{Multiply the total by <N>.|How much for <N> {copies|lots|rounds} of this order?}",
         "<t> × <n>",
     ),
