@@ -5,52 +5,51 @@ Run `python benchmarks/longer.py SETS RUN...`, on the least sure answers of each
 
 import json
 import sys
-import time
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import fmean
 
 from calibration import answered
-from gains import gain
+from gains import changes, gain
 from sets import read
 
-from stepcot import Reasoner, Trace
+from stepcot import Reasoner
 from stepcot.core.problem import pose
+from stepcot.core.settings import Sampling
 from stepcot.reasoner import pipeline_of
 from stepcot.runs import SUMMARY, Row, Run
 from stepcot.text.answers import vote_keys
 from stepcot.text.grading import is_right
 from stepcot.trace import outcome_of
 
-DOUBTED, CHAINS = 10, 24
+DOUBTED, CHAINS = 12, 24
 
 
-def tries(reasoner: Reasoner, image: str, trace: Trace) -> Iterator[tuple[str, str | None]]:
+def tries(reasoner: Reasoner, image: str, question: str) -> dict[str, str | None]:
     """The untuned model at its full resolution wins if any chain gave its answer."""
-    yield "more chains", reasoner.solve(image, trace.question, CHAINS).answer
-    (reply,) = pipeline_of(reasoner).policy.untuned.native([pose(image, trace.question)])
-    given = [one["answer"] for one in trace.tally]
+    longer = reasoner.solve(image, question, CHAINS)
+    usual = longer.revote(Sampling.n)
+    (reply,) = pipeline_of(reasoner).policy.untuned.native([pose(image, question)])
+    given = [one["answer"] for one in usual.tally]
     keys = vote_keys([*given, reply.answer])
-    yield "native", next((a for a in given if keys[a] == keys.get(reply.answer)), trace.answer)
+    native = next((one for one in given if keys[one] == keys.get(reply.answer)), usual.answer)
+    return {"usual": usual.answer, "more chains": longer.answer, "native": native}
 
 
-def main(sets: Path, folders: list[Path]) -> Row:
-    reasoner, changes, seconds = Reasoner(), defaultdict(list), defaultdict(list)
+def marked(sets: Path, folders: list[Path]) -> Iterator[Row]:
+    pipeline_of(reasoner := Reasoner()).use_disk_cache()
     for folder in folders:
-        name = Run(folder).read(SUMMARY)["data"]
-        files = {row["id"]: row["image"] for row in read(sets / name)}
+        files = {row["id"]: row["image"] for row in read(sets / Run(folder).read(SUMMARY)["data"])}
         doubted = sorted(answered([folder]), key=lambda pair: pair[1].confidence or 0)[:DOUBTED]
         for row, trace in doubted:
-            own, started = outcome_of(trace), time.process_time()
-            for way, answer in tries(reasoner, files[row["id"]], trace):
-                right = is_right(answer, own.truth, own.choices, own.tolerance)
-                changes[way].append((row["image"], right - row["right"]["default"]))
-                seconds[way].append(time.process_time() - started)
-                started = time.process_time()
-    return {way: gain(changes[way]) | {"seconds": round(fmean(seconds[way]))} for way in changes}
+            own, answers = outcome_of(trace), tries(reasoner, files[row["id"]], trace.question)
+            right = {k: is_right(a, own.truth, (), own.tolerance) for k, a in answers.items()}
+            yield {"image": row["image"], "right": right}
+
+
+def gains(rows: list[Row]) -> Row:
+    return {way: gain(changes(rows, way, "usual")) for way in ("more chains", "native")}
 
 
 if __name__ == "__main__":
     sets, *runs = map(Path, sys.argv[1:])
-    print(json.dumps(main(sets, runs), indent=1))
+    print(json.dumps(gains([*marked(sets, runs)]), indent=1))

@@ -193,7 +193,8 @@ def _results() -> Iterator[Stage]:
         yield Stage(f"results/{name}", f"{_eval(name, rows)} {_SHIPPED} {methods}")
         yield Stage(f"results/native/{name}", f"{_eval(name, rows)} --methods native")
     small = f"--model {FAST_MODEL} --methods default"
-    yield Stage("results/small/chartqa", f"{_eval('chartqa', 100)} {small}")
+    for name, rows in (("chartqa", 100), ("reports", 121)):
+        yield Stage(f"results/small/{name}", f"{_eval(name, rows)} {small}")
     yield Stage("results/ablation.json", "ablation.py results")
     runs = " ".join(f"results/{name}" for name in _ROWS)
     yield Stage("results/calibration.json", f"calibration.py measure {runs}")

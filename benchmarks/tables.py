@@ -89,7 +89,7 @@ def accuracy_of(name: str) -> str:
 def accuracy() -> Iterator[str]:
     yield from map(accuracy_of, SETS)
     ablation = study("ablation")
-    yield signed(ablation["chartqa"]["over small"])
+    yield from (signed(ablation[name]["over small"]) for name in ("chartqa", "reports"))
     yield from (signed(ablation["pooled"][part]) for part in ("prm", "8 chains"))
     yield from map(signed, study("longer").values())
 
@@ -150,6 +150,11 @@ def speed() -> Iterator[str]:
         yield f"{app[how]['answer']['median']:.1f} s"
     yield f"{app['cold']['median']:.1f} s and {app['cold_gb']:.1f} GB"
     yield f"peaks at {app['peak_gb']:.1f} GB"
+    yield f"{app['at_once']['first_card']['median']:.1f} s"
+    for row in study("speed")["rows"]:
+        yield line(
+            row["engine"], *(row[turn]["total"] for turn in ("new image", "second question"))
+        )
 
 
 def missing() -> list[tuple[str, str]]:

@@ -26,7 +26,7 @@ def test_the_shipped_figures_are_all_drawn_in_both_forms(tmp_path):
     assert {f.name for f in tmp_path.iterdir()} == {
         f"{n}.{k}" for n in names for k in ("png", "svg")
     }
-    assert "tabmwp (n=48)" in (tmp_path / "scaling.svg").read_text("utf-8")
+    assert "tabmwp (n=100)" in (tmp_path / "scaling.svg").read_text("utf-8")
     assert [name for name in PLOTS if not figures(draw(name, shipped_records(name)))] == []
 
 
@@ -97,7 +97,7 @@ def test_a_run_s_name_stays_text():
 
 def test_an_uploaded_run_is_refused_by_cause(tmp_path):
     shutil.copytree(CHARTQA, run := tmp_path / "run")
-    assert read_run(list(run.iterdir())).summary["graded"] == 96
+    assert read_run(list(run.iterdir())).summary["graded"] == 200
     with pytest.raises(StepcotError, match="together"):
         read_run([run / "summary.json"])
     summary = json.loads((run / "summary.json").read_text())

@@ -186,7 +186,7 @@ def test_a_table_keeps_text_as_text(monkeypatch):
     assert shown[0]["text/plain"] == "step | reward\n<i>$1 + $2 | 0.13"
     assert "&lt;i&gt;<span>$</span>1" in shown[0]["text/html"]
     nb.accuracy({}, shipped="chartqa")
-    assert "default | 62.5 (52.9 to 71.6)" in shown[1]["text/plain"]
+    assert "default | 63.0 (56.3 to 69.4)" in shown[1]["text/plain"]
 
 
 def test_a_stored_evaluation_gives_ballots_and_a_calibration(monkeypatch):

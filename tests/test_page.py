@@ -448,11 +448,11 @@ def test_similarity_is_plotted_beside_an_imported_chain(red, tmp_path, monkeypat
 
 def test_the_results_tab_draws_an_uploaded_run(page):
     tab(page, "Results")
-    expect(page.locator("#panels")).to_contain_text("tabmwp (n=48)")
+    expect(page.locator("#panels")).to_contain_text("tabmwp (n=100)")
     page.get_by_label("Sources of reward compared").check()
     expect(page.locator("#panels .legend").first).to_contain_text("peer-review")
     choose(page, "#add_run", *(ASSETS / "results" / "coco").iterdir())
-    expect(page.locator("#panels .gtitle")).to_have_text([re.compile(r"coco.*yours.*n=48")])
+    expect(page.locator("#panels .gtitle")).to_have_text([re.compile(r"coco.*yours.*n=100")])
     choose(page, "#add_run", *(ASSETS / "results" / "nlvr").iterdir())
     expect(page.locator("#panels .gtitle")).to_have_count(2)
     page.reload()
