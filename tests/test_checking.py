@@ -120,7 +120,7 @@ def test_confidence_rises_with_agreement_and_is_put_in_words(tmp_path):
     fitted = {"calibration": load_prm("auto", MODEL).calibration}
     agreed, split = (replace(one, settings=one.settings | fitted) for one in (agreed, split))
     assert agreed.confidence > 0.7 and split.confidence < 0.4
-    assert all("Confidence is fair: about 7 in 10" in text for text in texts(agreed)[:2])
+    assert all("Confidence is high: about 9 in 10" in text for text in texts(agreed)[:2])
     assert all("Confidence is low" in text for text in texts(split)[:2])
     assert trace_of(tmp_path, [step("A")]).confidence is None
 

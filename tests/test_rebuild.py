@@ -30,7 +30,7 @@ def public(tmp_path, script):
     for file in (*files, "coco-train/boxes.jsonl"):
         script("sets").write(tmp_path / "data" / file, rows)
     script("sets").split(tmp_path / "data", tmp_path / "sets")
-    for name in ("reports-train", "reports-test", "everyday-test"):  # As `draw_sets` makes them.
+    for name in ("reports-train", "reports-tune", "reports-test", "everyday-test"):  # `draw_sets`
         (tmp_path / "sets" / f"{name}.jsonl").touch()
     return tmp_path / "sets"
 
