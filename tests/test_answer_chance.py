@@ -1,7 +1,9 @@
 """The chance of an answer, which the PRM works out from the whole chain."""
 
 import random
+import runpy
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -48,8 +50,9 @@ def test_the_chance_never_overturns_a_verdict(before, bias, after):
 
 
 @pytest.mark.real
-def test_four_outlined_balls_give_a_sure_answer(script, tmp_path):
+def test_four_outlined_balls_give_a_sure_answer(tmp_path):
     colours = ["blue"] * 4 + ["green"] * 2
-    script("drawings").scatter(file := tmp_path / "balls.png", "balls", colours, random.Random(8))
+    scatter = runpy.run_path(Path(__file__).parents[1] / "benchmarks" / "drawings.py")["scatter"]
+    scatter(file := tmp_path / "balls.png", "balls", colours, random.Random(8))
     trace = Reasoner().solve(file, "How many blue balls are there?")
     assert trace.answer == "4" and trace.confidence > 0.7

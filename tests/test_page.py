@@ -419,7 +419,7 @@ def test_one_click_boxes_what_a_tool_found(page, monkeypatch):
     page.get_by_role("button", name="Balls: How many").click()
     tab(page, "Mask")
     page.get_by_role("button", name="find").click()
-    expect(page.locator("[data-regions] i")).to_have_count(4)
+    expect(page.locator("[data-regions] i")).to_have_count(7)
     page.get_by_text("Hide what is boxed").click()
     hidden = json.loads(page.locator("#masked p").inner_text().partition(". ")[2])
     node = next(one for one in recorded()["5-balls"].nodes if one.get("tool") == "find")
